@@ -1,0 +1,184 @@
+"""What every assertion has: options, a fingerprint, a default name and a document form."""
+
+import dataclasses
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import KW_ONLY
+from functools import cached_property
+from typing import Any, ClassVar, Literal
+
+from dqs_core.domain.canonical import digest
+from dqs_core.domain.errors import DefinitionError, Problem, suggest
+from dqs_core.domain.options import (
+    Allowance,
+    ColumnNames,
+    Condition,
+    Constant,
+    Label,
+    Labels,
+    Text,
+    definition,
+    listed,
+    parse_sql,
+)
+from dqs_core.domain.policy import Action, Severity
+from dqs_core.domain.quantities import Tolerance, parse_number
+from dqs_core.domain.syntax import Syntax, Word, call, meaning_of
+
+KINDS: dict[str, type["Assertion"]] = {}
+Dimension = Literal["completeness", "validity", "freshness", "uniqueness", "consistency"]
+_POLICY = ("name", "description", "owner", "tags", "dimension", "severity", "action")
+
+
+@definition
+class Assertion:
+    """A claim about a table version. The one positional field of a subclass is its subject."""
+
+    kind: ClassVar[str]
+    usual_dimension: ClassVar[Dimension] = "validity"
+
+    _: KW_ONLY
+    name: Label | None = None
+    description: Text | None = None
+    owner: Label | None = None
+    tags: Labels = ()
+    dimension: Dimension | None = None
+    severity: Severity = "error"
+    action: Action | None = None
+    where: Condition | None = None
+    by: ColumnNames = ()
+
+    def __init_subclass__(cls) -> None:
+        if "kind" in vars(cls):
+            KINDS[cls.kind] = cls
+
+    def __post_init__(self) -> None:
+        if fault := next(self.faults(), None):
+            raise ValueError(fault)
+
+    def faults(self) -> Iterator[str]:
+        """What is wrong with the options taken together, each with its remedy."""
+        return iter(())
+
+    def claim(self) -> str:
+        """What is expected, as a short phrase."""
+        raise NotImplementedError
+
+    def expectation(self) -> str:
+        scope = f", where {self.where}" if self.where else ""
+        return self.claim() + scope + (f", for each {', '.join(listed(self.by))}" if self.by else "")
+
+    def parents(self) -> tuple[str, ...]:
+        """The datasets that this one is compared with."""
+        return ()
+
+    def meaning(self) -> dict[str, Any]:
+        """The options that can change the outcome. Defaults are left out, so new options change no hash."""
+        options = {key: value for key, value in self.document.items() if key not in _POLICY}
+        return options | ({"where": meaning_of(parse_sql(self.where))} if self.where else {})
+
+    def fingerprint(self, timezone: str) -> str:
+        return digest({"timezone": timezone, "assertion": self.meaning()})
+
+    def default_name(self) -> str:
+        scope = ["where", self.where] if self.where else []
+        words = [*self.name_words(), *(["by", *listed(self.by)] if self.by else []), *scope]
+        return re.sub(r"\W+", "_", " ".join(words)).strip("_")[:80].rstrip("_")
+
+    def name_words(self) -> list[str]:
+        return [*listed(self.document[self.kind]), self.kind]
+
+    @cached_property
+    def document(self) -> dict[str, Any]:
+        """The assertion as it would stand in a definition file."""
+        subject, options = None, {}
+        for field in dataclasses.fields(self):
+            value = getattr(self, field.name)
+            plain = list(value) if isinstance(value, tuple) else value
+            if not field.kw_only:
+                subject = plain
+            elif value != field.default:
+                options[field.name] = plain
+        return {self.kind: subject, **options}
+
+
+@definition
+class CountingAssertion(Assertion):
+    """Counts the rows that violate it, and compares the count with its tolerances."""
+
+    _: KW_ONLY
+    warn_above: Allowance | None = None
+    fail_above: Allowance = "0"
+    nulls: Literal["skip", "fail"] = "skip"
+
+    def tolerances(self) -> tuple[Tolerance | None, Tolerance]:
+        warn = None if self.warn_above is None else Tolerance.parse(str(self.warn_above))
+        return warn, Tolerance.parse(str(self.fail_above))
+
+    def expectation(self) -> str:
+        borne = f" (fails above {self.fail_above})" if self.tolerances()[1].amount else ""
+        return super().expectation() + (", with no NULL" if self.nulls == "fail" else "") + borne
+
+    def meaning(self) -> dict[str, Any]:
+        exact = [t and [str(t.amount), t.relative] for t in self.tolerances()]
+        return super().meaning() | dict(zip(("warn_above", "fail_above"), exact, strict=True))
+
+
+@definition
+class RowAssertion(CountingAssertion):
+    """Judges each row by itself."""
+
+    def condition(self) -> Syntax:
+        """True of a sound row, false of a violating one, and NULL for one that is skipped."""
+        raise NotImplementedError
+
+
+_BOUNDS = {"min": ">=", "above": ">", "max": "<=", "below": "<"}
+
+
+@definition
+class Bounded:
+    """`min` and `max` are inclusive; `above` and `below` are exclusive."""
+
+    _: KW_ONLY
+    min: Constant | None = None
+    max: Constant | None = None
+    above: Constant | None = None
+    below: Constant | None = None
+
+    def bounds(self) -> list[tuple[str, str]]:
+        """Each bound that is set, as an operator and its text."""
+        given = ((operator, getattr(self, option)) for option, operator in _BOUNDS.items())
+        return [(operator, text) for operator, text in given if text is not None]
+
+    def faults(self) -> Iterator[str]:
+        if not self.bounds():
+            yield "no bound is given, so this could never fail; add min, max, above or below"
+        numbers = [(op, text, n) for op, text in self.bounds() if (n := parse_number(text)) is not None]
+        for lower, low_text, low in numbers:
+            for upper, high_text, high in numbers:
+                closed = lower + upper == ">=<="
+                if lower[0] + upper[0] == "><" and (low > high or (low == high and not closed)):
+                    yield f"no value is both {lower} {low_text} and {upper} {high_text}; correct the bounds"
+
+    def within(self, value: Syntax) -> Syntax:
+        return call("and", *(call(operator, value, Word(text)) for operator, text in self.bounds()))
+
+    def bounds_text(self) -> str:
+        return " and ".join(f"{operator} {text}" for operator, text in self.bounds())
+
+
+def assertion_from(document: Mapping[str, Any]) -> Assertion:
+    """Builds an assertion from its document form, whose first key is its kind."""
+    if not isinstance(document, Mapping) or not document:
+        raise DefinitionError([Problem("an assertion is a kind and its subject, such as `not_null: id`")])
+    (kind, subject), *options = document.items()
+    if kind not in KINDS:
+        later = next((key for key in document if key in KINDS), None)
+        remedy = f"put {later!r} first" if later else suggest(kind, KINDS)
+        raise DefinitionError([Problem(f"the first key, {kind!r}, is no kind of assertion; {remedy}", (kind,))])
+    if second := next((key for key, _ in options if key in KINDS), None):
+        raise DefinitionError([Problem(f"{second!r} is a second kind; start it with its own `-`", (second,))])
+    construct: Any = KINDS[kind]
+    built: Assertion = construct(subject, **dict(options))
+    return built

@@ -1,0 +1,95 @@
+"""A dataset: one table, how strictly it is guarded, and what is asserted of it."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY
+from functools import cached_property
+from pathlib import PurePath
+from typing import Annotated
+
+from pydantic import PlainValidator
+
+from dqs_core.domain.assertions import Assertion
+from dqs_core.domain.errors import Problem, suggest
+from dqs_core.domain.options import Duration, Label, Text, TimeZone, as_text, checked_by, definition
+from dqs_core.domain.policy import Mode
+
+MAX_ASSERTIONS = 5_000
+
+
+def _check_name(text: str) -> None:
+    if not re.fullmatch(r"\w(?:[\w.-]{0,118}\w)?", text):
+        raise ValueError(f"{text!r} cannot name a dataset; use up to 120 letters and digits, with _ . - between")
+
+
+def _source(value: object) -> str:
+    text = str(value) if isinstance(value, PurePath) else as_text(value)
+    if not text.strip() or not text.isprintable():
+        raise ValueError("give the table's path or URI, on one line")
+    return text
+
+
+def _tier(value: object) -> int:
+    if as_text(value) not in ("1", "2", "3"):
+        raise ValueError(f"there is no tier {value}; use 1, 2 or 3")
+    return int(as_text(value))
+
+
+def _assertions(value: object) -> tuple[Assertion, ...]:
+    if not isinstance(value, list | tuple) or not all(isinstance(item, Assertion) for item in value):
+        raise ValueError("give a list of assertions, such as [NotNull('id')]")
+    return tuple(value)
+
+
+@definition
+class Dataset:
+    """The Python form of a definition file. A relative `source` starts from the working directory."""
+
+    name: Annotated[str, checked_by(_check_name)]
+    _: KW_ONLY
+    source: Annotated[str | PurePath, PlainValidator(_source)]
+    assertions: Annotated[Sequence[Assertion], PlainValidator(_assertions)] = ()
+    tier: Annotated[int, PlainValidator(_tier)] = 1
+    mode: Mode = "enforce"
+    description: Text | None = None
+    owner: Label | None = None
+    domain: Label | None = None
+    classification: Label | None = None
+    timezone: TimeZone = "UTC"
+    allow_empty: bool = False
+    stale_after: Duration = "15m"
+    time_limit: Duration = "1h"
+
+    @cached_property
+    def named_assertions(self) -> dict[str, Assertion]:
+        return dict(zip(names_for(self.assertions), self.assertions, strict=True))
+
+
+def names_for(assertions: Sequence[Assertion]) -> list[str]:
+    """Default names that would collide each get a suffix from their meaning, whatever their order."""
+    names = [assertion.name or assertion.default_name() for assertion in assertions]
+    uses = Counter(names)
+    return [
+        name if assertion.name or (name and uses[name] == 1) else f"{name}_{assertion.fingerprint('')[:6]}"
+        for name, assertion in zip(names, assertions, strict=True)
+    ]
+
+
+def conflicts(assertions: Mapping[int, Assertion], datasets: Sequence[str]) -> Iterator[Problem]:
+    """Faults that no assertion shows by itself. `assertions` are keyed by their place in the dataset."""
+    seen = set()
+    for (place, assertion), name in zip(assertions.items(), names_for(list(assertions.values())), strict=True):
+        path = ("assertions", place)
+        if name in seen:
+            yield Problem(f"two assertions are named {name!r}; rename or remove one", (*path, "name"))
+        seen.add(name)
+        for parent in assertion.parents():
+            if parent not in datasets:
+                yield Problem(f"there is no dataset {parent!r}; {suggest(parent, datasets)}", (*path, "to"))
+
+
+def too_many(assertions: Sequence[object]) -> Iterator[Problem]:
+    if len(assertions) > MAX_ASSERTIONS:
+        message = f"{len(assertions):,} assertions are over the limit of {MAX_ASSERTIONS:,}; merge or drop some"
+        yield Problem(message, ("assertions",))

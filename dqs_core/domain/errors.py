@@ -1,0 +1,75 @@
+"""The one family of exceptions. Each message says what went wrong and what to do next."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+
+class DqsError(Exception):
+    """The base of every error that DQS raises on purpose."""
+
+
+class UsageError(DqsError):
+    """The request names something that does not exist, or makes no sense. Nothing was changed."""
+
+
+class RefusedError(DqsError):
+    """The request is well formed, but the gate or probation does not allow it."""
+
+
+class UnreadableError(DqsError):
+    """A table, or one version of it, cannot be read."""
+
+
+class StoreError(DqsError):
+    """The verdict store cannot be opened, read or written."""
+
+
+class EvaluationError(DqsError):
+    """One assertion cannot be evaluated. It becomes that assertion's `error` outcome."""
+
+
+class TimeLimitError(EvaluationError):
+    """The evaluation ran out of time."""
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One fault in a definition. `path` leads from the top of the document to the faulty option."""
+
+    message: str
+    path: tuple[str | int, ...] = ()
+    file: str | None = None
+    line: int | None = None
+
+    def __str__(self) -> str:
+        place = ", ".join(filter(None, (self.file, f"line {self.line}" if self.line else None)))
+        return f"{place}: {self.message}" if place else self.message
+
+
+class DefinitionError(DqsError):
+    """Definitions are invalid. `problems` holds every fault that was found."""
+
+    def __init__(self, problems: Iterable[Problem]) -> None:
+        self.problems = tuple(problems)
+        super().__init__(self.problems)
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.problems))
+
+
+def nearest(word: str, choices: Iterable[str]) -> str | None:
+    """The choice that `word` is most likely a misspelling of, if any is close."""
+    by_folded = {choice.casefold(): choice for choice in choices}
+    matches = get_close_matches(word.casefold(), by_folded, n=1)
+    return by_folded[matches[0]] if matches else None
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """A remedy for an unknown word: the nearest choice, or else the list of them."""
+    names = sorted(choices)
+    if match := nearest(word, names):
+        return f"did you mean {match!r}?"
+    if not names:
+        return "there are none yet"
+    return "use one of: " + ", ".join(names[:30]) + (", ..." if names[30:] else "")

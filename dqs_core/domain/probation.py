@@ -1,0 +1,84 @@
+"""Which edits take effect at once, and which wait for a person's approval."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from typing import Literal
+
+from dqs_core.domain.policy import Policy, Rule
+
+LOOKBACK = timedelta(days=30)
+_STRICTNESS = {"advise": 0, "quarantine": 1, "block": 2}
+
+
+def enforce(written: Policy, before: Policy, now: datetime) -> Policy:
+    """The policy in force for a guarded dataset: the edit, less whatever in it could open the gate."""
+    pairs, gone = _paired(written, before)
+    rules = []
+    for rule, old in pairs:
+        if old is None or old.status == "probation":
+            rule = replace(rule, status="probation", since=old.since if old else now)
+        elif _STRICTNESS[rule.action] < _STRICTNESS[old.action]:
+            rule = replace(rule, action=old.action, severity=old.severity)
+        rules.append(rule)
+    rules += [replace(old, status="retiring") for old in gone if old.enforces]
+    table = written if written.source == before.source or written.location == before.location else before
+    return replace(
+        written,
+        source=table.source,
+        location=table.location,
+        tier=min(written.tier, before.tier),
+        mode="monitor" if written.mode == before.mode == "monitor" else "enforce",
+        allow_empty=written.allow_empty and before.allow_empty,
+        rules=tuple(rules),
+    )
+
+
+def lookback_start(rules: Iterable[Rule], now: datetime) -> datetime:
+    """The lookback of an assertion on probation is fixed when it is written, so its replay can finish."""
+    return min([now, *(rule.since for rule in rules if rule.since)]) - LOOKBACK
+
+
+def _paired(written: Policy, before: Policy) -> tuple[list[tuple[Rule, Rule | None]], list[Rule]]:
+    """Each written rule with the earlier one of the same meaning, and the earlier ones left over."""
+    left = dict(enumerate(before.rules))
+    partners: dict[int, Rule] = {}
+    identities: list[Callable[[Rule], object]] = [lambda r: (r.fingerprint, r.name), lambda r: r.fingerprint]
+    for identity in identities:
+        places = {identity(old): place for place, old in left.items()}
+        for index, rule in enumerate(written.rules):
+            if index not in partners and identity(rule) in places:
+                partners[index] = left.pop(places.pop(identity(rule)))
+    return [(rule, partners.get(index)) for index, rule in enumerate(written.rules)], list(left.values())
+
+
+@dataclass(frozen=True)
+class Change:
+    """One difference between two policies. `subject` is an assertion's name or a setting's."""
+
+    kind: Literal["added", "changed", "removed", "renamed", "policy", "setting"]
+    subject: str
+    summary: str
+
+
+def changes(before: Policy, after: Policy) -> Iterator[Change]:
+    """How `after` differs from `before`. A rule on probation counts as not yet there."""
+    before, after = (replace(p, rules=tuple(r for r in p.rules if r.status != "probation")) for p in (before, after))
+    for setting in ("source", "tier", "mode", "allow_empty", "classification", "owner", "domain"):
+        was, now = getattr(before, setting), getattr(after, setting)
+        if was != now:
+            yield Change("setting", setting, f"{setting} changes from {was} to {now}")
+    pairs, gone = _paired(after, before)
+    predecessors = {old.name: old for old in gone}
+    for rule, old in pairs:
+        if old is None and (old := predecessors.pop(rule.name, None)):
+            yield Change("changed", rule.name, f"{rule.name} changes from `{old.expectation}` to `{rule.expectation}`")
+        elif old is None:
+            yield Change("added", rule.name, f"{rule.name} is new: `{rule.expectation}`")
+        elif (old.action, old.severity) != (rule.action, rule.severity):
+            was, now = (f"{r.action} ({r.severity})" for r in (old, rule))
+            yield Change("policy", rule.name, f"{rule.name} changes from {was} to {now}")
+        elif old.name != rule.name:
+            yield Change("renamed", rule.name, f"{old.name} is renamed {rule.name}")
+    for old in predecessors.values():
+        yield Change("removed", old.name, f"{old.name} is removed")

@@ -1,0 +1,91 @@
+"""Table versions: the commit that made each, and the files that it holds."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import NamedTuple, Protocol
+
+from dqs_core.domain.schema import Schema
+from dqs_core.domain.values import Plain
+
+
+class Position(NamedTuple):
+    """Orders versions. Each time that a table is dropped and recreated, a new generation begins."""
+
+    generation: int
+    number: int
+
+
+@dataclass(frozen=True)
+class Commit:
+    """An entry in a table's log. `id` hashes the entry, and is None where that cannot be read."""
+
+    number: int
+    id: str | None
+    committed_at: datetime
+    changes_data: bool
+    operation: str | None = None
+    author: str | None = None
+
+
+@dataclass(frozen=True)
+class Version:
+    """A commit as the store first saw it. `as_of` is the time of the last commit that changed data."""
+
+    dataset: str
+    generation: int
+    number: int
+    commit_id: str | None
+    committed_at: datetime
+    as_of: datetime
+    changes_data: bool
+    operation: str | None = None
+    author: str | None = None
+
+    @property
+    def position(self) -> Position:
+        return Position(self.generation, self.number)
+
+
+class DeletedRows(Protocol):
+    def positions(self) -> Iterable[int]:
+        """The numbers, from 0, of the rows that a data file no longer holds."""
+
+
+@dataclass(frozen=True)
+class DataFile:
+    """Equal `key`s mean equal rows: it covers the file, its partition values and its deletion vector."""
+
+    key: str
+    path: str = field(compare=False)
+    size: int = field(compare=False)
+    partition_values: Mapping[str, Plain] = field(compare=False, default_factory=dict)
+    deleted: DeletedRows | None = field(compare=False, default=None)
+
+
+@dataclass(frozen=True)
+class Table:
+    """Data files, oldest first, read with one schema. `partition_columns` are not in the files."""
+
+    schema: Schema
+    partition_columns: tuple[str, ...]
+    files: tuple[DataFile, ...]
+
+
+@dataclass(frozen=True)
+class Retention:
+    """How long a table keeps the files that a commit removed, and the entries of its log."""
+
+    files: timedelta
+    log: timedelta
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A version's content. `digest` covers the table's id, files, deletion vectors and schema."""
+
+    number: int
+    commit_id: str | None
+    digest: str
+    table: Table
+    retention: Retention | None = None

@@ -1,0 +1,108 @@
+"""Verdicts, which belong to a version, and evaluations, which record when and how they were reached."""
+
+from dataclasses import asdict, dataclass, field
+from datetime import datetime
+from enum import StrEnum
+from functools import cached_property
+from typing import Any
+
+from dqs_core.domain.canonical import digest
+from dqs_core.domain.snapshot import Position
+
+Value = int | float | str | None
+
+
+class Outcome(StrEnum):
+    """`pass`, `warn` and `fail` are final. `error` and `degraded` are tried again."""
+
+    PASS = "pass"
+    WARN = "warn"
+    FAIL = "fail"
+    ERROR = "error"
+    DEGRADED = "degraded"
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What an assertion found. `detail` holds facts, never wording, so that its bytes outlast releases."""
+
+    outcome: Outcome
+    rows: int | None = None
+    violations: int | None = None
+    value: Value = None
+    detail: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def missing_column(self) -> str | None:
+        return self.detail.get("missing_column")
+
+
+@dataclass(frozen=True)
+class Question:
+    """A verdict's key. `inputs` holds whatever else the outcome depends on, such as a parent's snapshot."""
+
+    dataset: str
+    version: int
+    snapshot: str
+    fingerprint: str
+    inputs: dict[str, Any]
+
+    @cached_property
+    def key(self) -> str:
+        return digest(asdict(self))
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The answer to a question. The same question always gets the same bytes."""
+
+    question: Question
+    finding: Finding
+
+    @property
+    def digest(self) -> str:
+        return digest(asdict(self))
+
+
+@dataclass(frozen=True)
+class Result:
+    """Ties a verdict, or the failure to reach one, to a version.
+
+    `compared` gives the version of each parent that was used, and `historic` says whether those are
+    history's choice (the parent as of the commit) rather than only the gate's.
+    """
+
+    fingerprint: str
+    compared: dict[str, Position]
+    historic: bool
+    trigger: str
+    verdict: Verdict | None = None
+    error: str | None = None
+
+    @property
+    def outcome(self) -> Outcome:
+        return self.verdict.finding.outcome if self.verdict else Outcome.ERROR
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """One attempt at a version, with the results that were new.
+
+    `problem` says why the version could not be read. `rows` is None where they were not counted, as
+    when the attempt only saw that the files are there. `complete` is false if anything was in error.
+    """
+
+    dataset: str
+    position: Position
+    revision: int
+    trigger: str
+    started_at: datetime
+    seconds: float = 0
+    engine: str | None = None
+    run_id: str | None = None
+    snapshot: str | None = None
+    rows: int | None = None
+    problem: str | None = None
+    complete: bool = False
+    files_scanned: int = 0
+    results: tuple[Result, ...] = ()
