@@ -1,0 +1,182 @@
+"""Gives an expression its columns and types, against one version's schema."""
+
+import re
+from datetime import datetime
+
+from dqs_core.domain import schema
+from dqs_core.domain.errors import EvaluationError
+from dqs_core.domain.functions import CALENDAR_PARTS, MICROS_IN, MONTHS_IN
+from dqs_core.domain.patterns import portable
+from dqs_core.domain.schema import DataType, MissingColumnError, Schema, resolve
+from dqs_core.domain.syntax import AS_OF, Name, Syntax, Word
+from dqs_core.domain.values import to_micros
+from dqs_core.planning import literals
+from dqs_core.planning.arithmetic import MONTHS, calculate
+from dqs_core.planning.coercion import Operand, convert, describe, typed, unify
+from dqs_core.planning.comparison import HOLDS, among, compare
+from dqs_core.planning.tree import Column, Op, Tree, Value, all_of, any_of, long, op, test, text
+
+_WHOLE_STRING = 2**31 - 1
+
+
+class Binder:
+    """Raises MissingColumnError for an absent column, and EvaluationError where types do not fit."""
+
+    def __init__(self, schema: Schema, timezone: str, as_of: datetime) -> None:
+        self.schema, self.timezone, self._as_of = schema, timezone, as_of
+        self.used_as_of = False
+
+    def column(self, name: str) -> Column:
+        return Column(resolve(self.schema, name))
+
+    def as_of(self) -> int:
+        self.used_as_of = True
+        return to_micros(self._as_of)
+
+    def condition(self, syntax: Syntax) -> Tree:
+        return self._boolean(self._bind(syntax))
+
+    def convert(self, tree: Tree, target: DataType) -> Tree:
+        return convert(tree, target, self.timezone)
+
+    def _bind(self, syntax: Syntax) -> Operand:
+        if isinstance(syntax, Word):
+            return syntax
+        if isinstance(syntax, Name):
+            try:
+                return self.column(syntax.text)
+            except MissingColumnError:
+                if syntax.text.lower() != AS_OF:
+                    raise
+                return Value(self.as_of(), schema.TIMESTAMP)
+        name, operands = syntax.function, [self._bind(argument) for argument in syntax.arguments]
+        for family in (self._logic, self._choice, self._number, self._text, self._time):
+            if tree := family(name, operands):
+                return tree
+        raise EvaluationError(f"there is no function {name}(); see docs/expressions.md")
+
+    def _logic(self, name: str, operands: list[Operand]) -> Tree | None:
+        if name in HOLDS:
+            return compare(name, operands[0], operands[1], self.timezone)
+        match name:
+            case "and" | "or":
+                return (all_of if name == "and" else any_of)(*map(self._boolean, operands))
+            case "not" | "is_true" | "is_false":
+                return test(name, self._boolean(operands[0]))
+            case "is_null":
+                return test(name, typed(operands[0]))
+            case "is_distinct":
+                return test(name, *unify(operands, self.timezone))
+            case "in":
+                return among(operands[0], operands[1:], self.timezone)
+        return None
+
+    def _choice(self, name: str, operands: list[Operand]) -> Tree | None:
+        match name:
+            case "null":
+                return Value(None, schema.VOID)
+            case "coalesce" | "greatest" | "least":
+                values = unify(operands, self.timezone)
+                return op(name, values[0].type, *values)
+            case "nullif":
+                value, equal = typed(operands[0]), compare("=", operands[0], operands[1], self.timezone)
+                return op("case", value.type, equal, Value(None, value.type), value)
+            case "case":
+                pairs = len(operands) // 2
+                conditions = map(self._boolean, operands[: 2 * pairs : 2])
+                values = unify([*operands[1::2], *operands[2 * pairs :]], self.timezone)
+                branches = [part for pair in zip(conditions, values, strict=False) for part in pair]
+                return op("case", values[0].type, *branches, *values[pairs:])
+            case "cast" | "try_cast":
+                return self._cast(operands[0], _named_type(_constant(operands[1])), forgiving=name == "try_cast")
+        return None
+
+    def _cast(self, operand: Operand, target: DataType, *, forgiving: bool) -> Tree:
+        if isinstance(operand, Word) and target.is_temporal and not forgiving:
+            operand = literals.read(operand, target, self.timezone)
+        source = typed(operand)
+        result = self.convert(source, target)
+        return op("forgive", target, result, source) if forgiving else result
+
+    def _number(self, name: str, operands: list[Operand]) -> Tree | None:
+        if name in ("+", "-", "*", "/", "%"):
+            return calculate(name, operands[0], operands[1], self.timezone)
+        if name not in ("abs", "floor", "ceil", "round", "isnan"):
+            return None
+        value = typed(operands[0])
+        if not (value.type.is_numeric or value.type == schema.VOID or (name, value.type) == ("abs", schema.DURATION)):
+            raise EvaluationError(f"{name}() needs a number, not {describe(value)}; CAST it")
+        if name == "isnan":
+            return test("is_nan", self.convert(value, schema.DOUBLE))
+        if value.type.is_floating or value.type.is_integer:
+            value = self.convert(value, schema.DOUBLE if value.type.is_floating else schema.LONG)
+        if name == "abs":
+            return op(name, value.type, value, partial=True)
+        places = min(int(_constant(operands[1])), schema.MAX_DIGITS) if operands[1:] else 0
+        if value.type.is_floating:
+            return op(name, value.type, value, long(places))
+        if places >= value.type.scale:
+            return value
+        return op(name, schema.decimal(value.type.precision + 1, places), value, long(places), partial=True)
+
+    def _text(self, name: str, operands: list[Operand]) -> Tree | None:
+        def strings(count: int | None = None) -> list[Tree]:
+            return [self._string(operand) for operand in operands[:count]]
+
+        match name:
+            case "as_text":
+                return self._string(operands[0])
+            case "length":
+                return op(name, schema.LONG, *strings())
+            case "lower" | "upper" | "replace":
+                return op(name, schema.STRING, *strings())
+            case "trim" | "ltrim" | "rtrim":
+                return op(name, schema.STRING, *[*strings(), text(" ")][:2])
+            case "||" | "concat":
+                return op("concat", schema.STRING, *strings())
+            case "starts_with" | "ends_with" | "contains":
+                return test(name, *strings())
+            case "left" | "right":
+                return op(name, schema.STRING, *strings(1), long(int(_constant(operands[1]))))
+            case "substring":
+                start, length, *_ = *(int(_constant(operand)) for operand in operands[1:]), _WHOLE_STRING
+                return op(name, schema.STRING, *strings(1), long(start), long(length))
+            case "regexp_full_match" | "regexp_matches":
+                pattern = text(portable(_constant(operands[1])))
+                return test("matches" if name == "regexp_full_match" else "finds", *strings(1), pattern)
+        return None
+
+    def _time(self, name: str, operands: list[Operand]) -> Tree | None:
+        if name == "interval":
+            size, unit = int(_constant(operands[0])), _constant(operands[1])
+            if unit in MONTHS_IN:
+                return Value(size * MONTHS_IN[unit], MONTHS)
+            return Value(size * MICROS_IN[unit], schema.DURATION)
+        if name not in (*CALENDAR_PARTS, "date_trunc"):
+            return None
+        value = typed(operands[-1])
+        wall = self.convert(value, schema.TIMESTAMP_NTZ)
+        if name != "date_trunc":
+            return op("calendar_part", schema.LONG, wall, text(name))
+        start = op(name, wall.type, wall, text(_constant(operands[0]).lower()))
+        return self.convert(start, value.type) if value.type.is_temporal else start
+
+    def _string(self, operand: Operand) -> Tree:
+        return text(operand.text) if isinstance(operand, Word) else self.convert(operand, schema.STRING)
+
+    def _boolean(self, operand: Operand) -> Tree:
+        tree = typed(operand)
+        if tree.type not in (schema.BOOLEAN, schema.VOID):
+            what = "this gives " if isinstance(tree, Op) else ""
+            raise EvaluationError(f"a condition is needed, but {what}{describe(tree)} is none; compare it")
+        return self.convert(tree, schema.BOOLEAN)
+
+
+def _constant(operand: Operand) -> str:
+    assert isinstance(operand, Word), "the parser admits only constants here"
+    return operand.text
+
+
+def _named_type(name: str) -> DataType:
+    sizes = re.fullmatch(r"decimal\((\d+),(\d+)\)", name)
+    return schema.decimal(int(sizes[1]), int(sizes[2])) if sizes else DataType(name)

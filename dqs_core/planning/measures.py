@@ -1,0 +1,131 @@
+"""What an engine is asked for, and the mergeable states that it answers with."""
+
+import operator
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+from dqs_core.domain.errors import EvaluationError
+from dqs_core.domain.snapshot import Table
+from dqs_core.domain.values import Plain
+from dqs_core.planning.tree import Tree, key_of
+
+MAX_GROUPS = 100_000
+SAMPLE_ROWS = 5
+
+Group = tuple[Plain, ...]
+#: A value for each group. A group with nothing to say, such as a count of 0, is left out.
+Partial = dict[Group, Any]
+#: A row's place: the key of its file, and its number there.
+Place = tuple[str, int]
+
+
+def keys_of(trees: Iterable[Tree]) -> list[str]:
+    return [tree.key for tree in trees]
+
+
+@dataclass(frozen=True, eq=False)
+class Lookup:
+    """A parent's keys. A measure with a lookup sees only the rows whose `child_key` is not among them."""
+
+    parent: Table
+    parent_key: tuple[Tree, ...]
+    parent_scope: Tree
+    child_key: tuple[Tree, ...]
+
+    @cached_property
+    def key(self) -> str:
+        trees = keys_of([*self.parent_key, self.parent_scope, *self.child_key])
+        return key_of([file.key for file in self.parent.files], trees)
+
+
+@dataclass(frozen=True, eq=False)
+class Measure:
+    """One aggregate over one file, for each group and, within that, each bin.
+
+    `count` counts the rows for which `value` is true, and `first` lists the first few of their numbers.
+    `sum` takes integers and never overflows.
+    """
+
+    aggregate: Literal["count", "first", "sum", "min", "max"]
+    value: Tree
+    groups: tuple[Tree, ...] = ()
+    bins: tuple[Tree, ...] = ()
+    lookup: Lookup | None = None
+
+    @cached_property
+    def scan(self) -> str:
+        """Measures with the same `scan` are fused into one query."""
+        return key_of(keys_of(self.groups), keys_of(self.bins), self.lookup and self.lookup.key)
+
+    @cached_property
+    def key(self) -> str:
+        return key_of(self.aggregate, self.value.key, self.scan)
+
+
+_MERGE: dict[str, Callable[[Any, Any], Any]] = {
+    "count": operator.add, "sum": operator.add, "min": min, "max": max, "first": operator.add,
+}  # fmt: skip
+
+
+def merge_into(whole: Partial, measure: Measure, file_key: str, part: Partial) -> None:
+    """Adds one file's state to a version's. Row numbers become places, of which the newest are kept."""
+    merge = _MERGE[measure.aggregate]
+    for group, value in part.items():
+        if measure.aggregate == "first":
+            whole[group] = merge([(file_key, row) for row in value], whole.get(group, []))[:SAMPLE_ROWS]
+        else:
+            whole[group] = merge(whole[group], value) if group in whole else value
+
+
+@dataclass(frozen=True, eq=False)
+class Repeats:
+    """The keys that occur more than once in a version. This does not merge, so it has its own plan."""
+
+    parts: tuple[Tree, ...]
+    scope: Tree
+    groups: tuple[Tree, ...] = ()
+
+    @cached_property
+    def key(self) -> str:
+        return key_of("repeats", keys_of(self.parts), self.scope.key, keys_of(self.groups))
+
+
+@dataclass(frozen=True)
+class Repeated:
+    """By group: the rows that share their key, the keys that they have, and a few of the rows."""
+
+    rows: Partial = field(default_factory=dict)
+    keys: Partial = field(default_factory=dict)
+    places: Partial = field(default_factory=dict)
+
+
+Need = Measure | Repeats
+
+
+@dataclass(frozen=True)
+class States:
+    """One version's answers, by the key of each need. A need that failed raises its error when asked for."""
+
+    answers: Mapping[str, Partial | Repeated | EvaluationError]
+
+    def of(self, measure: Measure) -> Partial:
+        answer = self._answer(measure)
+        assert isinstance(answer, dict)
+        return answer
+
+    def repeated(self, repeats: Repeats) -> Repeated:
+        answer = self._answer(repeats)
+        assert isinstance(answer, Repeated)
+        return answer
+
+    def _answer(self, need: Need) -> Partial | Repeated:
+        answer = self.answers[need.key]
+        if isinstance(answer, EvaluationError):
+            raise answer
+        return answer
+
+
+def too_many_groups() -> EvaluationError:
+    return EvaluationError(f"`by` gives over {MAX_GROUPS:,} groups; group by a coarser column, or narrow with `where`")

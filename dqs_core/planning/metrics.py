@@ -1,0 +1,109 @@
+"""Probes for the assertions that compare one value with bounds."""
+
+from fractions import Fraction
+from typing import Any
+
+from dqs_core.domain import schema
+from dqs_core.domain.assertions import Freshness, Metric
+from dqs_core.domain.errors import EvaluationError
+from dqs_core.domain.quantities import parse_share
+from dqs_core.domain.schema import DataType
+from dqs_core.domain.syntax import Word
+from dqs_core.domain.values import DAY, MICROSECOND, show, to_float32, wall_to_instant
+from dqs_core.domain.verdict import Finding, Outcome, Value
+from dqs_core.planning import literals
+from dqs_core.planning.binder import Binder
+from dqs_core.planning.coercion import describe
+from dqs_core.planning.comparison import HOLDS
+from dqs_core.planning.measures import Group, States
+from dqs_core.planning.scope import Judgement, Probe, Scope
+from dqs_core.planning.statistics import extreme_of, gauge
+from dqs_core.planning.tree import all_of, only_if, test
+
+
+def probe_metric(metric: Metric, scope: Scope, binder: Binder) -> Probe:
+    statistic = metric.parsed()
+    meter = gauge(statistic, scope, binder, metric.bounds())
+    bounds = [(HOLDS[relation], _bound(text, meter.type, binder.timezone)) for relation, text in metric.bounds()]
+    nulls = []
+    if metric.nulls == "fail" and statistic.column:
+        nulls.append(scope.count(all_of(scope.rows, test("is_null", binder.column(statistic.column)))))
+
+    def finding(value: Any, rows: int, null_count: int) -> Finding:
+        if value is None:
+            return Finding(Outcome.FAIL, rows)
+        comparable = _comparable(value, meter.type, binder.timezone)
+        within = not null_count and all(holds(comparable, bound) for holds, bound in bounds)
+        detail = {"nulls": null_count} if null_count else {}
+        return Finding(_outcome(within), rows, value=reported(value, meter.type), detail=detail)
+
+    def judge(states: States) -> Judgement:
+        sizes, values = scope.sizes(states), meter.read(states)
+        missing = states.of(nulls[0]) if nulls else {}
+        findings = {group: finding(values.get(group), rows, missing.get(group, 0)) for group, rows in sizes.items()}
+        return Judgement(scope.summarise(findings)[0])
+
+    return Probe((scope.count(scope.rows), *meter.needs, *nulls), judge)
+
+
+def probe_freshness(freshness: Freshness, scope: Scope, binder: Binder) -> Probe:
+    column = binder.column(freshness.column)
+    if not (column.type.is_temporal or column.type in (schema.STRING, schema.VOID)):
+        raise EvaluationError(f"freshness needs a date or a timestamp, not {describe(column)}; choose another column")
+    times = column if column.type.is_temporal else binder.convert(column, schema.TIMESTAMP)
+    newest, as_of = extreme_of(only_if(scope.rows, times), scope, "max"), binder.as_of()
+
+    def finding(value: int | None, rows: int) -> Finding:
+        if value is None:
+            return Finding(Outcome.FAIL, rows)
+        age = as_of - _instant(value, times.type, binder.timezone)
+        fresh = age <= freshness.limit() // MICROSECOND
+        return Finding(_outcome(fresh), rows, value=reported(Fraction(age, 1_000_000), schema.LONG))
+
+    def judge(states: States) -> Judgement:
+        values = newest.read(states)
+        findings: dict[Group, Finding] = {g: finding(values.get(g), rows) for g, rows in scope.sizes(states).items()}
+        return Judgement(scope.summarise(findings)[0])
+
+    return Probe((scope.count(scope.rows), *newest.needs), judge)
+
+
+def _outcome(within: bool) -> Outcome:
+    return Outcome.PASS if within else Outcome.FAIL
+
+
+def _instant(value: int, type: DataType, timezone: str) -> int:
+    wall = value * DAY if type == schema.DATE else value
+    try:
+        return wall if type == schema.TIMESTAMP else wall_to_instant(wall, timezone)
+    except OverflowError:  # beyond the year 9999, where an offset decides nothing
+        return wall
+
+
+def _bound(text: str, type: DataType, timezone: str) -> Any:
+    if type == schema.VOID:
+        return None
+    if type.is_exact or type == schema.RATE:
+        share = parse_share(text) if type == schema.RATE else None
+        return literals.exact(Word(text), type) if share is None else share
+    literal = literals.read(Word(text), type, timezone)
+    return _comparable(literal.value, literal.type, timezone)
+
+
+def _comparable(value: Any, type: DataType, timezone: str) -> Any:
+    """A statistic of floats is rounded to their precision, as its bounds are."""
+    if type.is_floating:
+        rounded = value if isinstance(value, float) else literals.to_float(value)
+        return to_float32(rounded) if type == schema.FLOAT else rounded
+    return _instant(value, type, timezone) if type.is_temporal else value
+
+
+def reported(value: Any, type: DataType) -> Value:
+    """The value as JSON holds it: a number where it is a finite one, and text otherwise."""
+    if not isinstance(value, Fraction):
+        return show(value, type)
+    if value.denominator == 1 and type.is_integer:
+        return int(value)
+    floating = type if type.is_floating else schema.DOUBLE
+    text = show(_comparable(value, floating, "UTC"), floating)
+    return text if text is None or text.endswith("Infinity") else float(text)

@@ -1,0 +1,105 @@
+"""The rows that an assertion speaks of, their groups, and the probe that it compiles to."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from dqs_core.domain.assertions import Assertion
+from dqs_core.domain.errors import EvaluationError
+from dqs_core.domain.options import listed, parse_sql
+from dqs_core.domain.values import show
+from dqs_core.domain.verdict import Finding, Outcome
+from dqs_core.planning.binder import Binder
+from dqs_core.planning.coercion import describe
+from dqs_core.planning.faults import fault_of
+from dqs_core.planning.measures import MAX_GROUPS, Group, Measure, Need, Place, States, too_many_groups
+from dqs_core.planning.tree import FALSE, TRUE, Column, Tree, any_of, only_if, test
+
+_WORST_GROUPS = 10
+_GRAVITY = [Outcome.FAIL, Outcome.WARN, Outcome.PASS]
+
+
+@dataclass(frozen=True)
+class Judgement:
+    finding: Finding
+    failing_rows: tuple[Place, ...] = ()
+
+
+@dataclass(frozen=True)
+class Probe:
+    """An assertion bound to a schema: what to measure, and how to judge the merged states."""
+
+    needs: tuple[Need, ...]
+    judge: Callable[[States], Judgement]
+    columns: tuple[Column, ...] = ()
+
+
+@dataclass(frozen=True)
+class Scope:
+    """`rows` is never NULL. It takes in the `doubtful` rows, for which `where` cannot be computed."""
+
+    rows: Tree
+    doubtful: Tree
+    groups: tuple[Tree, ...]
+
+    @classmethod
+    def of(cls, assertion: Assertion, binder: Binder) -> "Scope":
+        rows: Tree = TRUE
+        doubtful: Tree = FALSE
+        if assertion.where:
+            condition = binder.condition(parse_sql(assertion.where))
+            doubtful = fault_of(condition)
+            rows = any_of(test("is_true", condition), doubtful)
+        groups = (scalar(binder.column(name), "`by`") for name in listed(assertion.by))
+        return cls(rows, doubtful, tuple(only_if(rows, group) for group in groups))
+
+    def count(self, condition: Tree) -> Measure:
+        return Measure("count", condition, self.groups)
+
+    def sizes(self, states: States) -> dict[Group, int]:
+        """The rows in each group. An empty scope is one empty group, so that it is still judged."""
+        sizes = states.of(self.count(self.rows))
+        if len(sizes) > MAX_GROUPS:
+            raise too_many_groups()
+        return sizes if sizes else {(): 0}
+
+    def summarise(self, findings: Mapping[Group, Finding]) -> tuple[Finding, list[Group]]:
+        """One finding for all the groups, and the groups that did not pass, worst first."""
+        labels = {
+            group: [show(part, tree.type) for part, tree in zip(group, self.groups, strict=False)]
+            for group, finding in findings.items()
+            if finding.outcome != Outcome.PASS
+        }
+
+        def badness(group: Group) -> tuple[Any, ...]:
+            finding = findings[group]
+            return (
+                _GRAVITY.index(finding.outcome),
+                -(finding.violations or 0),
+                [p or "" for p in labels[group]],
+                repr(group),
+            )
+
+        worst = sorted(labels, key=badness)
+        if () in findings:
+            return findings[()], worst
+        counts = [finding.violations for finding in findings.values() if finding.violations is not None]
+        examples = [
+            {"group": labels[group], "outcome": f.outcome.value, "rows": f.rows, **f.detail}
+            | ({"violations": f.violations} if counts else {"value": f.value})
+            for group in worst[:_WORST_GROUPS]
+            for f in [findings[group]]
+        ]
+        summary = Finding(
+            outcome=findings[worst[0]].outcome if worst else Outcome.PASS,
+            rows=sum(finding.rows or 0 for finding in findings.values()),
+            violations=sum(counts) if counts else None,
+            detail={"groups": len(findings), "failing_groups": len(worst), "worst_groups": examples},
+        )
+        return summary, worst
+
+
+def scalar(column: Column, user: str) -> Column:
+    if not column.type.is_scalar:
+        raise EvaluationError(f"{user} cannot take {describe(column)}; name a field inside it")
+    return column
