@@ -1,0 +1,117 @@
+"""Reports on what is on probation, and approves it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from dqs_core.domain.dossier import Dossier
+from dqs_core.domain.errors import RefusedError
+from dqs_core.domain.gate import Standing
+from dqs_core.domain.policy import Rule
+from dqs_core.domain.probation import Change, changes, lookback_start
+from dqs_core.domain.quantities import count_of
+from dqs_core.domain.windows import Mark, marks_by_rule
+from dqs_core.service.gating import require_signature
+from dqs_core.service.index import history_of, recorded_standing, refresh_with_children
+from dqs_core.service.observation import observe
+from dqs_core.service.ports import Ledger
+from dqs_core.service.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Replay:
+    """How an assertion fared over the lookback, as version numbers. It is `complete` once none is `pending`."""
+
+    assertion: str
+    revision: int
+    expected: str
+    complete: bool
+    sound: tuple[int, ...]
+    condemned: tuple[int, ...]
+    unreadable: tuple[int, ...]
+    in_error: tuple[int, ...]
+    predate_column: tuple[int, ...]
+    pending: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Probation:
+    """The edits that wait for approval, or that were just given it."""
+
+    dataset: str
+    changes: tuple[Change, ...]
+    replays: tuple[Replay, ...]
+    approved_by: str | None = None
+
+
+def replay_of(rule: Rule, history: Sequence[Dossier], now: datetime) -> Replay:
+    """Covers the lookback, and always the newest version. One that came after the edit holds nothing up."""
+    written_at, start = rule.since or now, lookback_start([rule], now)
+    marks = marks_by_rule(history, rule)
+    covered = [each.version for each in history if each.version.committed_at >= start or each is history[-1]]
+    earlier = [version for version in covered if version.committed_at <= written_at] or covered[-1:]
+
+    def numbers(mark: Mark) -> tuple[int, ...]:
+        among = earlier if mark == "not_judged" else covered
+        return tuple(version.number for version in among if marks[version.number] == mark)
+
+    return Replay(
+        assertion=rule.name,
+        revision=rule.revision,
+        expected=rule.expectation,
+        complete=bool(history) and not numbers("not_judged"),
+        sound=numbers("sound"),
+        condemned=numbers("failing"),
+        unreadable=numbers("unreadable"),
+        in_error=numbers("error"),
+        predate_column=numbers("predates_column"),
+        pending=numbers("not_judged"),
+    )
+
+
+def _probation(ledger: Ledger, standing: Standing, now: datetime) -> Probation:
+    revision = ledger.revision(standing.dataset)
+    assert revision is not None
+    rules = [rule for rule in revision.enforced.rules if rule.status == "probation"]
+    history = history_of(ledger, standing) if rules else []
+    pending = tuple(changes(revision.enforced, revision.written))
+    return Probation(standing.dataset, pending, tuple(replay_of(rule, history, now) for rule in rules))
+
+
+def probation(workspace: Workspace, dataset: str) -> Probation:
+    observe(workspace, dataset)
+    with workspace.store.reading() as ledger:
+        return _probation(ledger, recorded_standing(ledger, dataset), workspace.now())
+
+
+def approve(workspace: Workspace, dataset: str, by: str, reason: str) -> Probation:
+    """Puts the definition into force as it is written. With nothing to approve, nothing is recorded."""
+    require_signature(by, reason)
+    seen = observe(workspace, dataset).standing
+    with workspace.store.writing() as ledger:
+        standing, revision, now = (recorded_standing(ledger, dataset), ledger.revision(dataset), workspace.now())
+        assert revision is not None
+        if revision.digest != seen.definition_digest:
+            raise RefusedError(f"another definition of {dataset} was recorded just now; look again, then approve")
+        report = _probation(ledger, standing, now)
+        if not report.changes:
+            return report
+        for replay in report.replays:
+            _require_report(standing, replay)
+        signed = replace(revision, number=revision.number + 1, recorded_at=now, approved_by=by, reason=reason)
+        ledger.add_revision(replace(signed, enforced=revision.written))
+        refresh_with_children(ledger, dataset)
+    return replace(report, approved_by=by)
+
+
+def _require_report(standing: Standing, replay: Replay) -> None:
+    name = standing.dataset
+    if not replay.complete:
+        raise RefusedError(
+            f"{replay.assertion} has no probation report yet: {count_of(len(replay.pending), 'version')} of {name} "
+            f"remain to be replayed; run `dqs backfill {name}`, or wait for the reconciliation sensor"
+        )
+    if replay.in_error and not (replay.sound or replay.condemned):
+        raise RefusedError(
+            f"{replay.assertion} is in error on every version that was replayed; `dqs check {name}` shows why"
+        )

@@ -1,0 +1,62 @@
+"""A dataset's definition with its table located, and the policy that it asks for."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from functools import cached_property
+
+from dqs_core.domain.canonical import digest
+from dqs_core.domain.dataset import Dataset
+from dqs_core.domain.options import listed
+from dqs_core.domain.policy import Policy, Rule
+from dqs_core.domain.quantities import parse_duration
+
+
+@dataclass(frozen=True)
+class Definition:
+    """`source` and `location` are as in Policy. `lines` gives each assertion's line in `file`."""
+
+    dataset: Dataset
+    source: str
+    location: str
+    file: str | None = None
+    lines: tuple[int, ...] = ()
+
+    @cached_property
+    def fingerprints(self) -> dict[str, str]:
+        return {name: a.fingerprint(self.dataset.timezone) for name, a in self.dataset.named_assertions.items()}
+
+    @cached_property
+    def digest(self) -> str:
+        """Changes with any edit that the store should hear of."""
+        documents = [assertion.document for assertion in self.dataset.assertions]
+        return digest([asdict(self.policy({})), documents])
+
+    def policy(self, revisions: Mapping[str, int]) -> Policy:
+        dataset = self.dataset
+        rules = (
+            Rule(
+                name=name,
+                revision=revisions.get(name, 1),
+                fingerprint=self.fingerprints[name],
+                kind=assertion.kind,
+                expectation=assertion.expectation(),
+                severity=assertion.severity,
+                action=assertion.action or ("advise" if assertion.severity == "warning" else "block"),
+                parents=assertion.parents(),
+                tags=listed(assertion.tags),
+            )
+            for name, assertion in dataset.named_assertions.items()
+        )
+        return Policy(
+            source=self.source,
+            location=self.location,
+            tier=dataset.tier,
+            mode=dataset.mode,
+            allow_empty=dataset.allow_empty,
+            classification=dataset.classification,
+            owner=dataset.owner,
+            domain=dataset.domain,
+            stale_after_seconds=parse_duration(str(dataset.stale_after)).total_seconds(),
+            time_limit_seconds=parse_duration(str(dataset.time_limit)).total_seconds(),
+            rules=tuple(rules),
+        )

@@ -1,0 +1,105 @@
+"""The state index: a projection of the append-only records, refreshed by every write that affects it."""
+
+from collections.abc import Iterator
+
+from dqs_core.domain.dossier import Dossier, compile_dossier
+from dqs_core.domain.gate import Standing
+from dqs_core.domain.policy import Policy
+from dqs_core.domain.probation import changes
+from dqs_core.domain.snapshot import Position, Version
+from dqs_core.service.ports import Ledger
+from dqs_core.service.workspace import Workspace
+
+_PAGE = 100
+
+
+def project_standing(ledger: Ledger, dataset: str) -> Standing | None:
+    """A dataset's standing from the records alone. Whatever moves a pointer uses this, not the index."""
+    if (revision := ledger.revision(dataset)) is None:
+        return None
+    policy, pointer, head = revision.enforced, ledger.pointer(dataset), ledger.head(dataset)
+    parents = _promoted_parents(ledger, dataset, policy)
+
+    def dossier(at: Position) -> Dossier:
+        (version,) = ledger.versions(dataset, at, at.number)
+        evaluations = ledger.evaluations(dataset, at, at.number).get(at.number, [])
+        promoted = pointer is not None and pointer.position == at
+        return compile_dossier(version, evaluations, policy.rules, parents, promoted=promoted)
+
+    return Standing(
+        dataset=dataset,
+        revision=revision.number,
+        definition_digest=revision.digest,
+        policy=policy,
+        awaiting_approval=tuple(change.summary for change in changes(policy, revision.written)),
+        latest=dossier(head.position) if head else None,
+        promoted=dossier(pointer.position) if pointer else None,
+        pointer=pointer,
+        promoted_parents=parents,
+    )
+
+
+def _promoted_parents(ledger: Ledger, dataset: str, policy: Policy) -> dict[str, Position]:
+    """A parent that in turn depends on this dataset is left out, or each would wait for the other."""
+    pointers = {parent: ledger.pointer(parent) for parent in policy.parents}
+    return {p: move.position for p, move in pointers.items() if move and dataset not in _ancestry(ledger, p)}
+
+
+def _ancestry(ledger: Ledger, dataset: str) -> set[str]:
+    found, pending = set(), [dataset]
+    while pending:
+        if (name := pending.pop()) not in found:
+            found.add(name)
+            revision = ledger.revision(name)
+            pending += revision.enforced.parents if revision else ()
+    return found
+
+
+def recorded_standing(ledger: Ledger, dataset: str) -> Standing:
+    standing = project_standing(ledger, dataset)
+    assert standing is not None, "a definition is recorded before anything else about its dataset"
+    return standing
+
+
+def find_standing(ledger: Ledger, dataset: str) -> Standing | None:
+    return ledger.standings([dataset]).get(dataset) or project_standing(ledger, dataset)
+
+
+def refresh(ledger: Ledger, dataset: str) -> Standing:
+    ledger.put_standing(standing := recorded_standing(ledger, dataset))
+    return standing
+
+
+def refresh_with_children(ledger: Ledger, dataset: str) -> Standing:
+    for child in ledger.children(dataset):
+        refresh(ledger, child)
+    return refresh(ledger, dataset)
+
+
+def rebuild_index(workspace: Workspace) -> list[str]:
+    with workspace.store.writing() as ledger:
+        ledger.clear_index()
+        return [refresh(ledger, dataset).dataset for dataset in ledger.datasets()]
+
+
+def history_of(ledger: Ledger, standing: Standing, first: int = 0, last: int | None = None) -> list[Dossier]:
+    """History's view of the table's versions, oldest first."""
+    if standing.latest is None:
+        return []
+    head = standing.latest.version
+    start, end = Position(head.generation, first), head.number if last is None else last
+    evaluations = ledger.evaluations(standing.dataset, start, end)
+    return [
+        compile_dossier(version, evaluations.get(version.number, []), standing.policy.rules)
+        for version in ledger.versions(standing.dataset, start, end)
+    ]
+
+
+def candidates(ledger: Ledger, standing: Standing, newest: Version, oldest: int) -> Iterator[Dossier]:
+    """The gate's view of versions, newest first, fetched only as far as they are asked for."""
+    for last in range(newest.number, oldest - 1, -_PAGE):
+        start = Position(newest.generation, max(oldest, last - _PAGE + 1))
+        evaluations = ledger.evaluations(standing.dataset, start, last)
+        for version in reversed(ledger.versions(standing.dataset, start, last)):
+            own = evaluations.get(version.number, [])
+            yield compile_dossier(version, own, standing.policy.rules, standing.promoted_parents)

@@ -1,0 +1,69 @@
+"""Advice on valid definitions: what will not do what its author meant. It records nothing."""
+
+from collections.abc import Iterator
+
+from dqs_core.domain.assertions import Assertion, CountingAssertion
+from dqs_core.domain.errors import EvaluationError, Problem, UnreadableError
+from dqs_core.domain.snapshot import Snapshot, Table
+from dqs_core.planning.compiler import compile_assertion
+from dqs_core.service.definition import Definition
+from dqs_core.service.index import find_standing
+from dqs_core.service.retention import lookback_at_risk, promoted_at_risk
+from dqs_core.service.workspace import Workspace
+
+
+def lint(workspace: Workspace) -> list[Problem]:
+    """Raises DefinitionError if the definitions are invalid, and otherwise returns warnings."""
+    definitions, warnings = workspace.definitions(), []
+    snapshots: dict[str, Snapshot] = {}
+    for name, definition in definitions.items():
+        try:
+            source = workspace.open_source(definition.location)
+            snapshots[name] = source.snapshot(source.versions()[-1])
+        except UnreadableError as error:
+            warnings.append(Problem(f"{name}: its columns were not checked, since {error}", file=definition.file))
+    tables = {name: snapshot.table for name, snapshot in snapshots.items()}
+    for name, definition in definitions.items():
+        advice = _dataset_advice(workspace, definition, snapshots.get(name))
+        warnings += [Problem(f"{name}: {text}", file=definition.file) for text in advice]
+        for place, (label, assertion) in enumerate(definition.dataset.named_assertions.items()):
+            line = definition.lines[place] if definition.lines else None
+            advice = _assertion_advice(workspace, definition, assertion, tables)
+            warnings += [Problem(f"{label}: {text}", file=definition.file, line=line) for text in advice]
+    return warnings
+
+
+def _dataset_advice(workspace: Workspace, definition: Definition, snapshot: Snapshot | None) -> Iterator[str]:
+    policy = definition.policy({})
+    if policy.tier == 1 and not any(rule.enforces for rule in policy.rules):
+        yield "no assertion enforces, so Tier 1 will promote nothing; add one that blocks"
+    yield from lookback_at_risk(snapshot.retention if snapshot else None)
+    with workspace.store.reading() as ledger:
+        standing = find_standing(ledger, definition.dataset.name)
+    if standing:
+        yield from promoted_at_risk(workspace, standing)
+
+
+def _assertion_advice(
+    workspace: Workspace, definition: Definition, assertion: Assertion, tables: dict[str, Table]
+) -> Iterator[str]:
+    table = tables.get(definition.dataset.name)
+    if isinstance(assertion, CountingAssertion):
+        warn, fail = assertion.tolerances()
+        if warn and (not fail.amount or (warn.relative == fail.relative and warn.amount >= fail.amount)):
+            yield f"it fails above {assertion.fail_above}, so it can never just warn; raise fail_above"
+        if fail.relative and fail.amount == 1:
+            yield "it cannot fail above 100%; use `severity: warning` for an assertion that only advises"
+        elif table and table.partition_columns and not assertion.by and (fail.relative or (warn and warn.relative)):
+            columns = ", ".join(table.partition_columns)
+            yield f"a percentage of the whole table lets good partitions dilute a bad one; add `by: [{columns}]`"
+    if table and tables.keys() >= set(assertion.parents()):
+        parents = {name: tables[name] for name in assertion.parents()}
+        schema, timezone = table.schema, definition.dataset.timezone
+        try:
+            missing = compile_assertion(assertion, schema, timezone, workspace.now(), parents).missing
+        except EvaluationError as error:
+            yield str(error)
+        else:
+            if missing:
+                yield f"the table has {missing}"

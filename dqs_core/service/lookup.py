@@ -1,0 +1,50 @@
+"""Answers from the store alone: no engine, no table, and definitions only to tell a typo from a new dataset."""
+
+from dataclasses import replace
+
+from dqs_core.domain.decision import State
+from dqs_core.domain.errors import UsageError
+from dqs_core.domain.gate import DatasetState, state_at
+from dqs_core.service.index import candidates, find_standing, history_of
+from dqs_core.service.reports import Report, report_on, unknown_report
+from dqs_core.service.workspace import Workspace
+
+_NEVER_CHECKED = "the dataset has never been checked; run `dqs check`"
+
+
+def state(workspace: Workspace, dataset: str) -> DatasetState:
+    with workspace.store.reading() as ledger:
+        standing, look = find_standing(ledger, dataset), ledger.look(dataset)
+    if standing is None:
+        workspace.definition(dataset)
+        return DatasetState(dataset, State.UNKNOWN, reasons=(_NEVER_CHECKED,))
+    return state_at(workspace.now(), standing, look)
+
+
+def verdicts(workspace: Workspace, dataset: str, version: int | None = None, *, as_candidate: bool = False) -> Report:
+    """The newest and the promoted version are shown as the gate sees them, and others as history does."""
+    check_number(version)
+    with workspace.store.reading() as ledger:
+        standing = find_standing(ledger, dataset)
+        if standing is None or standing.latest is None:
+            if standing is None:
+                workspace.definition(dataset)
+            look = ledger.look(dataset)
+            return unknown_report(dataset, version, (look and look.problem) or _NEVER_CHECKED)
+        head = standing.latest.version
+        number = head.number if version is None else version
+        current = (standing.latest, standing.promoted)
+        found = [each for each in current if each and each.version.position == (head.generation, number)]
+        found = found or (history_of(ledger, standing, number, number) if number <= head.number else [])
+        if not found:
+            cause = "was not in the log at the last look" if number > head.number else "had expired from the log"
+            return unknown_report(dataset, number, f"version {number} {cause}")
+        dossier, pointer = found[0], standing.pointer
+        if as_candidate and (pointer is None or dossier.version.position > pointer.position):
+            dossier = next(candidates(ledger, standing, dossier.version, number))
+        return replace(report_on(dossier, standing.policy, ledger), awaiting_approval=standing.awaiting_approval)
+
+
+def check_number(version: int | None) -> None:
+    if version is not None and version < 0:
+        raise UsageError(f"there is no version {version}; versions count from 0")

@@ -1,0 +1,145 @@
+"""Looks at tables' logs, and records the versions that the store has not seen."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from dqs_core.domain.dossier import Dossier
+from dqs_core.domain.errors import UnreadableError
+from dqs_core.domain.gate import Look, Standing
+from dqs_core.domain.snapshot import Position, Snapshot, Version
+from dqs_core.domain.verdict import Evaluation
+from dqs_core.service.index import recorded_standing, refresh
+from dqs_core.service.ports import Source
+from dqs_core.service.revisions import adopt
+from dqs_core.service.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """`problem` says why the table's log cannot be read. Without one, the standing has a latest version."""
+
+    standing: Standing
+    problem: str | None
+
+    @property
+    def latest(self) -> Version:
+        if self.problem or self.standing.latest is None:
+            raise UnreadableError(f"{self.standing.dataset} cannot be read: {self.problem}")
+        return self.standing.latest.version
+
+
+def observe(workspace: Workspace, dataset: str) -> Sighting:
+    workspace.definition(dataset)
+    return observe_all(workspace, [dataset])[dataset]
+
+
+def observe_all(workspace: Workspace, datasets: Sequence[str]) -> dict[str, Sighting]:
+    """An unchanged table costs a listing and one commit file, and all of them share one write.
+
+    A dataset that the files no longer define is looked at as it was last recorded.
+    """
+    definitions = workspace.definitions()
+    with workspace.store.reading() as ledger:
+        standings = ledger.standings(datasets)
+    sightings, looks = {}, []
+    for name in datasets:
+        standing, definition = standings.get(name), definitions.get(name)
+        if definition and (standing is None or standing.definition_digest != definition.digest):
+            standing = adopt(workspace, definition)
+        if standing is None:
+            continue
+        started = workspace.now()
+        try:
+            sightings[name] = Sighting(_catch_up(workspace, standing), None)
+        except UnreadableError as error:
+            sightings[name] = Sighting(standing, str(error))
+        looks.append(Look(name, started, sightings[name].problem))
+    with workspace.store.writing() as ledger:
+        ledger.put_looks(looks)
+    return sightings
+
+
+def _catch_up(workspace: Workspace, standing: Standing) -> Standing:
+    while True:
+        # The head is read before the log is listed, so a log that ends before it has truly restarted.
+        head = standing.latest.version if standing.latest else None
+        source = workspace.open_source(standing.policy.location)
+        unseen = _unseen(source, standing.dataset, head, _same_table(workspace, source, head))
+        if not unseen:
+            damaged = head and head.commit_id and source.commit(head.number).id is None
+            return inspect(workspace, standing, standing.latest, source) if damaged else standing
+        with workspace.store.writing() as ledger:
+            first_here = ledger.head(standing.dataset) == head
+            if first_here:
+                ledger.add_versions(unseen)
+            standing = refresh(ledger, standing.dataset)
+        if first_here:
+            return inspect(workspace, standing, standing.promoted, source)  # the commit may be a VACUUM
+
+
+def _same_table(workspace: Workspace, source: Source, head: Version | None) -> bool:
+    """Table ids survive copying, so a table is known by its commits instead."""
+    numbers = source.versions()
+    if head is None or head.number > numbers[-1]:
+        return False
+    known = [head]
+    if head.commit_id is None:
+        with workspace.store.reading() as ledger:
+            known = ledger.versions(head.dataset, Position(head.generation, numbers[0]), head.number)
+    for version in reversed(known):
+        if version.commit_id and version.number in numbers and (found := source.commit(version.number).id):
+            return found == version.commit_id
+    return True
+
+
+def _unseen(source: Source, dataset: str, head: Version | None, same_table: bool) -> list[Version]:
+    generation = 1 if head is None else head.generation + (not same_table)
+    before = head if same_table else None
+    unseen = []
+    for number in source.versions():
+        if before is None or number > before.number:
+            commit = source.commit(number)
+            inherits = before is not None and before.number == number - 1 and not commit.changes_data
+            before = Version(
+                dataset=dataset,
+                generation=generation,
+                number=number,
+                commit_id=commit.id,
+                committed_at=commit.committed_at,
+                as_of=before.as_of if before and inherits else commit.committed_at,
+                changes_data=commit.changes_data,
+                operation=commit.operation,
+                author=commit.author,
+            )
+            unseen.append(before)
+    return unseen
+
+
+def load_snapshot(source: Source, version: Version) -> Snapshot:
+    """Raises UnreadableError if the table's version of that number is not the one on record."""
+    if version.number <= source.versions()[-1]:
+        snapshot = source.snapshot(version.number)
+        if None in (snapshot.commit_id, version.commit_id) or snapshot.commit_id == version.commit_id:
+            return snapshot
+    raise UnreadableError(f"the table was replaced after its version {version.number} was seen")
+
+
+def inspect(
+    workspace: Workspace, standing: Standing, dossier: Dossier | None, source: Source | None = None
+) -> Standing:
+    """Sees whether a version is still there, with the same content, and records any change."""
+    if dossier is None:
+        return standing
+    digest, problem = dossier.snapshot, None
+    try:
+        digest = load_snapshot(source or workspace.open_source(standing.policy.location), dossier.version).digest
+    except UnreadableError as error:
+        problem = str(error)
+    with workspace.store.writing() as ledger:
+        if (digest, problem) == (dossier.snapshot, dossier.problem):
+            return recorded_standing(ledger, standing.dataset)
+        position, now = dossier.version.position, workspace.now()
+        ledger.add_evaluation(
+            Evaluation(standing.dataset, position, standing.revision, "look", now, snapshot=digest, problem=problem)
+        )
+        return refresh(ledger, standing.dataset)

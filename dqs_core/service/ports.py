@@ -1,0 +1,127 @@
+"""What the use cases need from the outside world."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from datetime import datetime
+from typing import TYPE_CHECKING, Any, Protocol
+
+from dqs_core.domain.gate import Look, Move, Read, Standing
+from dqs_core.domain.policy import AssertionRevision, Revision
+from dqs_core.domain.samples import Sample
+from dqs_core.domain.snapshot import Commit, DataFile, Position, Snapshot, Table, Version
+from dqs_core.domain.verdict import Evaluation, Verdict
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from dqs_core.planning.measures import Measure, Partial, Repeated, Repeats
+    from dqs_core.planning.tree import Column
+
+
+class Source(Protocol):
+    """One view of a table. Every method raises UnreadableError with the cause."""
+
+    def versions(self) -> Sequence[int]:
+        """The versions in the log, in order; never none."""
+
+    def commit(self, number: int) -> Commit: ...
+
+    def snapshot(self, number: int) -> Snapshot:
+        """A version, all of whose files are there."""
+
+
+class Session(Protocol):
+    """Raises UnreadableError for a damaged file, and EvaluationError for a query that cannot be run."""
+
+    def measure(self, table: Table, measures: Sequence["Measure"]) -> list[list["Partial"]]:
+        """For each file, the state of each measure. The measures share a scan."""
+
+    def repeats(self, table: Table, repeats: "Repeats", versions: Sequence[Sequence[int]]) -> list["Repeated"]:
+        """One answer for each version, which is given as the places of its files in `table`."""
+
+    def cells(
+        self, table: Table, file: DataFile, rows: Sequence[int], columns: Sequence["Column"]
+    ) -> dict[int, list[str | None]]:
+        """Some rows of one file as text, by row number."""
+
+
+class Engine(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    def session(self, seconds: float | None) -> AbstractContextManager[Session]:
+        """Once `seconds` have passed, the session raises TimeLimitError."""
+
+    def read(self, table: Table, columns: Sequence["Column"]) -> "pa.RecordBatchReader": ...
+
+
+class Cache(Protocol):
+    """JSON values by file and name. It may forget anything, but never gives a wrong answer or raises."""
+
+    def load(self, files: Collection[str]) -> dict[str, dict[str, Any]]: ...
+
+    def save(self, entries: Mapping[str, Mapping[str, Any]]) -> None:
+        """Adds to what each file already has."""
+
+    def read_only(self) -> "Cache": ...
+
+
+class Ledger(Protocol):
+    """The store, inside one transaction. What `add_` writes is never changed; what `put_` writes is replaced."""
+
+    def datasets(self) -> list[str]: ...
+    def revision(self, dataset: str) -> Revision | None: ...
+    def revisions(self, dataset: str) -> list[Revision]: ...
+    def assertion_revisions(self, dataset: str) -> list[AssertionRevision]: ...
+    def add_revision(self, revision: Revision, assertions: Sequence[AssertionRevision] = ()) -> None: ...
+
+    def head(self, dataset: str) -> Version | None: ...
+    def versions(self, dataset: str, first: Position, last: int) -> list[Version]:
+        """Those of one generation, in order."""
+
+    def version_at(self, dataset: str, generation: int, moment: datetime) -> Version | None:
+        """The newest that was committed by then."""
+
+    def add_versions(self, versions: Sequence[Version]) -> None: ...
+
+    def evaluations(self, dataset: str, first: Position, last: int) -> dict[int, list[Evaluation]]: ...
+    def verdicts(self, keys: Collection[str]) -> dict[str, Verdict]: ...
+    def add_evaluation(self, evaluation: Evaluation) -> None:
+        """Also adds those of its verdicts that are new."""
+
+    def pointer(self, dataset: str) -> Move | None: ...
+    def moves(self, dataset: str) -> list[Move]: ...
+    def add_move(self, move: Move) -> None: ...
+
+    def reads(self, dataset: str, generation: int) -> list[Read]: ...
+    def add_read(self, read: Read) -> None: ...
+
+    def samples(self, keys: Collection[str]) -> dict[str, Sample]: ...
+    def put_samples(self, samples: Mapping[str, Sample]) -> None: ...
+
+    def look(self, dataset: str) -> Look | None: ...
+    def put_looks(self, looks: Iterable[Look]) -> None: ...
+
+    def standings(self, datasets: Collection[str]) -> dict[str, Standing]: ...
+    def children(self, dataset: str) -> list[str]: ...
+    def put_standing(self, standing: Standing) -> None: ...
+    def settled(self) -> dict[str, tuple[int, Position]]:
+        """For each dataset, a revision and the version up to which nothing is owed under it."""
+
+    def put_settled(self, marks: Mapping[str, tuple[int, Position]]) -> None: ...
+    def clear_index(self) -> None: ...
+
+
+class Store(Protocol):
+    def reading(self) -> AbstractContextManager[Ledger]:
+        """A consistent view. Reading a store that does not exist yet finds it empty, and creates nothing."""
+
+    def writing(self) -> AbstractContextManager[Ledger]:
+        """All or nothing, and one at a time across every process."""
+
+    def scratch(self) -> "Store":
+        """An empty store that is kept nowhere."""
+
+
+class Progress(Protocol):
+    def __call__(self, task: str, done: float, total: float) -> None: ...

@@ -1,0 +1,74 @@
+"""Shows what edited definitions would do, without changing the store."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from dqs_core.domain.decision import State
+from dqs_core.domain.probation import Change, changes, lookback_start
+from dqs_core.service.approval import Replay, replay_of
+from dqs_core.service.checking import check, draft_of
+from dqs_core.service.evaluation import Request, evaluate
+from dqs_core.service.index import history_of
+from dqs_core.service.lookup import state
+from dqs_core.service.observation import observe
+from dqs_core.service.revisions import next_revision
+from dqs_core.service.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class DatasetPlan:
+    """`state_after` is the newest version's state once every change is in force; None without changes."""
+
+    dataset: str
+    state_now: State
+    at_once: tuple[Change, ...] = ()
+    needs_approval: tuple[Change, ...] = ()
+    replays: tuple[Replay, ...] = ()
+    state_after: State | None = None
+    reasons: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`undefined` are in the store but not in the files. They stay on their promoted version, and go stale."""
+
+    datasets: tuple[DatasetPlan, ...]
+    undefined: tuple[str, ...]
+
+
+def plan(workspace: Workspace, datasets: Sequence[str]) -> Plan:
+    with workspace.store.reading() as ledger:
+        undefined = tuple(name for name in ledger.datasets() if name not in workspace.definitions())
+    return Plan(tuple(_plan(workspace, name) for name in datasets), undefined)
+
+
+def _plan(workspace: Workspace, dataset: str) -> DatasetPlan:
+    now = workspace.now()
+    with workspace.store.reading() as ledger:
+        recorded = ledger.revision(dataset)
+        coming, _ = next_revision(ledger, workspace.definition(dataset), now)
+    before = recorded.enforced if recorded else replace(coming.written, rules=())
+    result = DatasetPlan(
+        dataset,
+        state_now=state(workspace, dataset).state,
+        at_once=tuple(changes(before, coming.enforced)),
+        needs_approval=tuple(changes(coming.enforced, coming.written)),
+    )
+    if not result.at_once and not result.needs_approval:
+        return result
+
+    draft = draft_of(workspace, dataset)
+    standing = observe(draft, dataset).standing
+    fresh = {
+        change.subject for change in (*result.at_once, *result.needs_approval) if change.kind in ("added", "changed")
+    }
+    rules = [rule for rule in coming.written.rules if rule.name in fresh]
+    with draft.store.reading() as ledger:
+        versions = [dossier.version for dossier in history_of(ledger, standing)]
+    recent = [version for version in versions if rules and version.committed_at >= lookback_start([], now)]
+    evaluate(draft, standing, recent, Request("plan", rules=rules, for_gate=False, with_samples=False))
+    report = check(draft, dataset, None, Request("plan", with_samples=False))
+    with draft.store.reading() as ledger:
+        history = history_of(ledger, standing)
+    replays = tuple(replay_of(rule, history, now) for rule in rules)
+    return replace(result, replays=replays, state_after=report.state, reasons=report.reasons)

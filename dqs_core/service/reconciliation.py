@@ -1,0 +1,148 @@
+"""Compares each table's log with the store, and judges whatever lacks a verdict, whatever lost it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from dqs_core.domain.decision import State
+from dqs_core.domain.dossier import Dossier
+from dqs_core.domain.errors import DqsError, StoreError
+from dqs_core.domain.gate import Look, Standing, state_at
+from dqs_core.domain.probation import lookback_start
+from dqs_core.domain.retries import next_attempt
+from dqs_core.domain.snapshot import Position, Version
+from dqs_core.service.evaluation import Request, evaluate
+from dqs_core.service.gating import promote
+from dqs_core.service.index import history_of
+from dqs_core.service.observation import Sighting, observe_all
+from dqs_core.service.ports import Ledger
+from dqs_core.service.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Backlog:
+    """Versions that lack a verdict: `due` now, `waiting` out a backoff, or `abandoned` after three retries."""
+
+    sighting: Sighting
+    due: list[Version] = field(default_factory=list)
+    waiting: list[Version] = field(default_factory=list)
+    abandoned: list[Version] = field(default_factory=list)
+
+
+def survey(workspace: Workspace, datasets: Sequence[str]) -> dict[str, Backlog]:
+    """Looks at every table. History is searched only from where it was last found complete."""
+    for dataset in set(datasets) - workspace.definitions().keys():
+        workspace.definition(dataset)
+    sightings, now = observe_all(workspace, datasets), workspace.now()
+    backlogs, advanced = {}, {}
+    with workspace.store.reading() as ledger:
+        settled = ledger.settled()
+        for name, sighting in sightings.items():
+            backlog = backlogs[name] = Backlog(sighting)
+            if sighting.problem:
+                continue
+            standing, head = sighting.standing, sighting.latest
+            revision, mark = settled.get(name, (0, head.position))
+            first = mark.number + 1 if (revision, mark.generation) == (standing.revision, head.generation) else 0
+            _fill(backlog, ledger, standing, first, now)
+            through = min((version.number for version in (*backlog.due, *backlog.waiting)), default=head.number) - 1
+            if through >= first:
+                advanced[name] = standing.revision, Position(head.generation, through)
+    if advanced:
+        with workspace.store.writing() as ledger:
+            ledger.put_settled(advanced)
+    return backlogs
+
+
+def _fill(backlog: Backlog, ledger: Ledger, standing: Standing, first: int, now: datetime) -> None:
+    latest, rules = standing.latest, standing.policy.rules
+    assert latest is not None
+    start, newest = lookback_start(rules, now), latest.version.number
+
+    def is_owed(dossier: Dossier) -> bool:
+        """A new assertion reaches back over the lookback; a version that was never judged, any distance."""
+        if dossier is latest or dossier.version.committed_at >= start:
+            return dossier.lacks_verdict(rules) or (dossier is latest and dossier.problem is not None)
+        return dossier.rows is None or not all(result.verdict for result in dossier.results.values())
+
+    past = history_of(ledger, standing, first, newest - 1) if first < newest else []
+    owed = [dossier for dossier in (*past, latest) if is_owed(dossier)]
+    attempts = ledger.evaluations(standing.dataset, owed[0].version.position, newest) if owed else {}
+    for dossier in owed:
+        when = next_attempt(attempts.get(dossier.version.number, []), standing.revision, now)
+        if not dossier.problem and dossier.lacks_result(rules) and dossier.rows is not None:
+            when = now  # something is untried, which no earlier error should hold up
+        (backlog.abandoned if when is None else backlog.due if when <= now else backlog.waiting).append(dossier.version)
+
+
+@dataclass(frozen=True)
+class Reconciled:
+    """What one sweep did for a dataset. `waiting` and `abandoned` are the versions still in error."""
+
+    dataset: str
+    state: State
+    judged: tuple[int, ...] = ()
+    waiting: tuple[int, ...] = ()
+    abandoned: tuple[int, ...] = ()
+    promoted_version: int | None = None
+    problem: str | None = None
+
+
+def reconcile(workspace: Workspace, datasets: Sequence[str], *, then_promote: bool) -> list[Reconciled]:
+    """Every newest version is judged before any history, and one dataset's trouble stops no other."""
+    judged: dict[str, list[int]] = {name: [] for name in datasets}
+    problems: dict[str, str] = {}
+    backlogs = survey(workspace, datasets)
+    for present in (True, False):
+        for name in parents_first(workspace, datasets):
+            sighting = backlogs[name].sighting
+            due = [version for version in backlogs[name].due if (version == sighting.latest) == present]
+            try:
+                if then_promote and present and sighting.standing.policy.parents:
+                    # Its parents may just have moved.
+                    sighting, due = _newest_due(survey(workspace, [name])[name])
+                evaluate(workspace, sighting.standing, due, Request("reconciliation", with_samples=present))
+                judged[name] += [version.number for version in due]
+                if then_promote and not sighting.problem and (due or present):
+                    promote(workspace, name, up_to=sighting.latest.number)
+            except StoreError:
+                raise
+            except DqsError as error:
+                problems[name] = str(error)
+    after = survey(workspace, [name for name in datasets if judged[name] or then_promote])
+    return [_summary(workspace, after.get(name, backlogs[name]), judged[name], problems.get(name)) for name in datasets]
+
+
+def _newest_due(backlog: Backlog) -> tuple[Sighting, list[Version]]:
+    return backlog.sighting, [version for version in backlog.due if version == backlog.sighting.latest]
+
+
+def _summary(workspace: Workspace, backlog: Backlog, judged: list[int], problem: str | None) -> Reconciled:
+    standing, moment = backlog.sighting.standing, workspace.now()
+    now = state_at(moment, standing, Look(standing.dataset, moment, backlog.sighting.problem))
+    return Reconciled(
+        dataset=now.dataset,
+        state=now.state,
+        judged=tuple(sorted(judged)),
+        waiting=tuple(version.number for version in backlog.waiting),
+        abandoned=tuple(version.number for version in backlog.abandoned),
+        promoted_version=now.promoted_version,
+        problem=problem or backlog.sighting.problem,
+    )
+
+
+def parents_first(workspace: Workspace, datasets: Sequence[str]) -> list[str]:
+    """Within a cycle the order is arbitrary."""
+    definitions, ordered, seen = workspace.definitions(), [], set()
+
+    def visit(name: str) -> None:
+        if name not in seen:
+            seen.add(name)
+            for assertion in definitions[name].dataset.assertions:
+                for parent in assertion.parents():
+                    visit(parent)
+            ordered.append(name)
+
+    for dataset in datasets:
+        visit(dataset)
+    return [name for name in ordered if name in datasets]

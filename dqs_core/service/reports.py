@@ -1,0 +1,103 @@
+"""What a check reports about one version."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from dqs_core.domain.decision import State, decide
+from dqs_core.domain.dossier import Dossier
+from dqs_core.domain.policy import Action, Policy, Rule, Severity
+from dqs_core.domain.samples import Sample, exposure_of
+from dqs_core.domain.verdict import Finding, Outcome, Result, Value
+from dqs_core.domain.wording import seen
+from dqs_core.service.ports import Ledger
+
+
+@dataclass(frozen=True)
+class VerdictReport:
+    """One assertion's result. `digest` is None for an error, which is no verdict."""
+
+    assertion: str
+    outcome: Outcome
+    rows: int | None
+    violations: int | None
+    value: Value
+    digest: str | None
+    expected: str
+    seen: str
+    severity: Severity
+    action: Action
+    enforcing: bool
+    status: str
+    revision: int
+    fingerprint: str
+    trigger: str
+    detail: dict[str, Any]
+    failing_rows: Sample | None
+
+
+@dataclass(frozen=True)
+class Report:
+    """`version` is None where the table cannot be read. `untried` names assertions with no result."""
+
+    dataset: str
+    version: int | None
+    state: State
+    score: float | None = None
+    eligible: bool = False
+    rows: int | None = None
+    reasons: tuple[str, ...] = ()
+    verdicts: tuple[VerdictReport, ...] = ()
+    untried: tuple[str, ...] = ()
+    awaiting_approval: tuple[str, ...] = ()
+
+
+def unknown_report(dataset: str, version: int | None, reason: str) -> Report:
+    return Report(dataset, version, State.UNKNOWN, reasons=(reason,))
+
+
+def report_on(dossier: Dossier, policy: Policy, ledger: Ledger | None = None) -> Report:
+    """With a ledger, the report holds samples of failing rows."""
+    failing = [r.verdict.question.key for r in dossier.results.values() if r.verdict and r.outcome != Outcome.PASS]
+    exposure = exposure_of(policy.classification)
+    samples = {key: s.exposed_as(exposure) for key, s in ledger.samples(failing).items()} if ledger else {}
+    rules, decision = policy.labelled_rules(), decide(policy, dossier)
+    return Report(
+        dataset=dossier.version.dataset,
+        version=dossier.version.number,
+        state=decision.state,
+        score=decision.score,
+        eligible=decision.eligible,
+        rows=dossier.rows,
+        reasons=decision.reasons,
+        verdicts=tuple(
+            _verdict_report(name, rule, dossier.results[rule.fingerprint], samples)
+            for name, rule in rules.items()
+            if rule.fingerprint in dossier.results
+        ),
+        untried=tuple(name for name, rule in rules.items() if rule.fingerprint not in dossier.results),
+    )
+
+
+def _verdict_report(name: str, rule: Rule, result: Result, samples: Mapping[str, Sample | None]) -> VerdictReport:
+    verdict = result.verdict
+    finding = verdict.finding if verdict else Finding(result.outcome)
+    return VerdictReport(
+        assertion=name,
+        outcome=finding.outcome,
+        rows=finding.rows,
+        violations=finding.violations,
+        value=finding.value,
+        digest=verdict.digest if verdict else None,
+        expected=rule.expectation,
+        seen=seen(result, rule.kind),
+        severity=rule.severity,
+        action=rule.action,
+        enforcing=rule.enforces,
+        status=rule.status,
+        revision=rule.revision,
+        fingerprint=rule.fingerprint,
+        trigger=result.trigger,
+        detail=finding.detail,
+        failing_rows=samples.get(verdict.question.key) if verdict else None,
+    )

@@ -1,0 +1,46 @@
+"""Warns where a table's retention lets VACUUM or log clean-up take what DQS relies on."""
+
+from collections.abc import Iterator
+
+from dqs_core.domain.errors import UnreadableError
+from dqs_core.domain.gate import Standing
+from dqs_core.domain.probation import LOOKBACK
+from dqs_core.domain.quantities import show_duration
+from dqs_core.domain.snapshot import Retention
+from dqs_core.service.observation import load_snapshot
+from dqs_core.service.workspace import Workspace
+
+_FILES_SETTING = "delta.deletedFileRetentionDuration"
+_LOG_SETTING = "delta.logRetentionDuration"
+
+
+def lookback_at_risk(retention: Retention | None) -> Iterator[str]:
+    if retention is None:
+        return
+    for kept, what, setting in (
+        (retention.files, "VACUUM may delete replaced files", _FILES_SETTING),
+        (retention.log, "log entries may be cleaned up", _LOG_SETTING),
+    ):
+        if kept < LOOKBACK:
+            yield (
+                f"the table's retention is short: {what} after {show_duration(kept)}, which can remove a promoted "
+                f"version or part of the {LOOKBACK.days}-day lookback; set {setting} to 'interval {LOOKBACK.days} days'"
+            )
+
+
+def promoted_at_risk(workspace: Workspace, standing: Standing) -> Iterator[str]:
+    """Speaks up once the table no longer holds every file of the promoted version."""
+    promoted, latest = standing.promoted, standing.latest
+    if not promoted or not latest or standing.replaced or promoted.version == latest.version:
+        return
+    source = workspace.open_source(standing.policy.location)
+    try:
+        old, new = load_snapshot(source, promoted.version), load_snapshot(source, latest.version)
+        superseded_at = source.commit(old.number + 1).committed_at
+    except UnreadableError:
+        return
+    if new.retention and not set(old.table.files).issubset(new.table.files):
+        yield (
+            f"the table's retention lets VACUUM delete the files of promoted version {old.number} as early as "
+            f"{superseded_at + new.retention.files:%Y-%m-%d %H:%M} UTC; repair the table first, or raise {_FILES_SETTING}"
+        )

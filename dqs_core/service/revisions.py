@@ -1,0 +1,76 @@
+"""Records each change to a definition as a revision, and holds back what probation must."""
+
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from dqs_core.domain.errors import UsageError, suggest
+from dqs_core.domain.gate import Standing
+from dqs_core.domain.policy import AssertionRevision, Policy, Revision, Rule
+from dqs_core.domain.probation import enforce
+from dqs_core.service.index import refresh, refresh_with_children
+from dqs_core.service.ports import Ledger
+from dqs_core.service.workspace import Workspace
+
+if TYPE_CHECKING:
+    from dqs_core.service.definition import Definition
+
+
+def adopt(workspace: Workspace, definition: "Definition") -> Standing:
+    """Records the definition, unless it is the one on record."""
+    name = definition.dataset.name
+    with workspace.store.writing() as ledger:
+        recorded = ledger.revision(name)
+        if recorded and recorded.digest == definition.digest:
+            return refresh(ledger, name)
+        ledger.add_revision(*next_revision(ledger, definition, workspace.now()))
+        return refresh_with_children(ledger, name)
+
+
+def next_revision(ledger: Ledger, definition: "Definition", now: datetime) -> tuple[Revision, list[AssertionRevision]]:
+    """What adopting the definition would add to the store."""
+    dataset = definition.dataset
+    latest = {recorded.name: recorded for recorded in ledger.assertion_revisions(dataset.name)}
+    edited = []
+    for name, assertion in dataset.named_assertions.items():
+        old, fingerprint = latest.get(name), definition.fingerprints[name]
+        if old is None or (old.fingerprint, old.document) != (fingerprint, assertion.document):
+            number = old.revision + 1 if old else 1
+            latest[name] = AssertionRevision(
+                dataset.name, name, number, now, fingerprint, dataset.timezone, assertion.document
+            )
+            edited.append(latest[name])
+    written = definition.policy({name: recorded.revision for name, recorded in latest.items()})
+    before, pointer = ledger.revision(dataset.name), ledger.pointer(dataset.name)
+    enforced = enforce(written, before.enforced, now) if before and pointer and pointer.guarded else written
+    return Revision(dataset.name, before.number + 1 if before else 1, definition.digest, now, written, enforced), edited
+
+
+def coming_policy(workspace: Workspace, dataset: str) -> Policy:
+    """The policy that will be in force once the files are adopted, for refusing a request before that."""
+    definition = workspace.definition(dataset)
+    with workspace.store.reading() as ledger:
+        return next_revision(ledger, definition, workspace.now())[0].enforced
+
+
+def rule_named(dataset: str, policy: Policy, name: str) -> Rule:
+    rules = policy.labelled_rules()
+    if name not in rules:
+        raise UsageError(f"{dataset} has no assertion {name!r}; {suggest(name, rules)}")
+    return rules[name]
+
+
+def assertion_history(
+    workspace: Workspace, dataset: str, name: str | None = None, revision: int | None = None
+) -> list[AssertionRevision]:
+    with workspace.store.reading() as ledger:
+        found = ledger.assertion_revisions(dataset)
+    if not found:
+        workspace.definition(dataset)
+    names = {recorded.name for recorded in found}
+    if name is not None and name not in names:
+        raise UsageError(f"{dataset} has never had an assertion {name!r}; {suggest(name, names)}")
+    found = [recorded for recorded in found if name in (None, recorded.name)]
+    if revision is not None and not any(recorded.revision == revision for recorded in found):
+        newest = max((recorded.revision for recorded in found), default=0)
+        raise UsageError(f"there is no revision {revision} of {name or dataset}; the newest is {newest}")
+    return [recorded for recorded in found if revision in (None, recorded.revision)]
