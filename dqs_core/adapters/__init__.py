@@ -1,0 +1,1 @@
+"""Sources, engines, the store and file formats."""

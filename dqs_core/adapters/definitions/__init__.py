@@ -1,0 +1,5 @@
+"""Loads definitions from YAML files, or takes them from Python."""
+
+from dqs_core.adapters.definitions.loader import DefinitionFolder, define
+
+__all__ = ["DefinitionFolder", "define"]

@@ -1,0 +1,147 @@
+"""Builds datasets from a folder of files, gathering every problem with its file and line."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from dqs_core.adapters.definitions.yaml_text import Node, read_documents
+from dqs_core.domain.assertions import Assertion, assertion_from
+from dqs_core.domain.dataset import Dataset, conflicts, too_many
+from dqs_core.domain.errors import DefinitionError, Problem
+from dqs_core.service.definition import Definition
+
+
+def define(datasets: Sequence[Dataset]) -> dict[str, Definition]:
+    """Definitions from Python objects."""
+    if not all(isinstance(dataset, Dataset) for dataset in datasets):
+        raise DefinitionError([Problem("`datasets` is a list of dqs_core.Dataset objects")])
+    drafts = [_Draft(dataset.name, dict(enumerate(dataset.assertions)), dataset) for dataset in datasets]
+    for draft in drafts:
+        draft.report(too_many(list(draft.assertions)))
+    return _finish(drafts, Path.cwd())
+
+
+class DefinitionFolder:
+    """Loads the folder again whenever a file in it changes, so a long-lived process never judges by old files."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder.absolute()
+        self._loaded: tuple[object, dict[str, Definition]] | None = None
+
+    def __call__(self) -> dict[str, Definition]:
+        if not self._folder.is_dir():
+            remedy = "run `dqs init`, or name the folder in DQS_DEFINITIONS"
+            raise DefinitionError([Problem(f"there is no folder of definitions at {self._folder}; {remedy}")])
+        files = sorted(_definition_files(self._folder))
+        signature = [(path, _stamp(path)) for path in files]
+        if self._loaded is None or self._loaded[0] != signature:
+            self._loaded = (signature, _finish([draft for path in files for draft in _read(Path(path))], self._folder))
+        return self._loaded[1]
+
+
+def _definition_files(folder: Path) -> Iterator[str]:
+    """Hidden files and folders are editors' and tools' own."""
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        for name in names:
+            if name.lower().endswith((".yaml", ".yml")) and not name.startswith((".", "~$")):
+                yield f"{parent}/{name}"
+
+
+def _stamp(path: str) -> object:
+    try:
+        status = os.stat(path)  # noqa: PTH116 (called for every file on every use)
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_ctime_ns, status.st_size
+
+
+@dataclass
+class _Draft:
+    """As much of a dataset as could be built, so that its faults do not hide each other."""
+
+    name: str | None = None
+    assertions: dict[int, Assertion] = field(default_factory=dict)
+    dataset: Dataset | None = None
+    path: Path | None = None
+    node: Node | None = None
+    problems: list[Problem] = field(default_factory=list)
+
+    @property
+    def place(self) -> str:
+        if self.path is None:
+            return f"dataset {self.name}"
+        return str(self.path.relative_to(Path.cwd()) if self.path.is_relative_to(Path.cwd()) else self.path)
+
+    def report(self, problems: Iterable[Problem], *under: str | int) -> None:
+        for problem in problems:
+            line = problem.line or (self.node.line_of((*under, *problem.path)) if self.node else None)
+            self.problems.append(replace(problem, file=self.place, line=line))
+
+
+def _read(path: Path) -> list[_Draft]:
+    file = _Draft(path=path)
+    try:
+        documents, problems = read_documents(path)
+    except DefinitionError as error:
+        file.report(error.problems)
+        return [file]
+    file.report(problems if documents else [Problem("the file is empty; define a dataset in it, or delete it", line=1)])
+    return [file, *(_build(path, node) for node in documents)]
+
+
+def _build(path: Path, node: Node) -> _Draft:
+    draft = _Draft(path=path, node=node)
+    if not isinstance(node.value, dict):
+        draft.report([Problem("a definition starts with `dataset: NAME` and `source: PATH`")])
+        return draft
+    options: dict[str, Any] = dict(node.value)
+    name, written = options.pop("dataset", None), options.pop("assertions", None) or []
+    draft.name = name if isinstance(name, str) else None
+    if not isinstance(written, list):
+        draft.report([Problem("`assertions` is a list; start each with `- `")], "assertions")
+        written = []
+    draft.report(excess := list(too_many(written)))
+    for place, document in enumerate([] if excess else written):
+        try:
+            draft.assertions[place] = assertion_from(document)
+        except DefinitionError as error:
+            draft.report(error.problems, "assertions", place)
+    if "name" in options or name is None:
+        options.pop("name", None)
+        draft.report([Problem("name the dataset with `dataset: NAME`", ("name",))])
+    try:
+        draft.dataset = Dataset(
+            "unnamed" if name is None else name, assertions=list(draft.assertions.values()), **options
+        )
+    except DefinitionError as error:
+        draft.report(replace(p, path=("dataset",)) if p.path == ("name",) else p for p in error.problems)
+    return draft
+
+
+def _finish(drafts: Sequence[_Draft], root: Path) -> dict[str, Definition]:
+    # A file that could not be parsed most likely defines the dataset that it is named after.
+    names = [d.name or d.path.stem if d.path else d.name or "" for d in drafts if d.name or d.problems]
+    first: dict[str, _Draft] = {}
+    for draft in drafts:
+        draft.report(conflicts(draft.assertions, names))
+        if draft.name and first.setdefault(draft.name, draft) is not draft:
+            message = f"{draft.name} is also defined in {first[draft.name].place}; rename or remove one"
+            draft.report([Problem(message)], "dataset")
+    if problems := [problem for draft in drafts for problem in draft.problems]:
+        raise DefinitionError(sorted(problems, key=lambda problem: (problem.file or "", problem.line or 0)))
+    return {name: _locate(draft, root) for name, draft in sorted(first.items())}
+
+
+def _locate(draft: _Draft, root: Path) -> Definition:
+    assert draft.dataset is not None
+    source = location = str(draft.dataset.source)
+    if not re.match("[A-Za-z][A-Za-z0-9+.-]+://", source):
+        path = Path(os.path.expanduser(source))  # noqa: PTH111 (pathlib's raises for an unknown user)
+        location = os.path.normpath((draft.path.parent if draft.path else root) / path)
+        source = os.path.normpath(source) if path.is_absolute() else os.path.relpath(location, root)
+    lines = tuple(draft.node.line_of(("assertions", place)) for place in draft.assertions) if draft.node else ()
+    return Definition(draft.dataset, source, location, draft.place, lines)

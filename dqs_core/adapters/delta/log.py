@@ -1,0 +1,146 @@
+"""The files in `_delta_log`, and the actions that they hold."""
+
+import hashlib
+import json
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from dqs_core.domain.errors import UnreadableError
+from dqs_core.domain.snapshot import Commit
+
+Action = dict[str, Any]
+
+_LOG_FILE = re.compile(r"(\d{20})\.(?:(json)|checkpoint(?:\.\d{10}\.(\d{10})|(\.[0-9a-fA-F-]{36}))?\.(?:parquet|json))")
+_ACTIONS = ("add", "metaData", "protocol", "sidecar")
+_FILE_FIELDS = ("path", "size", "modificationTime", "partitionValues", "deletionVector")
+
+
+@dataclass(frozen=True)
+class Listing:
+    """The versions that have a commit file, and the files of each complete checkpoint."""
+
+    folder: Path
+    commits: frozenset[int]
+    checkpoints: dict[int, list[str]]
+
+    @property
+    def versions(self) -> list[int]:
+        return sorted(self.commits | self.checkpoints.keys())
+
+    def commit_path(self, number: int) -> Path:
+        return self.folder / f"{number:020}.json"
+
+
+def list_log(table: Path) -> Listing:
+    folder = table / "_delta_log"
+    try:
+        names = os.listdir(folder)  # noqa: PTH208 (a log can hold a million names)
+    except (FileNotFoundError, NotADirectoryError):
+        cause = "has no _delta_log, so it is no Delta table" if table.exists() else "does not exist"
+        raise UnreadableError(f"{table} {cause}; check `source`, or write the table first") from None
+    except OSError as error:
+        raise UnreadableError(f"{folder} cannot be listed ({error.strerror}); check its permissions") from None
+    commits = set()
+    parts = defaultdict(list)
+    for found in filter(None, map(_LOG_FILE.fullmatch, sorted(names))):
+        if found[2]:
+            commits.add(int(found[1]))
+        else:
+            parts[int(found[1]), int(found[3] or 1), found[0] if found[4] or not found[3] else ""].append(found[0])
+    checkpoints = {number: files for (number, count, _), files in parts.items() if len(files) == count}
+    if not commits and not checkpoints:
+        raise UnreadableError(f"{folder} holds no commit; write the table first")
+    return Listing(folder, frozenset(commits), checkpoints)
+
+
+def read_actions(path: Path) -> tuple[str, list[Action]]:
+    """A JSON log file's hash, and its actions."""
+    try:
+        content = path.read_bytes()
+        actions = [json.loads(line) for line in content.splitlines() if line.strip()]
+    except OSError as error:
+        raise UnreadableError(f"the log file {path.name} cannot be read ({error.strerror}); restore it") from None
+    except ValueError:
+        actions = []
+    if not actions or not all(
+        isinstance(a, dict) and all(isinstance(b, dict | None) for b in a.values()) for a in actions
+    ):
+        raise UnreadableError(f"the log file {path.name} is corrupt; restore it from a backup")
+    return hashlib.sha256(content).hexdigest(), actions
+
+
+def read_commit(listing: Listing, number: int) -> Commit:
+    """The time is the in-commit timestamp, else the writer's, else the file's own."""
+    path = listing.commit_path(number)
+    try:
+        identity, actions = read_actions(path)
+    except UnreadableError:
+        stand_in = path if number in listing.commits else listing.folder / listing.checkpoints[number][0]
+        return Commit(number, None, _modified(stand_in), changes_data=True)
+    info: Action = next((action["commitInfo"] for action in actions if action.get("commitInfo")), {})
+    millis = info.get("inCommitTimestamp") or info.get("timestamp")
+    files = [file for action in actions for file in (action.get("add"), action.get("remove")) if file]
+    operation, author = info.get("operation"), info.get("userName") or info.get("engineInfo")
+    return Commit(
+        number,
+        identity,
+        _from_millis(millis) if isinstance(millis, int) and 0 < millis < 2**47 else _modified(path),
+        changes_data=any(file.get("dataChange", True) for file in files),
+        operation=operation and str(operation),
+        author=author and str(author),
+    )
+
+
+def _from_millis(millis: int) -> datetime:
+    return datetime(1970, 1, 1, tzinfo=UTC) + timedelta(milliseconds=millis)
+
+
+def _modified(path: Path) -> datetime:
+    try:
+        return _from_millis(path.stat().st_mtime_ns // 1_000_000)
+    except OSError as error:
+        raise UnreadableError(f"the log file {path.name} cannot be read ({error.strerror}); try again") from None
+
+
+def read_checkpoint(listing: Listing, number: int) -> Iterator[Action]:
+    for name in listing.checkpoints[number]:
+        path = listing.folder / name
+        for action in read_actions(path)[1] if name.endswith(".json") else _read_parquet(path):
+            if sidecar := action.get("sidecar"):
+                yield from _read_parquet(locate(listing.folder / "_sidecars", sidecar["path"]))
+            else:
+                yield action
+
+
+def _read_parquet(path: Path) -> Iterator[Action]:
+    import pyarrow as pa
+    import pyarrow.compute as pc
+    import pyarrow.parquet as pq
+
+    try:
+        with pq.ParquetFile(path) as file:
+            present = [name for name in _ACTIONS if name in file.schema_arrow.names]
+            # Statistics are most of a checkpoint, and none of them is trusted.
+            wanted = [c for name in present for c in ([f"add.{f}" for f in _FILE_FIELDS] if name == "add" else [name])]
+            table = file.read(columns=wanted)
+        for name in present:
+            yield from ({name: body} for body in pc.drop_null(table[name]).to_pylist())
+    except (OSError, pa.ArrowException) as error:
+        raise UnreadableError(f"the checkpoint {path.name} cannot be read ({error}); restore it") from None
+
+
+def locate(folder: Path, uri: str) -> Path:
+    """Where a path in the log points. Such paths are URIs, so they are percent-encoded."""
+    if not re.match(r"[A-Za-z][A-Za-z0-9+.-]+:/", uri):
+        return folder / unquote(uri)
+    parts = urlsplit(uri)
+    if parts.scheme != "file" or parts.netloc not in ("", "localhost"):
+        raise UnreadableError(f"{parts.scheme}:// locations are not supported; use a local or mounted path")
+    return Path(unquote(parts.path))

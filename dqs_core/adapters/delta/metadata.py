@@ -1,0 +1,107 @@
+"""What a table's protocol and metadata actions mean: features, schema, partition values and retention."""
+
+import json
+import re
+from collections.abc import Mapping
+from datetime import date, datetime, timedelta
+from fractions import Fraction
+from typing import Any
+
+from dqs_core.domain import schema
+from dqs_core.domain.errors import UnreadableError
+from dqs_core.domain.quantities import parse_duration
+from dqs_core.domain.schema import DataType, Field, Schema
+from dqs_core.domain.snapshot import Retention
+from dqs_core.domain.values import Plain, to_days, to_float32, to_micros
+
+_READER_VERSION = 3
+_READER_FEATURES = {
+    "columnMapping", "deletionVectors", "timestampNtz", "typeWidening", "typeWidening-preview",
+    "v2Checkpoint", "vacuumProtocolCheck",
+}  # fmt: skip
+_PRIMITIVES = {
+    "boolean", "byte", "short", "integer", "long", "float", "double", "string", "binary", "date",
+    "timestamp", "timestamp_ntz", "void",
+}  # fmt: skip
+# Some writers switch these on for every table. They matter only once a column has that type.
+_FEATURES_OF_TYPES = {"variantType", "variantType-preview", "variantShredding", "variantShredding-preview"}
+
+
+def check_protocol(protocol: Mapping[str, Any]) -> None:
+    if (version := protocol["minReaderVersion"]) > _READER_VERSION:
+        raise UnreadableError(f"the table needs Delta reader version {version}, which DQS does not support")
+    if unknown := set(protocol.get("readerFeatures") or ()) - _READER_FEATURES - _FEATURES_OF_TYPES:
+        raise UnreadableError(f"the table needs the reader feature {', '.join(sorted(unknown))}, which DQS lacks")
+
+
+def properties(metadata: Mapping[str, Any]) -> dict[str, str]:
+    return dict(metadata.get("configuration") or ())
+
+
+def read_schema(metadata: Mapping[str, Any]) -> Schema:
+    mapping = properties(metadata).get("delta.columnMapping.mode", "none").lower()
+    return _type(json.loads(metadata["schemaString"]), mapping).fields
+
+
+def _type(written: Any, mapping: str) -> DataType:
+    if isinstance(written, str):
+        if sizes := re.fullmatch(r"decimal\(\s*(\d+)\s*,\s*(\d+)\s*\)", written):
+            return schema.decimal(int(sizes[1]), int(sizes[2]))
+        if written not in _PRIMITIVES:
+            raise UnreadableError(f"the table has a column of type {written}, which DQS does not support")
+        return DataType(written)
+    if written["type"] == "struct":
+        return DataType("struct", fields=tuple(_field(field, mapping) for field in written["fields"]))
+    if written["type"] == "udt":
+        return _type(written["sqlType"], mapping)
+    parts = {"array": ("element",), "map": ("key", "value")}[written["type"]]
+    return DataType(written["type"], fields=tuple(Field(p, _type(written[f"{p}Type"], mapping)) for p in parts))
+
+
+def _field(written: Mapping[str, Any], mapping: str) -> Field:
+    notes = written.get("metadata") or {}
+    return Field(
+        written["name"],
+        _type(written["type"], mapping),
+        physical_name="" if mapping == "none" else notes["delta.columnMapping.physicalName"],
+        id=notes["delta.columnMapping.id"] if mapping == "id" else None,
+    )
+
+
+def partition_value(text: str | None, field: Field) -> Plain:
+    """An empty string is NULL, and a timestamp without an offset is in UTC."""
+    type = field.type
+    if not text:
+        return None
+    try:
+        if type.is_exact:
+            return round(Fraction(text) * Fraction(10) ** type.scale)
+        if type.is_floating:
+            return to_float32(float(text)) if type == schema.FLOAT else float(text)
+        if type == schema.DATE:
+            return to_days(date.fromisoformat(text))
+        if type.is_temporal:
+            return to_micros(datetime.fromisoformat(text))
+        if type == schema.BOOLEAN:
+            return {"true": True, "false": False}[text.lower()]
+        return _partition_bytes(text).hex() if type == schema.BINARY else text
+    except (ValueError, KeyError):
+        raise UnreadableError(f"the log gives {field.name} ({type}) the value {text!r}; repair the log") from None
+
+
+def _partition_bytes(text: str) -> bytes:
+    if re.fullmatch(r"(\\u00[0-9A-Fa-f]{2})+", text):
+        return bytes.fromhex(text.replace("\\u00", ""))
+    return text.encode()
+
+
+def read_retention(metadata: Mapping[str, Any]) -> Retention:
+    def setting(name: str, default_days: int) -> timedelta:
+        written = properties(metadata).get(name, "").lower().removeprefix("interval").strip()
+        try:
+            return parse_duration(written)
+        except ValueError:
+            negligible = re.match(r"0\b|\d+ (milli|micro|nano)", written)
+            return timedelta(days=0 if negligible else default_days)
+
+    return Retention(setting("delta.deletedFileRetentionDuration", 7), setting("delta.logRetentionDuration", 30))

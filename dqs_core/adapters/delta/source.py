@@ -1,0 +1,166 @@
+"""A Delta table as a source of commits and snapshots."""
+
+import json
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from dqs_core.adapters.delta import log, metadata
+from dqs_core.adapters.delta.deletion_vectors import DeletionVector, vector_id
+from dqs_core.domain.canonical import digest
+from dqs_core.domain.errors import UnreadableError
+from dqs_core.domain.schema import Field
+from dqs_core.domain.snapshot import Commit, DataFile, Snapshot, Table
+
+_FileId = tuple[str, str]
+
+
+@dataclass
+class _Replay:
+    """The table's state after applying the log up to `number`."""
+
+    number: int = -1
+    commit_id: str | None = None
+    protocol: Any = None
+    metadata: Any = None
+    files: dict[_FileId, log.Action] = field(default_factory=dict)
+
+    def apply(self, actions: Iterable[log.Action], *, checkpoint: bool = False) -> None:
+        added = {}
+        for action in actions:
+            self.protocol = action.get("protocol") or self.protocol
+            self.metadata = action.get("metaData") or self.metadata
+            if file := action.get("add"):
+                added[_identify(file)] = file
+            if (file := action.get("remove")) and not checkpoint:
+                self.files.pop(_identify(file), None)
+        self.files |= added
+
+
+def _identify(file: log.Action) -> _FileId:
+    return unquote(file["path"]), vector_id(file.get("deletionVector"))
+
+
+class DeltaSource:
+    """One view of a table: the log is listed once, and asking for versions in order replays it once."""
+
+    def __init__(self, location: str) -> None:
+        self._location = location
+        self._replay = _Replay()
+        self._files: dict[object, tuple[DataFile, str]] = {}
+
+    @cached_property
+    def _root(self) -> Path:
+        return log.locate(Path(), self._location) if "://" in self._location else Path(self._location)
+
+    @cached_property
+    def _listing(self) -> log.Listing:
+        return log.list_log(self._root)
+
+    def versions(self) -> Sequence[int]:
+        return self._listing.versions
+
+    def commit(self, number: int) -> Commit:
+        return log.read_commit(self._listing, number)
+
+    def snapshot(self, number: int) -> Snapshot:
+        try:
+            return self._describe(self._replay_to(number))
+        except (KeyError, TypeError, ValueError, AttributeError) as error:
+            self._replay = _Replay()
+            raise UnreadableError(f"the log is corrupt ({type(error).__name__}: {error}); restore it") from None
+
+    def _replay_to(self, number: int) -> _Replay:
+        """Starts from the nearest state at hand, and falls back to earlier ones if that is damaged."""
+        starts = {start for start in (-1, self._replay.number, *self._listing.checkpoints) if start <= number}
+        resumable, self._replay = self._replay, _Replay()
+        failures = []
+        for start in sorted(starts, key=lambda start: (start == resumable.number >= 0, start), reverse=True):
+            if not self._listing.commits.issuperset(range(start + 1, number + 1)):
+                continue
+            try:
+                self._replay = self._advance(resumable if start == resumable.number else self._restore(start), number)
+                return self._replay
+            except UnreadableError as failure:
+                failures.append(failure)
+        if failures:
+            raise failures[0]
+        raise UnreadableError(
+            f"the log no longer holds version {number}; it was cleaned up, or a commit file before it is missing"
+        )
+
+    def _restore(self, checkpoint: int) -> _Replay:
+        replay = _Replay(checkpoint)
+        if checkpoint >= 0:
+            replay.apply(log.read_checkpoint(self._listing, checkpoint), checkpoint=True)
+            replay.commit_id = self.commit(checkpoint).id
+        return replay
+
+    def _advance(self, replay: _Replay, number: int) -> _Replay:
+        while replay.number < number:
+            replay.number += 1
+            replay.commit_id, actions = log.read_actions(self._listing.commit_path(replay.number))
+            replay.apply(actions)
+        return replay
+
+    def _describe(self, replay: _Replay) -> Snapshot:
+        if not replay.protocol or not replay.metadata:
+            raise UnreadableError("the log has no protocol or no metadata, so it is corrupt; restore it")
+        metadata.check_protocol(replay.protocol)
+        schema = metadata.read_schema(replay.metadata)
+        by_name = {column.name.casefold(): column for column in schema}
+        partitions = tuple(by_name[name.casefold()] for name in replay.metadata.get("partitionColumns") or ())
+        oldest_first = sorted(replay.files.items(), key=lambda item: (item[1].get("modificationTime") or 0, item[0]))
+        files = [self._file(identity, added, partitions) for identity, added in oldest_first]
+        content = {
+            "table": replay.metadata.get("id"),
+            "schema": json.loads(replay.metadata["schemaString"]),
+            "mapping": metadata.properties(replay.metadata).get("delta.columnMapping.mode", "none"),
+            "files": sorted(description for _, description in files),
+        }
+        table = Table(schema, tuple(column.name for column in partitions), tuple(file for file, _ in files))
+        return Snapshot(
+            replay.number, replay.commit_id, digest(content), table, metadata.read_retention(replay.metadata)
+        )
+
+    def _file(self, identity: _FileId, added: log.Action, partitions: tuple[Field, ...]) -> tuple[DataFile, str]:
+        """A data file, and a description of it that does not depend on where the table is kept."""
+        written = {name.casefold(): value for name, value in dict(added.get("partitionValues") or ()).items()}
+        texts = tuple(written.get(column.stored_as.casefold()) or None for column in partitions)
+        if (identity, partitions, texts) not in self._files:
+            path = log.locate(self._root, added["path"])
+            status = _verify(path, "data file")
+            if status.st_size != added.get("size") and not _ends_like_parquet(path):
+                raise UnreadableError(f"the data file {path.name} is truncated or corrupt; restore it")
+            vector = DeletionVector(self._root, added["deletionVector"]) if identity[1] else None
+            if vector and vector.path:
+                _verify(vector.path, "deletion vector")
+            values = {c.name: metadata.partition_value(text, c) for c, text in zip(partitions, texts, strict=True)}
+            stored = {column.stored_as: text for column, text in zip(partitions, texts, strict=True)}
+            description = digest([*identity, status.st_size, stored])
+            key = digest([description, str(path), status.st_mtime_ns])
+            file = DataFile(key, str(path), status.st_size, values, vector)
+            self._files[identity, partitions, texts] = file, description
+        return self._files[identity, partitions, texts]
+
+
+def _verify(path: Path, what: str) -> os.stat_result:
+    try:
+        return path.stat()
+    except FileNotFoundError:
+        raise UnreadableError(f"the {what} {path.name} is missing; it was vacuumed or deleted") from None
+    except OSError as error:
+        raise UnreadableError(f"the {what} {path.name} cannot be read ({error.strerror}); check it") from None
+
+
+def _ends_like_parquet(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            file.seek(-4, os.SEEK_END)
+            return file.read() == b"PAR1"
+    except OSError:
+        return False

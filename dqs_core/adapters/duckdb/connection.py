@@ -1,0 +1,88 @@
+"""A private DuckDB connection with a deadline, whose errors say whether the data or the query is at fault."""
+
+import itertools
+import re
+import shutil
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from dqs_core.domain.errors import DqsError, EvaluationError, TimeLimitError, UnreadableError, UsageError
+from dqs_core.domain.snapshot import Table
+
+_SETTINGS = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "enable_external_file_cache": False,  # each file is read once, so caching it only costs memory
+    "python_enable_replacements": False,
+    "preserve_insertion_order": False,
+}
+
+
+class Connection:
+    def __init__(self, seconds: float | None, threads: int | None, memory_limit: str) -> None:
+        self._deadline = None if seconds is None else time.monotonic() + seconds
+        self._names = (f"registered_{number}" for number in itertools.count())
+        self._spill = tempfile.mkdtemp(prefix="dqs-")
+        chosen = {"memory_limit": memory_limit, "temp_directory": self._spill}
+        config: dict[str, Any] = _SETTINGS | chosen | ({"threads": threads} if threads else {})
+        try:
+            self._database = duckdb.connect(config=config)
+        except duckdb.Error as error:
+            shutil.rmtree(self._spill)
+            raise UsageError(f"DuckDB cannot start ({error}); check DQS_MEMORY_LIMIT and DQS_THREADS") from None
+        self._database.execute("SET TimeZone = 'UTC'; SET Calendar = 'gregorian'; SET enable_progress_bar = false")
+
+    def close(self) -> None:
+        self._database.close()
+        shutil.rmtree(self._spill, ignore_errors=True)
+
+    def register(self, arrow_table: Any) -> str:
+        self._database.register(name := next(self._names), arrow_table)
+        return name
+
+    def fetch(self, sql: str, *reading: Table) -> list[tuple[Any, ...]]:
+        with self._running(reading):
+            return self._database.execute(sql).fetchall()
+
+    def stream(self, sql: str, *reading: Table, batch_rows: int = 122_880) -> Iterator[Any]:
+        """Arrow record batches."""
+        with self._running(reading):
+            yield from self._database.sql(sql).to_arrow_reader(batch_rows)
+
+    @contextmanager
+    def _running(self, reading: tuple[Table, ...]) -> Iterator[None]:
+        if self._deadline is not None:
+            if (left := self._deadline - time.monotonic()) <= 0:
+                raise _out_of_time()
+            self._database.execute(f"SET max_execution_time = {int(left * 1000) + 1}")
+        try:
+            yield
+        except (duckdb.Error, OSError) as error:
+            raise self._diagnose(error, reading) from None
+        except RuntimeError as error:
+            if isinstance(error.__cause__, KeyboardInterrupt):
+                raise KeyboardInterrupt from None
+            raise
+
+    def _diagnose(self, error: Exception, reading: tuple[Table, ...]) -> DqsError:
+        if self._deadline is not None and time.monotonic() >= self._deadline:
+            return _out_of_time()
+        message = re.split(r"\n\s*\n|\nLINE ", str(error))[0].replace("\n", " ")[:400]
+        if isinstance(error, duckdb.OutOfMemoryException):
+            return EvaluationError("DuckDB ran out of memory; raise DQS_MEMORY_LIMIT")
+        # A damaged parent harms only the assertions that refer to it, so only the first table counts.
+        for file in reading[0].files if reading else ():
+            if file.path in str(error).partition("\nLINE ")[0] and not isinstance(error, duckdb.ConversionException):
+                name = Path(file.path).name
+                return UnreadableError(f"the data file {name} is corrupt or gone ({message.replace(file.path, name)})")
+        return EvaluationError(f"DuckDB could not run it: {message}")
+
+
+def _out_of_time() -> TimeLimitError:
+    return TimeLimitError("the evaluation ran out of time; raise the dataset's `time_limit`")

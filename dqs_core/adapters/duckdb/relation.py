@@ -1,0 +1,110 @@
+"""A table's rows as a DuckDB relation, read from exactly the files that the log names."""
+
+import glob
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from dqs_core.adapters.duckdb.render import literal, quote, render, stored_type, string, to_plain, to_stored
+from dqs_core.domain.schema import DataType, Field
+from dqs_core.domain.snapshot import Table
+from dqs_core.planning.tree import Column, Tree
+
+FILE = "file_number"
+ROW = "row_number"
+
+
+class Relation:
+    """Render expressions first, then ask for `sql`: it reads only the columns that they used.
+
+    Columns are renamed by position, so no name in a table can clash with FILE, ROW or a keyword.
+    """
+
+    def __init__(self, table: Table, register: Callable[[Any], str]) -> None:
+        self._table, self._register = table, register
+        self._aliases = {field.name: f"c{place}" for place, field in enumerate(table.schema)}
+        self._used: dict[str, Field] = {}
+
+    def plain(self, tree: Tree) -> str:
+        return render(tree, self._plain_column)
+
+    def aliased(self, prefix: str, trees: Iterable[Tree]) -> dict[str, str]:
+        return {f"{prefix}{place}": self.plain(tree) for place, tree in enumerate(trees)}
+
+    def logical(self, column: Column) -> str:
+        """A column in its own type, with the names that the schema gives to nested fields."""
+        if column.steps[0].name in self._table.partition_columns:
+            return to_stored(self._plain_column(column), column.type)
+        return _renamed(self._stored_column(column), column.type)
+
+    def _plain_column(self, column: Column) -> str:
+        top = column.steps[0]
+        if top.name not in self._table.partition_columns:
+            return to_plain(self._stored_column(column), column.type)
+        self._used[top.name] = top
+        return self._aliases[top.name]
+
+    def _stored_column(self, column: Column) -> str:
+        top, *inner = column.steps
+        self._used[top.name] = top
+        return self._aliases[top.name] + "".join(f".{quote(step.stored_as)}" for step in inner)
+
+    def sql(self) -> str:
+        files, partitions = self._table.files, self._table.partition_columns
+        stored = [field for name, field in self._used.items() if name not in partitions]
+        selected = {FILE: "CAST(file_index AS INTEGER)", ROW: "file_row_number"}
+        selected |= {self._aliases[field.name]: self._aliases[field.name] for field in stored}
+        for field in (field for name, field in self._used.items() if name in partitions):
+            values = [literal(file.partition_values[field.name], field.type) for file in files]
+            listed = ", ".join([*values, literal(None, field.type)])
+            selected[self._aliases[field.name]] = f"([{listed}])[CAST(file_index AS BIGINT) + 1]"
+        scan = f"(SELECT {select_list(selected)} FROM {self._scan(stored)})"
+        deleted = self._deleted_rows()
+        return f"(SELECT * FROM {scan} ANTI JOIN {deleted} USING ({FILE}, {ROW}))" if deleted else scan
+
+    def _scan(self, fields: list[Field]) -> str:
+        if not self._table.files:
+            empty = {self._aliases[field.name]: f"CAST(NULL AS {stored_type(field.type)})" for field in fields}
+            return f"(SELECT {select_list({'file_index': '0', 'file_row_number': '0'} | empty)} WHERE false)"
+        # An explicit schema fills added columns with NULL and widens old types. It may not be empty.
+        columns = ", ".join(
+            f"{string(field.stored_as) if field.id is None else field.id}: {{name: "
+            f"'{self._aliases.get(field.name, 'unused')}', type: {string(stored_type(field.type))}, "
+            "default_value: NULL}"
+            for field in fields or [Field("\x01", DataType("long"))]
+        )
+        paths = ", ".join(string(glob.escape(file.path)) for file in self._table.files)
+        return f"read_parquet([{paths}], schema=MAP {{{columns}}}, hive_partitioning=false, can_have_nan=true)"
+
+    def _deleted_rows(self) -> str | None:
+        vectors = {place: file.deleted for place, file in enumerate(self._table.files) if file.deleted}
+        if not vectors:
+            return None
+        import numpy as np
+        import pyarrow as pa
+
+        rows = {place: np.asarray(vector.positions(), dtype=np.int64) for place, vector in vectors.items()}
+        files = np.repeat(np.array(list(rows), dtype=np.int32), [len(each) for each in rows.values()])
+        return self._register(pa.table({FILE: files, ROW: np.concatenate(list(rows.values()))}))
+
+
+def select_list(columns: dict[str, str]) -> str:
+    return ", ".join(f"{sql} AS {alias}" for alias, sql in columns.items())
+
+
+def _is_mapped(type: DataType) -> bool:
+    return any(field.stored_as != field.name or _is_mapped(field.type) for field in type.fields)
+
+
+def _renamed(sql: str, type: DataType, depth: int = 0) -> str:
+    if not _is_mapped(type):
+        return sql
+    item = f"item{depth}"
+    if type.name == "array":
+        return f"list_transform({sql}, lambda {item}: {_renamed(item, type.fields[0].type, depth + 1)})"
+    if type.name == "map":
+        key, value = (_renamed(f"{item}.{quote(part.name)}", part.type, depth + 1) for part in type.fields)
+        return (
+            f"map_from_entries(list_transform(map_entries({sql}), lambda {item}: {{'key': {key}, 'value': {value}}}))"
+        )
+    members = (f"{string(f.name)}: {_renamed(f'({sql}).{quote(f.stored_as)}', f.type, depth)}" for f in type.fields)
+    return f"(CASE WHEN {sql} IS NOT NULL THEN {{{', '.join(members)}}} END)"

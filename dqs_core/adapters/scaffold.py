@@ -1,0 +1,80 @@
+"""Starts a project in a user's own repository."""
+
+import json
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from dqs_core.adapters.delta import DeltaSource
+from dqs_core.domain.errors import UnreadableError, UsageError
+
+_DEFINITION = """\
+dataset: {name}
+source: {source}  # a Delta table, relative to this file
+tier: 1  # consumers get only versions that were judged and passed
+assertions:
+  - {{metric: row_count, min: 1}}
+  # Each of these blocks a version that breaks it; add `severity: warning` to only advise.
+  # - not_null: {column}
+  # - unique: {column}
+  # - {{range: amount, min: 0, max: 10000}}
+  # - {{accepted_values: currency, values: [EUR, GBP, USD]}}
+  # - {{freshness: created_at, max_age: 6h}}
+"""
+_IGNORED = ".dqs/"
+
+
+@dataclass(frozen=True)
+class Scaffold:
+    written: list[str]
+    kept: list[str]
+
+
+def scaffold(root: Path, folder: Path, tables: Sequence[Path]) -> Scaffold:
+    """Every table is looked at before anything is written."""
+    wanted = dict(_definition(root / table, folder) for table in tables)
+    if len(wanted) < len(tables):
+        raise UsageError(
+            "two of the tables have the same name; add one, rename its dataset and file, then add the other"
+        )
+    existing = sorted(folder.rglob("*.y*ml"))
+    if not tables and not existing:
+        source = _yaml(os.path.relpath(root / "lake" / "example", folder))
+        wanted = {folder / "example.yaml": _DEFINITION.format(name="example", source=source, column="id")}
+    new = {path: text for path, text in wanted.items() if not path.exists()}
+    ignore = root / ".gitignore"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for path, text in new.items():
+            path.write_text(text, encoding="utf-8")
+        ignored = ignore.read_bytes() if ignore.exists() else b""
+        if _IGNORED.encode() not in ignored.split():
+            with ignore.open("a") as file:
+                file.write(("\n" if ignored and not ignored.endswith(b"\n") else "") + _IGNORED + "\n")
+            new[ignore] = _IGNORED
+    except OSError as error:
+        raise UsageError(
+            f"{error.filename} cannot be written ({error.strerror}); run this in a folder of yours"
+        ) from None
+    return Scaffold([os.path.relpath(path, root) for path in new], [os.path.relpath(path, root) for path in existing])
+
+
+def _definition(table: Path, folder: Path) -> tuple[Path, str]:
+    try:
+        source = DeltaSource(str(table))
+        schema = source.snapshot(source.versions()[-1]).table.schema
+    except UnreadableError as error:
+        raise UsageError(f"{table.name} cannot be guarded: {error}") from None
+    name = re.sub(r"\W+", "_", table.resolve().name).strip("_")[:100] or "table"
+    relative = _yaml(os.path.relpath(table, folder))
+    return folder / f"{name}.yaml", _DEFINITION.format(name=_yaml(name), source=relative, column=_yaml(schema[0].name))
+
+
+def _yaml(text: str) -> str:
+    return (
+        text
+        if re.fullmatch(r"[\w./][\w./-]*", text) and text.lower() != "null"
+        else json.dumps(text, ensure_ascii=False)
+    )

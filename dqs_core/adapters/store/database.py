@@ -1,0 +1,148 @@
+"""Connections, locking and migration."""
+
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+
+from sqlalchemy import URL, Connection, Engine, NullPool, StaticPool, create_engine, event, inspect, make_url, text
+from sqlalchemy.exc import ArgumentError, DBAPIError, SQLAlchemyError
+
+from dqs_core.adapters.store.ledger import SqlLedger
+from dqs_core.adapters.store.tables import metadata
+from dqs_core.domain.errors import StoreError, UsageError
+
+#: Every format so far, oldest first. Knowing them spares each command the import of Alembic.
+FORMATS = ("0001",)
+FORMAT_TABLE = "dqs_format"
+_WAIT_SECONDS = 60
+_LOCK = int.from_bytes(b"dqs_lock")
+
+
+def parse_url(written: str) -> URL:
+    try:
+        url = make_url(written)
+    except (ArgumentError, ValueError):
+        raise UsageError("DQS_STORE is no SQLAlchemy URL; write sqlite:///PATH or postgresql://HOST/NAME") from None
+    if url.drivername in ("postgres", "postgresql"):
+        return url.set(drivername="postgresql+psycopg")
+    if url.get_backend_name() not in ("sqlite", "postgresql"):
+        raise UsageError(f"the store cannot be on {url.get_backend_name()}; use SQLite or PostgreSQL")
+    return url
+
+
+class SqlStore:
+    """Writers take turns: by an immediate transaction on SQLite, and an advisory lock on PostgreSQL."""
+
+    def __init__(self, url: URL) -> None:
+        self._url, self._sqlite = url, url.get_backend_name() == "sqlite"
+        self._in_memory = self._sqlite and url.database in (None, "", ":memory:")
+        self._path = Path(url.database).absolute() if self._sqlite and url.database and not self._in_memory else None
+        self._current = self._in_memory
+
+    def scratch(self) -> "SqlStore":
+        return SqlStore(make_url("sqlite://"))
+
+    @contextmanager
+    def reading(self) -> Iterator[SqlLedger]:
+        with self._explaining():
+            store = self if self._prepare(create=False) else self._nothing
+            with store._transaction(exclusive=False) as connection:
+                yield SqlLedger(connection)
+
+    @contextmanager
+    def writing(self) -> Iterator[SqlLedger]:
+        with self._explaining():
+            self._prepare(create=True)
+            with self._transaction(exclusive=True) as connection:
+                yield SqlLedger(connection)
+
+    @cached_property
+    def _nothing(self) -> "SqlStore":
+        return self.scratch()
+
+    @cached_property
+    def _engine(self) -> Engine:
+        if not self._sqlite:
+            try:
+                waiting = {} if "connect_timeout" in self._url.query else {"connect_timeout": 10}
+                return create_engine(self._url, pool_pre_ping=True, connect_args=waiting)
+            except ImportError as error:
+                raise StoreError(f"PostgreSQL needs a driver ({error}); install dagster-dqs[postgres]") from None
+        arguments = {"timeout": _WAIT_SECONDS, "isolation_level": None, "check_same_thread": False}
+        url = self._url.set(database=str(self._path)) if self._path else self._url
+        engine = create_engine(url, poolclass=NullPool if self._path else StaticPool, connect_args=arguments)
+        if self._in_memory:
+            metadata.create_all(engine)
+        else:
+            event.listen(engine, "connect", lambda connection, _: _use_write_ahead_log(connection))
+        return engine
+
+    @contextmanager
+    def _transaction(self, *, exclusive: bool) -> Iterator[Connection]:
+        with self._engine.connect() as connection:
+            if self._sqlite:
+                connection.exec_driver_sql("BEGIN IMMEDIATE" if exclusive else "BEGIN")
+            elif exclusive:
+                connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL READ COMMITTED")
+                connection.exec_driver_sql(f"SET LOCAL lock_timeout = '{_WAIT_SECONDS}s'")
+                connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_LOCK})")
+            else:
+                connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+            yield connection
+            connection.commit()
+
+    def _prepare(self, *, create: bool) -> bool:
+        """Brings the store to this release's format. False if there is no store, and none is to be made."""
+        if self._path and not self._path.exists():
+            if not create:
+                return False
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            self._current = False
+        if not self._current:
+            with self._transaction(exclusive=False) as connection:
+                found = self._format(connection)
+            if found is None and not create:
+                return False
+            if found != FORMATS[-1]:
+                from dqs_core.adapters.store.migrations import upgrade
+
+                with self._transaction(exclusive=True) as connection:
+                    upgrade(connection)
+            self._current = True
+        return True
+
+    def _format(self, connection: Connection) -> str | None:
+        if not inspect(connection).has_table(FORMAT_TABLE):
+            return None
+        found: str | None = connection.scalar(text(f"SELECT version_num FROM {FORMAT_TABLE}"))
+        if found not in FORMATS:
+            raise StoreError(f"the store {self} has format {found}, from a newer release; upgrade dagster-dqs")
+        return found
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except (SQLAlchemyError, sqlite3.Error, OSError) as error:
+            cause = str(error.orig if isinstance(error, DBAPIError) else error).strip().partition("\n")[0]
+            remedy = "check DQS_HOME and DQS_STORE, and that the store is reachable and writable"
+            raise StoreError(f"the store {self} cannot be used ({cause}); {remedy}") from None
+
+    def __str__(self) -> str:
+        return str(self._path or self._url.set(query={}).render_as_string(hide_password=True))
+
+
+def _use_write_ahead_log(connection: sqlite3.Connection) -> None:
+    """Readers then never wait. SQLite does not wait its turn for this switch, so that is done here."""
+    deadline = time.monotonic() + _WAIT_SECONDS
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)

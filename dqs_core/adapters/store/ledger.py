@@ -1,0 +1,238 @@
+"""Turns records into rows and back, inside one transaction."""
+
+import json
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import asdict, fields
+from datetime import datetime
+from functools import cache
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter
+from sqlalchemy import Column, ColumnElement, Connection, Row, Select, Table, and_, delete, insert, select
+
+from dqs_core.adapters.store import tables as t
+from dqs_core.domain.canonical import canonical
+from dqs_core.domain.gate import Look, Move, Read, Standing
+from dqs_core.domain.policy import AssertionRevision, Revision
+from dqs_core.domain.samples import Sample
+from dqs_core.domain.snapshot import Position, Version
+from dqs_core.domain.verdict import Evaluation, Finding, Outcome, Question, Result, Verdict
+
+T = TypeVar("T")
+_KEYS_PER_QUERY = 900
+
+
+@cache
+def _adapter(kind: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
+
+
+def _as_json(record: object) -> Any:
+    kind: Any = type(record)
+    return _adapter(kind).dump_python(record, mode="json")
+
+
+def _from_json(kind: type[T], document: object) -> T:
+    key: Any = kind
+    record: T = _adapter(key).validate_python(document)
+    return record
+
+
+def _row(record: Any, table: Table) -> dict[str, Any]:
+    values = {field.name: getattr(record, field.name) for field in fields(record)}
+    if "position" in values:
+        values |= values["position"]._asdict()
+    return {name: value for name, value in values.items() if name in table.c}
+
+
+def _record(kind: type[T], row: Row[Any], **more: object) -> T:
+    values = dict(row._mapping)
+    if "generation" in values:
+        values["position"] = values["generation"], values["number"]
+    return _from_json(kind, values | more)
+
+
+def _verdict(body: str) -> Verdict:
+    parts = json.loads(body)
+    finding = parts["finding"] | {"outcome": Outcome(parts["finding"]["outcome"])}
+    return Verdict(Question(**parts["question"]), Finding(**finding))
+
+
+def _between(table: Table, dataset: str, first: Position, last: int) -> ColumnElement[bool]:
+    c = table.c
+    return and_(c.dataset == dataset, c.generation == first.generation, c.number.between(first.number, last))
+
+
+def _in_pieces(keys: Collection[str]) -> Iterator[list[str]]:
+    listed = list(keys)
+    return (listed[start : start + _KEYS_PER_QUERY] for start in range(0, len(listed), _KEYS_PER_QUERY))
+
+
+class SqlLedger:
+    """Writers hold the store's lock, so reading before writing is safe."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._execute = connection.execute
+
+    def _all(self, kind: type[T], query: Select[Any]) -> list[T]:
+        return [_record(kind, row) for row in self._execute(query)]
+
+    def _first(self, kind: type[T], query: Select[Any]) -> T | None:
+        return next(iter(self._all(kind, query.limit(1))), None)
+
+    def _keyed(self, key: Column[Any], keys: Collection[str], value: Column[Any]) -> dict[str, Any]:
+        queries = (select(key, value).where(key.in_(piece)) for piece in _in_pieces(keys))
+        return {found: content for query in queries for found, content in self._execute(query)}
+
+    def _add(self, table: Table, rows: Iterable[Mapping[str, Any]]) -> None:
+        if listed := list(rows):
+            self._execute(insert(table), listed)
+
+    def _put(self, key: Column[Any], rows: Sequence[Mapping[str, Any]]) -> None:
+        for piece in _in_pieces([row[key.name] for row in rows]):
+            self._execute(delete(key.table).where(key.in_(piece)))
+        self._add(key.table, rows)
+
+    @staticmethod
+    def _of(table: Table, dataset: str) -> Select[Any]:
+        return select(table).where(table.c.dataset == dataset)
+
+    def datasets(self) -> list[str]:
+        return sorted(self._execute(select(t.revisions.c.dataset).distinct()).scalars())
+
+    def revision(self, dataset: str) -> Revision | None:
+        return self._first(Revision, self._of(t.revisions, dataset).order_by(t.revisions.c.number.desc()))
+
+    def revisions(self, dataset: str) -> list[Revision]:
+        return self._all(Revision, self._of(t.revisions, dataset).order_by(t.revisions.c.number))
+
+    def assertion_revisions(self, dataset: str) -> list[AssertionRevision]:
+        found = self._all(AssertionRevision, self._of(t.assertions, dataset))
+        return sorted(found, key=lambda recorded: (recorded.name, recorded.revision))
+
+    def add_revision(self, revision: Revision, assertions: Sequence[AssertionRevision] = ()) -> None:
+        policies = {"written": _as_json(revision.written), "enforced": _as_json(revision.enforced)}
+        self._add(t.revisions, [_row(revision, t.revisions) | policies])
+        self._add(t.assertions, (_row(assertion, t.assertions) for assertion in assertions))
+
+    def head(self, dataset: str) -> Version | None:
+        newest_first = t.versions.c.generation.desc(), t.versions.c.number.desc()
+        return self._first(Version, self._of(t.versions, dataset).order_by(*newest_first))
+
+    def versions(self, dataset: str, first: Position, last: int) -> list[Version]:
+        query = select(t.versions).where(_between(t.versions, dataset, first, last))
+        return self._all(Version, query.order_by(t.versions.c.number))
+
+    def version_at(self, dataset: str, generation: int, moment: datetime) -> Version | None:
+        c = t.versions.c
+        query = self._of(t.versions, dataset).where(c.generation == generation, c.committed_at <= moment)
+        return self._first(Version, query.order_by(c.number.desc()))
+
+    def add_versions(self, versions: Sequence[Version]) -> None:
+        self._add(t.versions, (_row(version, t.versions) for version in versions))
+
+    def evaluations(self, dataset: str, first: Position, last: int) -> dict[int, list[Evaluation]]:
+        wanted = _between(t.evaluations, dataset, first, last)
+        joined = t.evaluations.join(t.results).outerjoin(t.verdicts)
+        query = select(t.results, t.verdicts.c.body, t.evaluations.c.trigger).select_from(joined).where(wanted)
+        results = defaultdict(list)
+        for row in self._execute(query):
+            compared = {parent: Position(*at) for parent, at in row.compared.items()}
+            verdict = _verdict(row.body) if row.body else None
+            results[row.evaluation_id].append(
+                Result(row.fingerprint, compared, row.historic, row.trigger, verdict, row.error)
+            )
+        found = defaultdict(list)
+        for row in self._execute(select(t.evaluations).where(wanted).order_by(t.evaluations.c.id)):
+            own = sorted(results[row.id], key=lambda result: (result.fingerprint, result.historic))
+            found[row.number].append(_record(Evaluation, row, results=own))
+        return dict(found)
+
+    def verdicts(self, keys: Collection[str]) -> dict[str, Verdict]:
+        return {key: _verdict(body) for key, body in self._keyed(t.verdicts.c.key, keys, t.verdicts.c.body).items()}
+
+    def add_evaluation(self, evaluation: Evaluation) -> None:
+        reached = {result.verdict.question.key: result.verdict for result in evaluation.results if result.verdict}
+        known = self._keyed(t.verdicts.c.key, reached, t.verdicts.c.outcome)
+        self._add(
+            t.verdicts,
+            (
+                _row(v.question, t.verdicts)
+                | {"key": key, "outcome": v.finding.outcome.value, "body": canonical(asdict(v))}
+                for key, v in reached.items()
+                if key not in known
+            ),
+        )
+        inserted = self._execute(insert(t.evaluations).values(_row(evaluation, t.evaluations)))
+        assert inserted.inserted_primary_key is not None
+        link = {"evaluation_id": inserted.inserted_primary_key[0]}
+        self._add(
+            t.results,
+            (
+                _row(result, t.results) | link | {"verdict_key": result.verdict and result.verdict.question.key}
+                for result in evaluation.results
+            ),
+        )
+
+    def pointer(self, dataset: str) -> Move | None:
+        return self._first(Move, self._of(t.moves, dataset).order_by(t.moves.c.sequence.desc()))
+
+    def moves(self, dataset: str) -> list[Move]:
+        return self._all(Move, self._of(t.moves, dataset).order_by(t.moves.c.sequence))
+
+    def add_move(self, move: Move) -> None:
+        self._add(t.moves, [_row(move, t.moves)])
+
+    def reads(self, dataset: str, generation: int) -> list[Read]:
+        query = self._of(t.reads, dataset).where(t.reads.c.generation == generation)
+        return self._all(Read, query.order_by(t.reads.c.id))
+
+    def add_read(self, read: Read) -> None:
+        self._add(t.reads, [_row(read, t.reads)])
+
+    def samples(self, keys: Collection[str]) -> dict[str, Sample]:
+        found = self._keyed(t.samples.c.key, keys, t.samples.c.sample)
+        return {key: _from_json(Sample, sample) for key, sample in found.items()}
+
+    def put_samples(self, samples: Mapping[str, Sample]) -> None:
+        self._put(t.samples.c.key, [{"key": key, "sample": asdict(sample)} for key, sample in samples.items()])
+
+    def look(self, dataset: str) -> Look | None:
+        return self._first(Look, self._of(t.looks, dataset))
+
+    def put_looks(self, looks: Iterable[Look]) -> None:
+        """A look that began before the one on record does not replace it."""
+        by_dataset = {look.dataset: look for look in looks}
+        known = self._keyed(t.looks.c.dataset, by_dataset, t.looks.c.looked_at)
+        newer = (look for name, look in by_dataset.items() if name not in known or known[name] <= look.looked_at)
+        self._put(t.looks.c.dataset, [_row(look, t.looks) for look in newer])
+
+    def standings(self, datasets: Collection[str]) -> dict[str, Standing]:
+        """A row that this release cannot read counts as absent, and is made again from the records."""
+        found = {}
+        for name, document in self._keyed(t.standings.c.dataset, datasets, t.standings.c.standing).items():
+            with suppress(ValueError):
+                found[name] = _from_json(Standing, json.loads(document))
+        return found
+
+    def children(self, dataset: str) -> list[str]:
+        return list(self._execute(select(t.parents.c.dataset).where(t.parents.c.parent == dataset)).scalars())
+
+    def put_standing(self, standing: Standing) -> None:
+        name = standing.dataset
+        self._put(t.standings.c.dataset, [{"dataset": name, "standing": json.dumps(_as_json(standing))}])
+        self._execute(delete(t.parents).where(t.parents.c.dataset == name))
+        self._add(t.parents, ({"parent": parent, "dataset": name} for parent in standing.policy.parents))
+
+    def settled(self) -> dict[str, tuple[int, Position]]:
+        return {r.dataset: (r.revision, Position(r.generation, r.number)) for r in self._execute(select(t.settled))}
+
+    def put_settled(self, marks: Mapping[str, tuple[int, Position]]) -> None:
+        rows = [{"dataset": name, "revision": revision, **at._asdict()} for name, (revision, at) in marks.items()]
+        self._put(t.settled.c.dataset, rows)
+
+    def clear_index(self) -> None:
+        for table in (t.standings, t.parents, t.settled):
+            self._execute(delete(table))

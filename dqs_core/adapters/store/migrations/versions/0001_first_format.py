@@ -1,0 +1,79 @@
+"""The first format: records that the database refuses to change, notes, and the index."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+_TYPES: dict[str, object] = {
+    "text": sa.Text(),
+    "int": sa.Integer(),
+    "bigint": sa.BigInteger(),
+    "serial": sa.BigInteger().with_variant(sa.Integer(), "sqlite"),
+    "float": sa.Float(),
+    "bool": sa.Boolean(),
+    "time": sa.DateTime(timezone=True),
+}
+
+# Each column is `name:type`, with `*` for part of the primary key and `?` for nullable.
+_RECORDS = {
+    "dqs_revisions": "dataset:text* number:int* digest:text recorded_at:time written:text enforced:text "
+    "approved_by:text? reason:text?",
+    "dqs_assertions": "dataset:text* name:text* revision:int* recorded_at:time fingerprint:text timezone:text "
+    "document:text",
+    "dqs_versions": "dataset:text* generation:int* number:bigint* commit_id:text? committed_at:time as_of:time "
+    "changes_data:bool operation:text? author:text?",
+    "dqs_verdicts": "key:text* dataset:text version:bigint fingerprint:text outcome:text body:text",
+    "dqs_evaluations": "id:serial* dataset:text generation:int number:bigint revision:int trigger:text "
+    "started_at:time seconds:float engine:text? run_id:text? snapshot:text? rows:bigint? problem:text? "
+    "complete:bool files_scanned:int",
+    "dqs_results": "evaluation_id:bigint* fingerprint:text* historic:bool* compared:text verdict_key:text? error:text?",
+    "dqs_moves": "dataset:text* sequence:int* kind:text generation:int number:bigint snapshot:text location:text "
+    "moved_at:time guarded:bool moved_by:text? reason:text?",
+    "dqs_reads": "id:serial* dataset:text generation:int number:bigint consumer:text read_at:time run_id:text?",
+}
+_REPLACEABLE = {
+    "dqs_samples": "key:text* sample:text",
+    "dqs_looks": "dataset:text* looked_at:time problem:text?",
+    "dqs_state_index": "dataset:text* standing:text",
+    "dqs_parent_index": "parent:text* dataset:text*",
+    "dqs_settled_index": "dataset:text* revision:int generation:int number:bigint",
+}
+_REFERENCES = {"evaluation_id": "dqs_evaluations.id", "verdict_key": "dqs_verdicts.key"}
+_REFUSAL = "DQS records are append-only"
+
+
+def _column(written: str) -> sa.Column[object]:
+    name, kind = written.rstrip("*?").split(":")
+    references = [sa.ForeignKey(_REFERENCES[name])] if name in _REFERENCES else []
+    return sa.Column(
+        name,
+        _TYPES[kind],  # type: ignore[arg-type]
+        *references,
+        primary_key=written.endswith("*"),
+        nullable=written.endswith("?"),
+        autoincrement=kind == "serial",
+    )
+
+
+def upgrade() -> None:
+    for table, columns in (_RECORDS | _REPLACEABLE).items():
+        op.create_table(table, *map(_column, columns.split()))
+    for table in ("dqs_evaluations", "dqs_reads"):
+        op.create_index(f"{table}_by_version", table, ["dataset", "generation", "number"])
+    if op.get_bind().dialect.name == "sqlite":
+        for table in _RECORDS:
+            for change in ("update", "delete"):
+                refuse = f"BEGIN SELECT RAISE(ABORT, '{_REFUSAL}'); END"
+                op.execute(f"CREATE TRIGGER {table}_no_{change} BEFORE {change} ON {table} {refuse}")
+        return
+    op.execute(
+        "CREATE OR REPLACE FUNCTION dqs_refuse_change() RETURNS trigger LANGUAGE plpgsql "
+        f"AS $$ BEGIN RAISE EXCEPTION '{_REFUSAL}'; END $$"
+    )
+    for table in _RECORDS:
+        op.execute(
+            f"CREATE TRIGGER {table}_append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON {table} "
+            "FOR EACH STATEMENT EXECUTE FUNCTION dqs_refuse_change()"
+        )

@@ -1,0 +1,188 @@
+"""The store's tables as they are today. The migrations must arrive at exactly these."""
+
+import json
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    DateTime,
+    Dialect,
+    Float,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+)
+
+
+class Moment(TypeDecorator[datetime]):
+    """UTC on the way in and out, since SQLite keeps no zone."""
+
+    impl = DateTime(timezone=True)
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.astimezone(UTC)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and (value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC))
+
+
+class Words(TypeDecorator[str]):
+    """Free text. NUL and lone surrogates, which a database cannot hold, are kept as escapes."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and value.encode(errors="backslashreplace").decode().replace("\0", "\\x00")
+
+
+class Document(TypeDecorator[Any]):
+    """JSON kept as text, so that its bytes and the order of its keys survive."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: Any, dialect: Dialect) -> str:
+        return json.dumps(value, separators=(",", ":"))
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> Any:
+        return value and json.loads(value)
+
+
+metadata = MetaData()
+Serial = BigInteger().with_variant(Integer, "sqlite")
+
+
+def _key(name: str, type: Any) -> Column[Any]:
+    return Column(name, type, primary_key=True, autoincrement=False)
+
+
+def _required(name: str, type: Any) -> Column[Any]:
+    return Column(name, type, nullable=False)
+
+
+def _position() -> list[Column[Any]]:
+    return [_required("generation", Integer), _required("number", BigInteger)]
+
+
+# Records: append-only, and the source of every answer.
+
+revisions = Table(
+    "dqs_revisions",
+    metadata,
+    _key("dataset", Words),
+    _key("number", Integer),
+    _required("digest", Text),
+    _required("recorded_at", Moment),
+    _required("written", Document),
+    _required("enforced", Document),
+    Column("approved_by", Words),
+    Column("reason", Words),
+)
+assertions = Table(
+    "dqs_assertions",
+    metadata,
+    _key("dataset", Words),
+    _key("name", Words),
+    _key("revision", Integer),
+    _required("recorded_at", Moment),
+    _required("fingerprint", Text),
+    _required("timezone", Text),
+    _required("document", Document),
+)
+versions = Table(
+    "dqs_versions",
+    metadata,
+    _key("dataset", Words),
+    _key("generation", Integer),
+    _key("number", BigInteger),
+    Column("commit_id", Text),
+    _required("committed_at", Moment),
+    _required("as_of", Moment),
+    _required("changes_data", Boolean),
+    Column("operation", Words),
+    Column("author", Words),
+)
+verdicts = Table(
+    "dqs_verdicts",
+    metadata,
+    _key("key", Text),
+    _required("dataset", Words),
+    _required("version", BigInteger),
+    _required("fingerprint", Text),
+    _required("outcome", Text),
+    _required("body", Text),
+)
+evaluations = Table(
+    "dqs_evaluations",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    _required("dataset", Words),
+    *_position(),
+    _required("revision", Integer),
+    _required("trigger", Words),
+    _required("started_at", Moment),
+    _required("seconds", Float),
+    Column("engine", Text),
+    Column("run_id", Words),
+    Column("snapshot", Text),
+    Column("rows", BigInteger),
+    Column("problem", Words),
+    _required("complete", Boolean),
+    _required("files_scanned", Integer),
+    Index("dqs_evaluations_by_version", "dataset", "generation", "number"),
+)
+results = Table(
+    "dqs_results",
+    metadata,
+    Column("evaluation_id", BigInteger, ForeignKey(evaluations.c.id), primary_key=True),
+    _key("fingerprint", Text),
+    _key("historic", Boolean),
+    _required("compared", Document),
+    Column("verdict_key", Text, ForeignKey(verdicts.c.key)),
+    Column("error", Words),
+)
+moves = Table(
+    "dqs_moves",
+    metadata,
+    _key("dataset", Words),
+    _key("sequence", Integer),
+    _required("kind", Text),
+    *_position(),
+    _required("snapshot", Text),
+    _required("location", Words),
+    _required("moved_at", Moment),
+    _required("guarded", Boolean),
+    Column("moved_by", Words),
+    Column("reason", Words),
+)
+reads = Table(
+    "dqs_reads",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    _required("dataset", Words),
+    *_position(),
+    _required("consumer", Words),
+    _required("read_at", Moment),
+    Column("run_id", Words),
+    Index("dqs_reads_by_version", "dataset", "generation", "number"),
+)
+
+# Notes: may be replaced or deleted without changing a verdict.
+
+samples = Table("dqs_samples", metadata, _key("key", Text), _required("sample", Document))
+looks = Table("dqs_looks", metadata, _key("dataset", Words), _required("looked_at", Moment), Column("problem", Words))
+
+# The index: rebuilt from the records by `dqs rebuild-index`.
+
+standings = Table("dqs_state_index", metadata, _key("dataset", Words), _required("standing", Text))
+parents = Table("dqs_parent_index", metadata, _key("parent", Words), _key("dataset", Words))
+settled = Table("dqs_settled_index", metadata, _key("dataset", Words), _required("revision", Integer), *_position())
