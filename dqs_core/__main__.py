@@ -1,0 +1,3 @@
+from dqs_core.cli import main
+
+main()

@@ -1,0 +1,21 @@
+"""The `dqs` command."""
+
+import typer
+
+from dqs_core.cli import governing, judging, past, setup
+
+app = typer.Typer(
+    name="dqs",
+    help="Judge versions of your tables, and keep consumers on the last good one.",
+    epilog="Definitions are read from quality/ (DQS_DEFINITIONS). The store is in .dqs/ (DQS_HOME, DQS_STORE).",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for commands in (judging, past, governing, setup):
+    app.add_typer(commands.app)
+
+
+def main() -> None:
+    app()

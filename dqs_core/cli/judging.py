@@ -1,0 +1,74 @@
+"""Commands about the present: check, verdicts, promote and state."""
+
+from collections.abc import Iterable
+from typing import Annotated
+
+import typer
+
+from dqs_core.cli.running import FAILED, UNDECIDED, DatasetName, DatasetNames, Json, emit, session
+from dqs_core.cli.views import present
+from dqs_core.domain.errors import UsageError, suggest
+
+app = typer.Typer()
+
+Version = Annotated[int | None, typer.Option(metavar="N", help="A table version; by default the newest.")]
+Verbose = Annotated[bool, typer.Option("--verbose", "-v", help="Also list the assertions that passed.")]
+
+
+def _exit_by(states: Iterable[str]) -> typer.Exit:
+    found = set(states)
+    return typer.Exit(FAILED if "bad" in found else UNDECIDED if found - {"good", "warn"} else 0)
+
+
+@app.command()
+def check(
+    datasets: DatasetNames = None,
+    version: Version = None,
+    engine: Annotated[str | None, typer.Option(metavar="NAME", help="The engine that scans: duckdb.")] = None,
+    draft: Annotated[bool, typer.Option("--draft", help="Judge by the files as they are; record nothing.")] = False,
+    verbose: Verbose = False,
+    as_json: Json = False,
+) -> None:
+    """Judge a version of each dataset, and record the verdicts.
+
+    Exits 0 for good or warn, 1 for bad, 2 for wrong usage or invalid definitions, and 3 for unknown,
+    degraded or no_coverage.
+    """
+    with session(as_json) as project:
+        defined = project.datasets()
+        names = list(dict.fromkeys(datasets or defined))
+        if unknown := next((name for name in names if name not in defined), None):
+            raise UsageError(f"there is no dataset {unknown!r}; {suggest(unknown, defined)}")
+        if not names:
+            raise UsageError("no dataset is defined, so there is nothing to check; add one with `dqs init TABLE`")
+        if version is not None and len(names) > 1:
+            raise UsageError("--version belongs to one table; name one dataset")
+        reports = [project.check(name, version, draft=draft, engine=engine) for name in names]
+    emit({"datasets": reports}, as_json, lambda _: present.show_reports(reports, verbose=verbose))
+    raise _exit_by(report.state for report in reports)
+
+
+@app.command()
+def verdicts(dataset: DatasetName, version: Version = None, verbose: Verbose = False, as_json: Json = False) -> None:
+    """Show a version's verdicts, from the store alone. Exits as `check` does."""
+    with session(as_json) as project:
+        report = project.verdicts(dataset, version)
+    emit({"datasets": [report]}, as_json, lambda _: present.show_reports([report], verbose=verbose))
+    raise _exit_by([report.state])
+
+
+@app.command()
+def promote(dataset: DatasetName, as_json: Json = False) -> None:
+    """Give consumers the newest eligible version. Judges nothing, and exits 1 if the newest is withheld."""
+    with session(as_json) as project:
+        promotion = project.promote(dataset)
+    emit(promotion, as_json, present.show_promotion)
+    raise typer.Exit(FAILED if promotion.withheld else 0)
+
+
+@app.command()
+def state(dataset: DatasetName, as_json: Json = False) -> None:
+    """Say whether a dataset is safe to read, and how old that answer is, from the store alone."""
+    with session(as_json) as project:
+        current = project.state(dataset)
+    emit(current, as_json, present.show_state)

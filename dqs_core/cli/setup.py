@@ -1,0 +1,46 @@
+"""Commands that look after a project: init, lint and rebuild-index."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from dqs_core.cli.running import FAILED, Json, emit, reporting_errors, session
+from dqs_core.cli.views import present
+
+app = typer.Typer()
+
+
+@app.command()
+def init(
+    tables: Annotated[list[Path] | None, typer.Argument(metavar="[TABLE]...", help="Delta tables to guard.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Start a project here, with a definition for each table. Overwrites nothing."""
+    with reporting_errors(as_json):
+        from dqs_core.adapters.scaffold import scaffold
+        from dqs_core.wiring import definitions_folder
+
+        result = scaffold(Path.cwd(), definitions_folder(), tables or [])
+    emit(result, as_json, present.show_scaffold)
+
+
+@app.command()
+def lint(
+    strict: Annotated[bool, typer.Option("--strict", help="Exit 1 if there are warnings.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Check the definitions, and their columns against the tables' logs. Exits 2 if any is invalid."""
+    with session(as_json) as project:
+        warnings, datasets = project.lint(), project.datasets()
+    document = {"datasets": datasets, "problems": [], "warnings": warnings}
+    emit(document, as_json, lambda _: present.show_lint(datasets, warnings))
+    raise typer.Exit(FAILED if strict and warnings else 0)
+
+
+@app.command()
+def rebuild_index(as_json: Json = False) -> None:
+    """Make the state index again from the append-only records."""
+    with session(as_json) as project:
+        datasets = project.rebuild_index()
+    emit({"datasets": datasets}, as_json, lambda _: typer.echo(f"Rebuilt the index of {len(datasets)} datasets."))

@@ -1,0 +1,79 @@
+"""Terminal output. Everything goes through here as plain text, so no name or value is taken for markup."""
+
+import math
+import sys
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from itertools import groupby
+
+from rich import box
+from rich.console import Console
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+_STYLES = {
+    "good": "green", "pass": "green", "warn": "yellow", "bad": "red", "fail": "red",
+    "error": "magenta", "unknown": "magenta", "no_coverage": "magenta", "degraded": "magenta",
+}  # fmt: skip
+_PIPED_WIDTH = 200
+
+
+def printable(text: str) -> str:
+    """Data may hold escape sequences, which a terminal would obey."""
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def _console() -> Console:
+    if reconfigure := getattr(sys.stdout, "reconfigure", None):
+        reconfigure(errors="backslashreplace")
+    return Console(highlight=False, width=None if sys.stdout.isatty() else _PIPED_WIDTH)
+
+
+def _text(part: str | Text) -> Text:
+    return part if isinstance(part, Text) else Text(printable(part))
+
+
+def styled(text: str, style: str) -> Text:
+    return Text(printable(text), style=style)
+
+
+def badge(word: str, width: int = 0) -> Text:
+    return styled(word.ljust(width), f"bold {_STYLES[word]}")
+
+
+def say(*parts: str | Text) -> None:
+    _console().print(Text.assemble(*map(_text, parts)), soft_wrap=True)
+
+
+def warn(messages: Iterable[object]) -> None:
+    for message in messages:
+        say(styled("warning: ", "yellow"), str(message))
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str | Text]], indent: int = 2) -> None:
+    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, header_style="dim", border_style="dim")
+    for title in header:
+        grid.add_column(_text(title), overflow="fold")
+    for row in rows:
+        grid.add_row(*map(_text, row))
+    _console().print(Padding(grid, (0, 0, 0, indent), expand=False))
+
+
+def score_text(score: float | None) -> str:
+    """Rounded down, so that only a perfect score reads 100."""
+    return "-" if score is None else f"{math.floor(round(score * 100, 9)) / 100:g}"
+
+
+def when(moment: datetime) -> str:
+    return f"{moment:%Y-%m-%d %H:%M:%S} UTC"
+
+
+def spans(numbers: Iterable[int]) -> str:
+    """`0-3, 7` for 0, 1, 2, 3 and 7."""
+    runs = ([n for _, n in run] for _, run in groupby(enumerate(numbers), key=lambda pair: pair[1] - pair[0]))
+    return ", ".join(span(run[0], run[-1]) for run in runs)
+
+
+def span(first: int, last: int) -> str:
+    return str(first) if first == last else f"{first}-{last}"

@@ -1,0 +1,71 @@
+"""Plans and probation reports."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from dqs_core.cli.terminal import badge, say, spans, styled
+from dqs_core.domain.quantities import count_of
+
+if TYPE_CHECKING:
+    from dqs_core.service.approval import Probation, Replay
+    from dqs_core.service.preview import Plan
+
+
+def show_plan(plan: Plan) -> None:
+    for dataset in plan.datasets:
+        if dataset.state_after is None:
+            say(styled(dataset.dataset, "bold"), ": no changes")
+            continue
+        say(
+            styled(dataset.dataset, "bold"),
+            " is ",
+            badge(dataset.state_now),
+            ", and would be ",
+            badge(dataset.state_after),
+        )
+        for change in dataset.at_once:
+            say(styled("  at once         ", "green"), change.summary)
+        for change in dataset.needs_approval:
+            say(styled("  needs approval  ", "yellow"), change.summary)
+        for replay in dataset.replays:
+            _show_replay(replay)
+        if dataset.state_after != "good":
+            for reason in dataset.reasons:
+                say(styled("  newest version: ", "dim"), reason)
+    for name in plan.undefined:
+        say(
+            styled(name, "bold"),
+            ": no longer defined; consumers stay on its promoted version, and its state goes stale",
+        )
+
+
+def show_probation(probation: Probation) -> None:
+    name = styled(probation.dataset, "bold")
+    if not probation.changes:
+        say(name, ": nothing awaits approval")
+        return
+    say(name, f": approved by {probation.approved_by}" if probation.approved_by else ": awaiting approval")
+    for change in probation.changes:
+        say(f"  {change.summary}")
+    for replay in probation.replays:
+        _show_replay(replay)
+    if not probation.approved_by:
+        replayed = all(replay.complete for replay in probation.replays)
+        command = "approve {} --by WHO --reason TEXT" if replayed else "backfill {}"
+        say(f"Next: dqs {command.format(probation.dataset)}")
+
+
+def _show_replay(replay: Replay) -> None:
+    say("  ", styled(replay.assertion, "bold"), f" (revision {replay.revision}) over the last 30 days")
+    findings = {
+        "would have condemned": replay.condemned,
+        "found sound": replay.sound,
+        "could not read": replay.unreadable,
+        "was in error on": replay.in_error,
+        "had no column in": replay.predate_column,
+        "has yet to replay": replay.pending,
+    }
+    for place, (verb, numbers) in enumerate(findings.items()):
+        if numbers or not place:
+            say(f"    {verb} {count_of(len(numbers), 'version')}", f": {spans(numbers)}" if numbers else "")

@@ -1,0 +1,209 @@
+"""The Python interface. Each method is one use case, and imports it when called, so start-up stays quick."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from datetime import UTC, date, datetime, time
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from dqs_core.domain.errors import UsageError, suggest
+from dqs_core.service import lookup
+from dqs_core.wiring import ENGINES, Location, open_workspace
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from dqs_core.domain.dataset import Dataset
+    from dqs_core.domain.errors import Problem
+    from dqs_core.domain.gate import DatasetState
+    from dqs_core.domain.policy import AssertionRevision
+    from dqs_core.service.approval import Probation
+    from dqs_core.service.backfill import Backfill
+    from dqs_core.service.gating import Promotion
+    from dqs_core.service.history import History, Windows
+    from dqs_core.service.preview import Plan
+    from dqs_core.service.reconciliation import Reconciled
+    from dqs_core.service.reports import Report
+    from dqs_core.service.workspace import Workspace
+
+
+def open_project(
+    definitions: Location | Sequence[Dataset] | None = None, *, home: Location | None = None, store: str | None = None
+) -> Project:
+    """Opens a project with the same settings as the `dqs` command. Nothing is read or created until it is used.
+
+    Args:
+        definitions: A folder of YAML files, or Dataset objects. By default `DQS_DEFINITIONS`, or `quality`.
+        home: The folder for the SQLite store and the cache. By default `DQS_HOME`, or `.dqs`.
+        store: A SQLAlchemy URL of another store. By default `DQS_STORE`.
+    """
+    return Project(open_workspace(definitions, home, store))
+
+
+class Project:
+    """Datasets, their verdicts and their gates. Get one from `open_project`."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._base = workspace
+
+    @property
+    def _workspace(self) -> Workspace:
+        """One call sees one set of definitions, and the next call sees any edit."""
+        return replace(self._base, definitions=cache(self._base.definitions))
+
+    def datasets(self) -> list[str]:
+        """The names of the defined datasets."""
+        return list(self._base.definitions())
+
+    def check(
+        self, dataset: str, version: int | None = None, *, draft: bool = False, engine: str | None = None
+    ) -> Report:
+        """Judges a version, by default the newest, and records the verdicts. It promotes nothing.
+
+        With `draft`, it judges by the definitions as they are, ignoring probation, and records nothing.
+        """
+        from dqs_core.service.checking import check, draft_of
+        from dqs_core.service.evaluation import Request
+
+        if engine is not None and engine not in ENGINES:
+            raise UsageError(f"there is no engine {engine!r}; {suggest(engine, ENGINES)}")
+        workspace = self._workspace
+        return check(draft_of(workspace, dataset) if draft else workspace, dataset, version, Request("manual"))
+
+    def verdicts(self, dataset: str, version: int | None = None) -> Report:
+        """The report of a check, from the store alone."""
+        return lookup.verdicts(self._workspace, dataset, version)
+
+    def promote(self, dataset: str) -> Promotion:
+        """Moves the pointer to the newest eligible version, if there is one. It judges nothing."""
+        from dqs_core.service.gating import promote
+
+        return promote(self._workspace, dataset)
+
+    def state(self, dataset: str) -> DatasetState:
+        """The current state and its age, from the store alone."""
+        return lookup.state(self._workspace, dataset)
+
+    def read(
+        self,
+        dataset: str,
+        columns: Sequence[str] | None = None,
+        *,
+        consumer: str | None = None,
+        allow_unsafe: bool = False,
+    ) -> pa.RecordBatchReader:
+        """Streams the promoted version, and records that `consumer` read it.
+
+        Raises RefusedError if nothing is promoted or, without `allow_unsafe`, if the promoted version has been
+        condemned or its table replaced. `consumer` is by default `DQS_CONSUMER`, or the running script's name.
+        """
+        from dqs_core.service.reading import read
+
+        reader = consumer or os.environ.get("DQS_CONSUMER") or Path(sys.argv[0] if sys.argv else "").name.lstrip("-")
+        return read(
+            self._workspace, dataset, columns, reader if len(reader) > 1 else "python", allow_unsafe=allow_unsafe
+        )
+
+    def lint(self) -> list[Problem]:
+        """Raises DefinitionError for invalid definitions, and returns warnings about valid ones."""
+        from dqs_core.service.linting import lint
+
+        return lint(self._workspace)
+
+    def backfill(
+        self,
+        dataset: str,
+        *,
+        versions: Collection[int] | None = None,
+        first: int | None = None,
+        last: int | None = None,
+        since: date | None = None,
+        until: date | None = None,
+        assertions: Sequence[str] = (),
+    ) -> Backfill:
+        """Judges past versions by today's assertions, and skips what is done.
+
+        Versions may be listed, or bounded by number or by commit time. Both ends are included; a date means its
+        whole day, and a time without a zone is in UTC.
+        """
+        from dqs_core.service.backfill import Selection, backfill
+
+        names = [assertions] if isinstance(assertions, str) else assertions
+        selection = Selection(versions, first, last, _moment(since, time.min), _moment(until, time.max), names)
+        return backfill(self._workspace, dataset, selection)
+
+    def reconcile(self, *datasets: str, promote: bool = False) -> list[Reconciled]:
+        """Judges every version that lacks a verdict, by default of every dataset, and runs the gate if asked."""
+        from dqs_core.service.reconciliation import reconcile
+
+        workspace = self._workspace
+        return reconcile(workspace, list(dict.fromkeys(datasets or workspace.definitions())), then_promote=promote)
+
+    def windows(self, dataset: str, assertion: str | None = None) -> Windows:
+        """The runs of versions that fail an assertion or, without one, that are `bad`, and who read them."""
+        from dqs_core.service.history import windows
+
+        return windows(self._workspace, dataset, assertion)
+
+    def history(self, dataset: str, limit: int | None = None) -> History:
+        """Every version, or the newest `limit`, with its state under today's assertions."""
+        from dqs_core.service.history import history
+
+        return history(self._workspace, dataset, limit)
+
+    def revisions(
+        self, dataset: str, assertion: str | None = None, revision: int | None = None
+    ) -> list[AssertionRevision]:
+        """The dataset's assertions as they were written, in every revision."""
+        from dqs_core.service.revisions import assertion_history
+
+        return assertion_history(self._workspace, dataset, assertion, revision)
+
+    def plan(self, *datasets: str) -> Plan:
+        """What the definitions would change, with a replay of each new assertion. It records nothing."""
+        from dqs_core.service.preview import plan
+
+        workspace = self._workspace
+        return plan(workspace, list(datasets or workspace.definitions()))
+
+    def probation(self, dataset: str) -> Probation:
+        """The edits that await approval, and how each new assertion fared over the lookback."""
+        from dqs_core.service.approval import probation
+
+        return probation(self._workspace, dataset)
+
+    def approve(self, dataset: str, *, by: str, reason: str) -> Probation:
+        """Puts those edits into force. Raises RefusedError until each new assertion has been replayed."""
+        from dqs_core.service.approval import approve
+
+        return approve(self._workspace, dataset, by, reason)
+
+    def rollback(self, dataset: str, version: int, *, by: str, reason: str) -> Promotion:
+        """Moves the pointer back to an eligible version, and pins it there until `release`."""
+        from dqs_core.service.gating import roll_back
+
+        return roll_back(self._workspace, dataset, version, by, reason)
+
+    def release(self, dataset: str, *, by: str, reason: str) -> Promotion:
+        """Lets the gate move a pinned pointer again."""
+        from dqs_core.service.gating import release
+
+        return release(self._workspace, dataset, by, reason)
+
+    def rebuild_index(self) -> list[str]:
+        """Makes the state index again from the append-only records, and returns the datasets in it."""
+        from dqs_core.service.index import rebuild_index
+
+        return rebuild_index(self._workspace)
+
+
+def _moment(given: date | None, time_of_day: time) -> datetime | None:
+    if given is None:
+        return None
+    moment = given if isinstance(given, datetime) else datetime.combine(given, time_of_day)
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
