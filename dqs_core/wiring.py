@@ -67,7 +67,7 @@ def _engine() -> Engine:
     if written and not (written.isdecimal() and int(written) > 0):
         raise UsageError(f"DQS_THREADS is {written!r}; set it to a whole number from 1, or unset it")
     threads = int(written) if written else None
-    default_memory = f"{max(512, 256 * (threads or os.cpu_count() or 1))}MiB"
+    default_memory = f"{max(1280, 320 * (threads or os.cpu_count() or 1))}MiB"
     return DuckDBEngine(threads, os.environ.get("DQS_MEMORY_LIMIT") or default_memory)
 
 

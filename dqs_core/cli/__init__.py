@@ -1,5 +1,7 @@
 """The `dqs` command."""
 
+import gc
+
 import typer
 
 from dqs_core.cli import governing, judging, past, setup
@@ -18,4 +20,6 @@ for commands in (judging, past, governing, setup):
 
 
 def main() -> None:
+    # Imports and states make many long-lived objects, and tracing them again and again costs a tenth of a check.
+    gc.set_threshold(200_000)
     app()

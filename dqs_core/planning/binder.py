@@ -96,7 +96,7 @@ class Binder:
             operand = literals.read(operand, target, self.timezone)
         source = typed(operand)
         result = self.convert(source, target)
-        return op("forgive", target, result, source) if forgiving else result
+        return op("total", target, result, source) if forgiving else result
 
     def _number(self, name: str, operands: list[Operand]) -> Tree | None:
         if name in ("+", "-", "*", "/", "%"):

@@ -34,7 +34,7 @@ def compare(relation: str, left: Operand, right: Operand, timezone: str) -> Tree
     greater = left if relation[0] == ">" else right
     if isinstance(greater, Value) and greater.value == greater.value:
         return test(relation, left, right)
-    return all_of(test(relation, left, right), test("not", test("is_nan", greater)))
+    return test("total", all_of(test(relation, left, right), test("not", test("is_nan", greater))), left, right)
 
 
 def is_quantity(text: str) -> bool:

@@ -12,8 +12,9 @@ def fault_of(tree: Tree) -> Tree:
     """A condition that is never NULL. It is `FALSE` itself where nothing can go wrong."""
     if not isinstance(tree, Op):
         return FALSE
-    if tree.name == "forgive":
-        return fault_of(tree.arguments[1])
+    if tree.name == "total":
+        # Its first argument is the value. That adds no fault to those of the other arguments, its inputs.
+        return any_of(*map(fault_of, tree.arguments[1:]))
     faults = [fault_of(argument) for argument in tree.arguments]
     if any_of(*faults) is not FALSE:
         if tree.name in ("and", "or"):
@@ -31,7 +32,7 @@ def _own_fault(tree: Op) -> Tree:
     if not tree.type.is_floating:
         return all_of(test("is_null", tree), given)
     finite = (test("is_finite", operand) for operand in operands if operand.type.is_floating)
-    return all_of(test("not", test("is_true", test("is_finite", tree))), given, *finite)
+    return op("case", BOOLEAN, test("is_finite", tree), FALSE, all_of(given, *finite))
 
 
 def _unless_settled(tree: Op, faults: list[Tree]) -> Tree:

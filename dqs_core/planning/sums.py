@@ -37,7 +37,7 @@ class PowerSum:
         )
         self._terms: list[tuple[int, Measure]] = []
         for places in combinations_with_replacement(range(count), power):
-            term = limbs[places[0]] if power == 1 else op("multiply", LONG, *(limbs[i] for i in places))
+            term = limbs[places[0]] if power == 1 else op("limb_product", LONG, *(limbs[i] for i in places))
             weight = len(set(places)) * 10 ** (_LIMB_DIGITS * sum(places))
             self._terms.append((weight, Measure("sum", term, groups, bins)))
 

@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import replace
 from functools import partial
 
-from dqs_core.domain.errors import EvaluationError, TimeLimitError
+from dqs_core.domain.errors import EvaluationError, TimeLimitError, UnreadableError
 from dqs_core.domain.snapshot import DataFile, Table
 from dqs_core.planning.measures import Measure, Need, Partial, Repeated, Repeats, States, merge_into
 from dqs_core.service.ports import Cache, Session
@@ -14,6 +15,7 @@ from dqs_core.service.ports import Cache, Session
 _SLICE_BYTES = 256 * 2**20
 _SLICE_FILES = 1000
 _LOOKUP_SLICES = 16  # each slice reads the parent again, so these are larger
+_STEPS_AT_ONCE = 2  # one scans while the other's states are unpacked and cached
 
 Demand = tuple[Table, Mapping[str, Need]]
 _Step = tuple[int, Callable[[], None]]
@@ -31,13 +33,19 @@ class Measurer:
 
     def run(self, report: Callable[[int, int], None]) -> Iterator[States]:
         """Each version's states, in order. They are merged in place, so use each before taking the next."""
-        steps = [*self._scans(), *self._key_plans()]
+        steps = [*self._key_plans(), *self._scans()]
         done, total = 0, sum(size for size, _ in steps)
-        for size, step in steps:
-            report(done, total)
-            step()
-            done += size
-        report(total, total)
+        with ThreadPoolExecutor(_STEPS_AT_ONCE) as pool:
+            sizes = {pool.submit(step): size for size, step in steps}
+            try:
+                for finished in as_completed(sizes):
+                    finished.result()
+                    report(done := done + sizes[finished], total)
+            except BaseException as error:
+                if not isinstance(error, UnreadableError):
+                    self._session.cancel()
+                pool.shutdown(cancel_futures=True)
+                raise
         return self._merged()
 
     def _table(self, files: Iterable[DataFile]) -> Table:

@@ -31,7 +31,13 @@ class Source(Protocol):
 
 
 class Session(Protocol):
-    """Raises UnreadableError for a damaged file, and EvaluationError for a query that cannot be run."""
+    """Raises UnreadableError for a damaged file, and EvaluationError for a query that cannot be run.
+
+    It may be called from several threads at once.
+    """
+
+    def cancel(self) -> None:
+        """Ends the queries that are running, and refuses more."""
 
     def measure(self, table: Table, measures: Sequence["Measure"]) -> list[list["Partial"]]:
         """For each file, the state of each measure. The measures share a scan."""

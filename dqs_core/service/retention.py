@@ -23,7 +23,7 @@ def lookback_at_risk(retention: Retention | None) -> Iterator[str]:
     ):
         if kept < LOOKBACK:
             yield (
-                f"the table's retention is short: {what} after {show_duration(kept)}, which can remove a promoted "
+                f"retention is short: {what} after {show_duration(kept)}, which can remove a promoted "
                 f"version or part of the {LOOKBACK.days}-day lookback; set {setting} to 'interval {LOOKBACK.days} days'"
             )
 
@@ -42,5 +42,5 @@ def promoted_at_risk(workspace: Workspace, standing: Standing) -> Iterator[str]:
     if new.retention and not set(old.table.files).issubset(new.table.files):
         yield (
             f"the table's retention lets VACUUM delete the files of promoted version {old.number} as early as "
-            f"{superseded_at + new.retention.files:%Y-%m-%d %H:%M} UTC; repair the table first, or raise {_FILES_SETTING}"
+            f"{superseded_at + new.retention.files:%Y-%m-%d %H:%M} UTC; repair it first, or raise {_FILES_SETTING}"
         )

@@ -4,6 +4,7 @@ import itertools
 import re
 import shutil
 import tempfile
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -25,9 +26,11 @@ _SETTINGS = {
 
 
 class Connection:
+    """Each thread gets a cursor of its own, and sees what it registered itself."""
+
     def __init__(self, seconds: float | None, threads: int | None, memory_limit: str) -> None:
         self._deadline = None if seconds is None else time.monotonic() + seconds
-        self._names = (f"registered_{number}" for number in itertools.count())
+        self._names = map("registered_{}".format, itertools.count())
         self._spill = tempfile.mkdtemp(prefix="dqs-")
         chosen = {"memory_limit": memory_limit, "temp_directory": self._spill}
         config: dict[str, Any] = _SETTINGS | chosen | ({"threads": threads} if threads else {})
@@ -36,31 +39,45 @@ class Connection:
         except duckdb.Error as error:
             shutil.rmtree(self._spill)
             raise UsageError(f"DuckDB cannot start ({error}); check DQS_MEMORY_LIMIT and DQS_THREADS") from None
-        self._database.execute("SET TimeZone = 'UTC'; SET Calendar = 'gregorian'; SET enable_progress_bar = false")
+        self._cursors: dict[int, duckdb.DuckDBPyConnection] = {}
+
+    @property
+    def _cursor(self) -> duckdb.DuckDBPyConnection:
+        if (thread := threading.get_ident()) not in self._cursors:
+            self._cursors[thread] = self._database.cursor()
+            self._cursors[thread].execute(
+                "SET TimeZone = 'UTC'; SET Calendar = 'gregorian'; SET enable_progress_bar = false"
+            )
+        return self._cursors[thread]
+
+    def cancel(self) -> None:
+        self._deadline = 0
+        for cursor in list(self._cursors.values()):
+            cursor.interrupt()
 
     def close(self) -> None:
         self._database.close()
         shutil.rmtree(self._spill, ignore_errors=True)
 
     def register(self, arrow_table: Any) -> str:
-        self._database.register(name := next(self._names), arrow_table)
+        self._cursor.register(name := next(self._names), arrow_table)
         return name
 
     def fetch(self, sql: str, *reading: Table) -> list[tuple[Any, ...]]:
         with self._running(reading):
-            return self._database.execute(sql).fetchall()
+            return self._cursor.execute(sql).fetchall()
 
     def stream(self, sql: str, *reading: Table, batch_rows: int = 122_880) -> Iterator[Any]:
         """Arrow record batches."""
         with self._running(reading):
-            yield from self._database.sql(sql).to_arrow_reader(batch_rows)
+            yield from self._cursor.sql(sql).to_arrow_reader(batch_rows)
 
     @contextmanager
     def _running(self, reading: tuple[Table, ...]) -> Iterator[None]:
         if self._deadline is not None:
             if (left := self._deadline - time.monotonic()) <= 0:
                 raise _out_of_time()
-            self._database.execute(f"SET max_execution_time = {int(left * 1000) + 1}")
+            self._cursor.execute(f"SET max_execution_time = {int(left * 1000) + 1}")
         try:
             yield
         except (duckdb.Error, OSError) as error:

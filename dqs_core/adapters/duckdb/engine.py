@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from dqs_core.adapters.duckdb import scans
 from dqs_core.adapters.duckdb.connection import Connection
 from dqs_core.adapters.duckdb.relation import ROW, Relation
-from dqs_core.adapters.duckdb.render import from_engine
+from dqs_core.adapters.duckdb.render import fetchable
 from dqs_core.domain.snapshot import DataFile, Table
 from dqs_core.domain.values import show
 from dqs_core.planning.measures import Measure, Partial, Repeated, Repeats
@@ -62,6 +62,9 @@ class DuckDBEngine:
 class _Session:
     connection: Connection
 
+    def cancel(self) -> None:
+        self.connection.cancel()
+
     def measure(self, table: Table, measures: Sequence[Measure]) -> list[list[Partial]]:
         return scans.measure(self.connection, table, measures)
 
@@ -76,12 +79,13 @@ class _Session:
         one_file = replace(table, files=(replace(file, deleted=None),))
         relation = Relation(one_file, self.connection.register)
         selected = [
-            relation.plain(c) if c.type.is_scalar else f"CAST({relation.logical(c)} AS VARCHAR)" for c in columns
+            fetchable(relation.plain(c), c.type) if c.type.is_scalar else f"CAST({relation.logical(c)} AS VARCHAR)"
+            for c in columns
         ]
         query = (
             f"SELECT {ROW}, {', '.join(selected)} FROM {relation.sql()} WHERE {ROW} IN ({', '.join(map(str, rows))})"
         )
         return {
-            row: [show(from_engine(cell, c.type), c.type) for cell, c in zip(cells, columns, strict=True)]
+            row: [show(cell, c.type) for cell, c in zip(cells, columns, strict=True)]
             for row, *cells in self.connection.fetch(query, one_file)
         }

@@ -4,7 +4,16 @@ import glob
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from dqs_core.adapters.duckdb.render import literal, quote, render, stored_type, string, to_plain, to_stored
+from dqs_core.adapters.duckdb.render import (
+    literal,
+    quote,
+    render,
+    render_test,
+    stored_type,
+    string,
+    to_plain,
+    to_stored,
+)
 from dqs_core.domain.schema import DataType, Field
 from dqs_core.domain.snapshot import Table
 from dqs_core.planning.tree import Column, Tree
@@ -26,6 +35,9 @@ class Relation:
 
     def plain(self, tree: Tree) -> str:
         return render(tree, self._plain_column)
+
+    def test(self, tree: Tree) -> str:
+        return render_test(tree, self._plain_column)
 
     def aliased(self, prefix: str, trees: Iterable[Tree]) -> dict[str, str]:
         return {f"{prefix}{place}": self.plain(tree) for place, tree in enumerate(trees)}

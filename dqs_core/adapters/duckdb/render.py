@@ -1,7 +1,6 @@
 """Renders typed expressions as DuckDB SQL."""
 
 from collections.abc import Callable
-from typing import Any
 
 from dqs_core.domain import schema
 from dqs_core.domain.schema import DataType
@@ -16,6 +15,7 @@ _TYPES = {
 _EPOCH_DAY = "DATE '1970-01-01'"
 _BITS = "CAST(CAST({0} + CAST(0 AS DOUBLE) AS BIT) AS BIGINT)"  # adding 0 turns -0.0 into 0.0
 _EXPONENT = f"(({_BITS} >> 52) & 2047)"
+_FLOAT_OPERATORS = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/"}  # these never raise
 _TEMPLATES = {
     **{relation: f"({{0}} {relation} {{1}})" for relation in ("=", "<>", "<", "<=", ">", ">=")},
     **{
@@ -35,13 +35,12 @@ _TEMPLATES = {
     "matches": "regexp_full_match({0}, {1})",
     "finds": "regexp_matches({0}, {1})",
     "same": "{0}",
-    "forgive": "{0}",
+    "total": "{0}",
     "convert": "TRY_CAST({0} AS {type})",
     "truncate": "trunc({0})",
     "add": "TRY(CAST({0} + {1} AS {type}))",
     "subtract": "TRY(CAST({0} - {1} AS {type}))",
     "multiply": "TRY(CAST({0} * {1} AS {type}))",
-    "divide": "TRY({0} / {1})",
     "modulo": "TRY(CAST({0} % {1} AS {type}))",
     "abs": "TRY(abs({0}))",
     "floor": "TRY(CAST(floor({0}) AS {type}))",
@@ -61,6 +60,7 @@ _TEMPLATES = {
     "calendar_part": "date_part({1}, make_timestamp({0}))",
     "date_trunc": "epoch_us(CAST(date_trunc({1}, make_timestamp({0})) AS TIMESTAMP))",
     "limb": "CAST(({0} // {1}) % 1000000000 AS BIGINT)",
+    "limb_product": "({0} * {1})",
     "exponent": f"(CASE WHEN {_EXPONENT} = 0 THEN 1 ELSE {_EXPONENT} END)",
     "mantissa": (
         f"((({_BITS} & 4503599627370495) + CASE WHEN {_EXPONENT} = 0 THEN 0 ELSE 4503599627370496 END)"
@@ -124,16 +124,13 @@ def literal(value: Plain, type: DataType) -> str:
     return f"CAST({'NULL' if written is None else string(written)} AS {plain_type(type)})"
 
 
-def from_engine(value: Any, type: DataType) -> Any:
-    """A fetched value as a plain one."""
-    if value is None:
-        return None
+def fetchable(sql: str, type: DataType) -> str:
+    """A computed value in the form that Python receives as a plain one."""
     if type.name == "decimal":
-        numerator, denominator = value.as_integer_ratio()
-        return numerator * 10**type.scale // denominator
+        return _unscaled(sql, type, "HUGEINT")
     if type.is_floating:
-        return value + 0.0
-    return value.hex() if type == schema.BINARY else value
+        return f"(CAST({sql} AS DOUBLE) + 0)"  # which turns -0.0 into 0.0
+    return f"lower(hex({sql}))" if type == schema.BINARY else sql
 
 
 def render(tree: Tree, column: Callable[[Column], str]) -> str:
@@ -142,9 +139,28 @@ def render(tree: Tree, column: Callable[[Column], str]) -> str:
     if isinstance(tree, Value):
         return literal(tree.value, tree.type)
     parts = [render(argument, column) for argument in tree.arguments]
+    if tree.type == schema.DOUBLE and tree.name in _FLOAT_OPERATORS:
+        return f"({parts[0]} {_FLOAT_OPERATORS[tree.name]} {parts[1]})"
     if tree.name in _TEMPLATES:
         return _TEMPLATES[tree.name].format(*parts, all=", ".join(parts), type=plain_type(tree.type))
     return _render_irregular(tree, parts)
+
+
+def render_test(tree: Tree, column: Callable[[Column], str], wanted: bool = True) -> str:
+    """SQL that is true exactly where the tree has the `wanted` value; elsewhere it may be false or NULL.
+
+    With negations pushed down to the comparisons, DuckDB selects rows without building a column of flags.
+    """
+    if isinstance(tree, Op):
+        first = tree.arguments[0]
+        if tree.name in ("and", "or"):
+            connective = " AND " if (tree.name == "and") == wanted else " OR "
+            return "(" + connective.join(render_test(part, column, wanted) for part in tree.arguments) + ")"
+        if tree.name in ("not", "total"):
+            return render_test(first, column, wanted != (tree.name == "not"))
+        if tree.name in ("is_true", "is_false") and wanted:
+            return render_test(first, column, tree.name == "is_true")
+    return render(tree, column) if wanted else f"(NOT {render(tree, column)})"
 
 
 def _render_irregular(tree: Op, parts: list[str]) -> str:

@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from dqs_core.adapters.duckdb.connection import Connection
 from dqs_core.adapters.duckdb.relation import FILE, ROW, Relation, select_list
-from dqs_core.adapters.duckdb.scans import group_of, refuse_too_many_groups
+from dqs_core.adapters.duckdb.scans import fetchable_groups, group_reader, refuse_too_many_groups
 from dqs_core.domain.snapshot import Table
 from dqs_core.planning.measures import SAMPLE_ROWS, Repeated, Repeats
 
@@ -27,7 +27,7 @@ def find_repeats(
     refuse_too_many_groups(connection, table, repeats.groups)
     relation = Relation(table, connection.register)
     key, groups = relation.aliased("k", repeats.parts), relation.aliased("g", repeats.groups)
-    scope, hashed = relation.plain(repeats.scope), f"hash({', '.join(key)})"
+    scope, hashed = relation.test(repeats.scope), f"hash({', '.join(key)})"
     everything = relation.sql()
     rows = f"(SELECT {FILE}, {ROW}, {select_list(key | groups)} FROM {everything} WHERE {scope})"
 
@@ -51,12 +51,13 @@ def find_repeats(
             SELECT * FROM per_file JOIN {connection.register(membership)} USING ({FILE})
             QUALIFY sum(n) OVER (PARTITION BY version, {keys}) > 1
         )
-        SELECT {by_group}, sum(n), count(DISTINCT row({keys})),
+        SELECT {", ".join(["version", *fetchable_groups(groups, repeats.groups)])}, sum(n), count(DISTINCT row({keys})),
             arg_min([{FILE}, first_row, last_row], row({hashed}, {FILE}), {SAMPLE_ROWS})
         FROM shared GROUP BY {by_group}
     """
+    group_of = group_reader(repeats.groups)
     for version, *cells, row_count, key_count, examples in connection.fetch(query, table):
-        group = group_of(cells, repeats.groups)
+        group = group_of(cells)
         found[version].rows[group], found[version].keys[group] = row_count, key_count
         places = ((table.files[file].key, row) for file, *ends in examples for row in ends)
         found[version].places[group] = list(dict.fromkeys(places))

@@ -1,11 +1,12 @@
 """Fused scans: many measures over many files in one query, with a state for each file."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from dqs_core.adapters.duckdb.connection import Connection
 from dqs_core.adapters.duckdb.relation import FILE, ROW, Relation, select_list
-from dqs_core.adapters.duckdb.render import from_engine
+from dqs_core.adapters.duckdb.render import fetchable
+from dqs_core.adapters.duckdb.shortcuts import with_shortcuts
 from dqs_core.domain.errors import EvaluationError, UnreadableError
 from dqs_core.domain.snapshot import Table
 from dqs_core.domain.values import show
@@ -13,8 +14,8 @@ from dqs_core.planning.measures import MAX_GROUPS, SAMPLE_ROWS, Group, Lookup, M
 from dqs_core.planning.tree import Tree
 
 _AGGREGATES = {
-    "count": "count_if({})",
-    "first": f"min(CASE WHEN {{}} THEN {ROW} END, {SAMPLE_ROWS})",
+    "count": "count({})",
+    "first": f"min({{}}, {SAMPLE_ROWS})",
     "sum": "sum({})",
     "min": "min({})",
     "max": "max({})",
@@ -26,32 +27,51 @@ def measure(connection: Connection, table: Table, measures: Sequence[Measure]) -
     shared = measures[0]
     refuse_too_many_groups(connection, table, shared.groups)
     relation, keys = Relation(table, connection.register), (*shared.groups, *shared.bins)
-    trees = {measure.value.key: measure.value for measure in measures}
-    aliases = {key: f"v{place}" for place, key in enumerate(trees)}
+    values = {each.value.key: each.value for each in measures}
+    quickened = {key: with_shortcuts(connection, table, value) for key, value in values.items()}
+    inputs = [_input(relation, each.aggregate, quickened[each.value.key]) for each in measures]
+    aliases = {sql: f"v{place}" for place, sql in enumerate(dict.fromkeys(inputs))}
     grouping = relation.aliased("g", keys)
     joined = relation.aliased("k", shared.lookup.child_key if shared.lookup else ())
-    columns = grouping | joined | relation.aliased("v", trees.values())
+    columns = grouping | joined | {alias: sql for sql, alias in aliases.items()}
     rows = f"(SELECT {FILE}, {ROW}, {select_list(columns)} FROM {relation.sql()})"
     if shared.lookup:
         rows += f" ANTI JOIN {_parent_keys(connection, shared.lookup)} USING ({', '.join(joined)})"
-    aggregates = ", ".join(_AGGREGATES[m.aggregate].format(aliases[m.value.key]) for m in measures)
-    group_by = ", ".join([FILE, *grouping])
+    aggregates = (_aggregate(each, aliases[sql]) for each, sql in zip(measures, inputs, strict=True))
+    selected = ", ".join([FILE, *fetchable_groups(grouping, keys), *aggregates])
+    query = f"SELECT {selected} FROM {rows} GROUP BY {', '.join([FILE, *grouping])}"
 
     states: list[list[Partial]] = [[{} for _ in measures] for _ in table.files]
-    for file, *cells in connection.fetch(f"SELECT {group_by}, {aggregates} FROM {rows} GROUP BY {group_by}", table):
-        group = group_of(cells, keys)
-        for each, state, cell in zip(measures, states[file], cells[len(keys) :], strict=True):
-            if each.aggregate in ("min", "max") and cell is not None:
-                state[group] = from_engine(cell, each.value.type)
-            elif cell:
+    group_of, keeps_zero = group_reader(keys), [each.aggregate in ("min", "max") for each in measures]
+    for file, *cells in connection.fetch(query, table):
+        group = group_of(cells[: len(keys)])
+        for state, cell, zero_counts in zip(states[file], cells[len(keys) :], keeps_zero, strict=True):
+            if cell or (zero_counts and cell is not None):
                 state[group] = cell
     return states
 
 
-def group_of(cells: Sequence[Any], keys: Sequence[Tree]) -> Group:
+def _input(relation: Relation, aggregate: str, value: Tree) -> str:
+    """A condition becomes the numbers of the rows that meet it, which both counts and locates them."""
+    if aggregate in ("count", "first"):
+        return f"CASE WHEN {relation.test(value)} THEN {ROW} END"
+    return relation.plain(value)
+
+
+def _aggregate(measure: Measure, value: str) -> str:
+    sql = _AGGREGATES[measure.aggregate].format(value)
+    return fetchable(sql, measure.value.type) if measure.aggregate in ("min", "max") else sql
+
+
+def fetchable_groups(aliases: Iterable[str], keys: Sequence[Tree]) -> list[str]:
+    return [fetchable(alias, key.type) for alias, key in zip(aliases, keys, strict=True)]
+
+
+def group_reader(keys: Sequence[Tree]) -> Callable[[Sequence[Any]], Group]:
     """Floats become text, since a NaN would not equal itself as a key."""
-    plain = ((from_engine(cell, key.type), key.type) for cell, key in zip(cells, keys, strict=False))
-    return tuple(show(value, type) if type.is_floating else value for value, type in plain)
+    if not any(key.type.is_floating for key in keys):
+        return tuple
+    return lambda cells: tuple(show(c, k.type) if k.type.is_floating else c for c, k in zip(cells, keys, strict=True))
 
 
 def refuse_too_many_groups(connection: Connection, table: Table, groups: Sequence[Tree]) -> None:
@@ -65,7 +85,7 @@ def refuse_too_many_groups(connection: Connection, table: Table, groups: Sequenc
 
 def _parent_keys(connection: Connection, lookup: Lookup) -> str:
     parent = Relation(lookup.parent, connection.register)
-    keys, scope = parent.aliased("k", lookup.parent_key), parent.plain(lookup.parent_scope)
+    keys, scope = parent.aliased("k", lookup.parent_key), parent.test(lookup.parent_scope)
     try:
         return f"(SELECT {select_list(keys)} FROM {parent.sql()} WHERE {scope})"
     except UnreadableError as error:
