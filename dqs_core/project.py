@@ -5,9 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 from datetime import UTC, date, datetime, time
-from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -53,8 +51,7 @@ class Project:
 
     @property
     def _workspace(self) -> Workspace:
-        """One call sees one set of definitions, and the next call sees any edit."""
-        return replace(self._base, definitions=cache(self._base.definitions))
+        return self._base.pinned()
 
     def datasets(self) -> list[str]:
         """The names of the defined datasets."""

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -50,14 +50,15 @@ def _definitions(chosen: "Location | Sequence[Dataset] | None") -> Callable[[], 
         defined = define(chosen)
         return lambda: defined
     folder = definitions_folder(chosen)
+    return lambda: _loader(folder)()
 
-    @cache
-    def loader() -> Callable[[], Mapping[str, "Definition"]]:
-        from dqs_core.adapters.definitions import DefinitionFolder
 
-        return DefinitionFolder(folder)
+@lru_cache(maxsize=8)
+def _loader(folder: Path) -> Callable[[], Mapping[str, "Definition"]]:
+    """Shared, so that a sensor does not parse unchanged files at every tick."""
+    from dqs_core.adapters.definitions import DefinitionFolder
 
-    return lambda: loader()()
+    return DefinitionFolder(folder)
 
 
 def _engine() -> Engine:

@@ -1,0 +1,8 @@
+"""DQS in Dagster: asset checks, a gate, sensors and backfills. The names below are the public interface."""
+
+from dqs_dagster.component import DqsComponent
+from dqs_dagster.definitions import build_definitions
+from dqs_dagster.resource import DqsResource
+from dqs_dagster.translator import DqsTranslator
+
+__all__ = ["DqsComponent", "DqsResource", "DqsTranslator", "build_definitions"]

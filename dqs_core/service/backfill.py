@@ -65,7 +65,13 @@ class Backfill:
 
 
 def backfill(
-    workspace: Workspace, dataset: str, selection: Selection, trigger: str = "backfill", run_id: str | None = None
+    workspace: Workspace,
+    dataset: str,
+    selection: Selection,
+    trigger: str = "backfill",
+    run_id: str | None = None,
+    *,
+    for_gate: bool = False,
 ) -> Backfill:
     """Skips what is done, so running it again after a kill finishes the job."""
     named = [number for number in (selection.first, selection.last, *(selection.versions or ())) if number is not None]
@@ -84,7 +90,7 @@ def backfill(
             return [dossier for dossier in history_of(ledger, standing, first, last) if selection.holds(dossier)]
 
     owed = [dossier.version for dossier in chosen() if dossier.problem or dossier.lacks_verdict(rules)]
-    evaluate(workspace, standing, owed, Request(trigger, run_id, rules, for_gate=False, with_samples=False))
+    evaluate(workspace, standing, owed, Request(trigger, run_id, rules, for_gate=for_gate, with_samples=False))
     judged = {version.number for version in owed}
     replayed = {d.version.number: _replayed(standing.policy, d, d.version.number in judged) for d in chosen()}
     if named and not (selection.since or selection.until):

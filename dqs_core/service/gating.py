@@ -51,6 +51,16 @@ def promote(workspace: Workspace, dataset: str, up_to: int | None = None) -> Pro
     return replace(_outcome(standing, moved=moved), warnings=tuple(promoted_at_risk(workspace, standing)))
 
 
+def awaits_promotion(standing: Standing) -> bool:
+    """Whether the gate, if it ran now, would move to the newest version."""
+    latest, pointer = standing.latest, standing.pointer
+    if latest is None or (
+        pointer and (pointer.pin or (pointer.position == latest.version.position and not standing.replaced))
+    ):
+        return False
+    return decide(standing.policy, latest).eligible
+
+
 def _candidate(ledger: Ledger, standing: Standing, up_to: int | None) -> Dossier | None:
     pointer = standing.pointer
     if standing.latest is None or (pointer and pointer.pin):

@@ -1,8 +1,9 @@
 """Everything that a use case is handed: definitions, store, engine, sources and the clock."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cache
 from typing import TYPE_CHECKING
 
 from dqs_core.domain.errors import UsageError, suggest
@@ -23,6 +24,10 @@ class Workspace:
     open_source: Callable[[str], Source]
     now: Callable[[], datetime]
     progress: Progress = lambda task, done, total: None
+
+    def pinned(self) -> "Workspace":
+        """For one use case, which sees one set of definitions even if the files change meanwhile."""
+        return replace(self, definitions=cache(self.definitions))
 
     def definition(self, name: str) -> "Definition":
         definitions = self.definitions()

@@ -1,0 +1,1 @@
+"""A small food-delivery lakehouse, and the story that `make demo` tells with it."""

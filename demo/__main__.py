@@ -1,0 +1,107 @@
+"""Builds the lakehouse afresh under `.demo/`, and runs it through Dagster."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import warnings
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import dagster as dg
+import yaml
+
+import dqs_core
+from demo import lake
+from demo.daemon import SteppedDaemon
+from dqs_core.wiring import open_workspace
+
+_NIGHTS = 28
+_NIGHTS_IN_PENCE = range(9, 18)
+
+
+def heading(text: str) -> None:
+    print(f"\n{text}\n{'=' * len(text)}", flush=True)
+
+
+def dqs(*arguments: str) -> None:
+    print(f"\n$ dqs {' '.join(arguments)}", flush=True)
+    if subprocess.run([sys.executable, "-m", "dqs_core", *arguments], check=False).returncode not in (0, 1):
+        raise SystemExit("That command should have worked.")
+
+
+def reset() -> None:
+    shutil.rmtree(lake.HOME, ignore_errors=True)
+    for folder in ("dagster", "dqs"):
+        (lake.HOME / folder).mkdir(parents=True)
+    shutil.copy(lake.ROOT / "dagster.yaml", lake.HOME / "dagster")
+    os.environ.pop("DQS_STORE", None)
+    os.environ.update(DQS_HOME=str(lake.HOME / "dqs"), DQS_DEFINITIONS=str(lake.ROOT / "quality"))
+    if not os.path.lexists(link := lake.ROOT / ".dqs"):
+        link.symlink_to(Path(".demo", "dqs"))  # so that a plain `dqs` finds the demo's store
+
+
+def live_through_last_month() -> None:
+    """Four weeks in which payouts were checked, promoted and read each night, without `plausible_payouts`."""
+    then = yaml.safe_load((lake.ROOT / "quality" / "payouts.yaml").read_text())
+    then["source"] = str(lake.LAKE / "payouts")
+    then["assertions"] = [each for each in then["assertions"] if each.get("name") != "plausible_payouts"]
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "payouts.yaml").write_text(yaml.safe_dump(then, sort_keys=False))
+        for night in range(_NIGHTS):
+            moment = datetime.now(UTC) - timedelta(days=_NIGHTS - night)
+            lake.write_payouts(moment, pounds_as_pence=night in _NIGHTS_IN_PENCE)
+            project = dqs_core.Project(replace(open_workspace(folder), now=moment.astimezone))
+            project.check("payouts")
+            project.promote("payouts")
+            for consumer in ("courier_statements", *(["bank_transfers"] if night % 7 == 6 else [])):
+                project.read("payouts", consumer=consumer).read_all()
+
+
+def deliver(daemon: SteppedDaemon, days_ago: int, *, faulty: bool = False) -> None:
+    """The pipeline commits, the sensor notices, and then a consumer runs by itself."""
+    written = daemon.materialize("orders", config={"orders": {"days_ago": days_ago, "faulty": faulty}})
+    daemon.settle()
+    state, consumed = dqs_core.open_project().state("orders"), daemon.materialize("revenue_by_currency")
+    if not (written.success and consumed.success) or (state.promoted_version == state.latest_version) == faulty:
+        raise SystemExit(f"The demo went wrong: {state}")
+    rows = consumed.asset_materializations_for_node("revenue_by_currency")[0].metadata["orders"].value
+    print(
+        f"orders version {state.latest_version} is {state.state}, and is {'withheld' if faulty else 'promoted'}. "
+        f"The consumer reads version {state.promoted_version}: {rows} orders.",
+        flush=True,
+    )
+
+
+def main() -> None:
+    warnings.simplefilter("ignore", dg.BetaWarning)  # Dagster warns about its own use of sensor owners
+    reset()
+    print("Generating a food-delivery lakehouse in .demo/ ...", flush=True)
+    lake.write_customers()
+    live_through_last_month()
+    from definitions import defs
+
+    with dg.DagsterInstance.from_config(str(lake.HOME / "dagster")) as instance:
+        daemon = SteppedDaemon(defs, instance)
+        heading("1. Good commits are promoted")
+        deliver(daemon, days_ago=2)
+        deliver(daemon, days_ago=1)
+
+        heading("2. A bad commit is withheld, though its job succeeded")
+        deliver(daemon, days_ago=0, faulty=True)
+        dqs("verdicts", "orders")
+
+        heading("3. The repair is promoted")
+        deliver(daemon, days_ago=0)
+
+        heading("4. An assertion is added to payouts today. How far back does the fault go?")
+        daemon.settle("dqs_reconciliation_sensor")
+        dqs("probation", "payouts")
+        dqs("window", "payouts", "--assertion", "plausible_payouts")
+        dqs("approve", "payouts", "--by", "finance", "--reason", "GBP payouts were in pence for nine nights")
+    print("\nRun `make dev` to see all this in Dagster's UI.")
+
+
+main()

@@ -1,0 +1,79 @@
+"""A dataset's asset checks: all from one evaluation, attached to the materialization that was judged."""
+
+import re
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import dagster as dg
+
+from dqs_core.service.checking import check
+from dqs_core.service.evaluation import Request
+from dqs_core.service.observation import observe
+from dqs_core.service.workspace import Workspace
+from dqs_dagster import tags
+from dqs_dagster.materializations import Materializations
+from dqs_dagster.resource import DqsResource, as_failure, workspace_of
+from dqs_dagster.results import evaluations
+from dqs_dagster.translator import SUMMARY_CHECK, Guarded, identifier, position_of
+
+
+def build_checks(guarded: Guarded) -> dg.AssetChecksDefinition:
+    """Each dataset has its own step, so that one table's failure stops only its own consumers."""
+    specs = [
+        dg.AssetCheckSpec(
+            identifier(name), asset=guarded.candidate, description=_as_text(each.description or each.expectation())
+        )
+        for name, each in guarded.dataset.named_assertions.items()
+    ]
+    description = "The version's state. It blocks when the gate withholds the version."
+    specs.append(dg.AssetCheckSpec(SUMMARY_CHECK, asset=guarded.candidate, description=description, blocking=True))
+
+    @dg.multi_asset_check(name=f"dqs_judge_{identifier(guarded.name)}", specs=specs, can_subset=True)
+    def judge(context: dg.AssetCheckExecutionContext, dqs: DqsResource) -> Iterator[Any]:
+        workspace, started = workspace_of(dqs), time.monotonic()
+        with as_failure():
+            version, materialization, trigger = _subject(context, workspace, guarded)
+            report = check(workspace, guarded.name, version, Request(trigger, context.run.run_id), as_candidate=True)
+        for evaluation in evaluations(guarded, report, materialization, time.monotonic() - started):
+            if evaluation.asset_check_key in context.selected_asset_check_keys:
+                # The publishing step waits for the summary's output.
+                yield dg.Output(
+                    None,
+                    context.op_execution_context.assets_def.get_output_name_for_asset_check_key(
+                        evaluation.asset_check_key
+                    ),
+                )
+                yield evaluation
+
+    return judge
+
+
+def _as_text(text: str) -> str:
+    """Descriptions are shown as Markdown, which would eat a pattern's stars and brackets."""
+    return re.sub(r"([\\`*\[\]<~]|\b_|_\b)", r"\\\1", text)
+
+
+def _subject(
+    context: dg.AssetCheckExecutionContext, workspace: Workspace, guarded: Guarded
+) -> tuple[int | None, dg.EventLogRecord | None, str]:
+    """The version that this run wrote, or else the one that a sensor named, or else the newest."""
+    run = context.run
+    own = run.tags if run.tags.get(tags.DATASET) == guarded.name else {}
+    trigger = own.get(tags.TRIGGER, "manual")
+    sighting = observe(workspace, guarded.name)
+    if sighting.problem:
+        return None, None, trigger
+    head = sighting.latest
+    known = Materializations(context.instance, workspace, guarded.candidate, head)
+    named = position_of(own[tags.VERSION]) if tags.VERSION in own else None
+    if (written := known.of_run(run.run_id)) and (number := known.version_of(written)) is not None:
+        return number, written, "materialization"
+    at = named if named and named.generation == head.generation else head.position
+    if known.of_version(at.number) is None:
+        with workspace.store.reading() as ledger:
+            versions = ledger.versions(guarded.name, at, at.number)
+        for version in filter(known.are_behind, versions):
+            context.instance.report_runless_asset_event(known.event_for(version))
+            known = Materializations(context.instance, workspace, guarded.candidate, head)
+    return at.number, known.of_version(at.number), trigger

@@ -1,0 +1,119 @@
+"""Notices commits, and asks for each to be judged and put to the gate."""
+
+from collections.abc import Sequence
+
+import dagster as dg
+
+from dqs_core.domain.canonical import digest
+from dqs_core.domain.decision import decide
+from dqs_core.domain.gate import Standing
+from dqs_core.domain.snapshot import Position, Version
+from dqs_core.service.index import candidates
+from dqs_core.service.observation import Sighting, observe_all
+from dqs_core.service.workspace import Workspace
+from dqs_dagster import tags
+from dqs_dagster.gate import shows
+from dqs_dagster.internals import is_being_written
+from dqs_dagster.materializations import Materializations
+from dqs_dagster.runs import Cursor, busy_datasets, live_run
+from dqs_dagster.translator import Guarded
+
+#: Of a larger burst of commits, the older ones are left to reconciliation, so the present does not queue.
+_RUNS_PER_DATASET = 5
+
+
+def notice_commits(
+    context: dg.SensorEvaluationContext, workspace: Workspace, datasets: Sequence[Guarded]
+) -> dg.SensorResult:
+    tick = _Tick(context.instance, workspace, Cursor(context.cursor))
+    sightings = observe_all(workspace, [guarded.name for guarded in datasets])
+    busy = busy_datasets(context.instance, tags.LIVE)
+    records = context.instance.get_asset_records([guarded.published.key for guarded in datasets])
+    published = {record.asset_entry.asset_key: record.asset_entry.last_materialization for record in records}
+    for guarded in (guarded for guarded in datasets if guarded.name in sightings):
+        sighting, asked = sightings[guarded.name], len(tick.requests)
+        if sighting.problem:
+            context.log.warning(f"{guarded.name} cannot be read: {sighting.problem}")
+        tick.follow(guarded, sighting)
+        # The pointer also moves outside Dagster: by `dqs promote`, a rollback or reconciliation.
+        pointer, idle = sighting.standing.pointer, guarded.name not in busy and len(tick.requests) == asked
+        if pointer and idle and not shows(published.get(guarded.published.key), pointer):
+            tick.mirror(guarded, pointer.sequence)
+    return dg.SensorResult(
+        run_requests=tick.requests,
+        skip_reason=None if tick.requests else "No table has a new version.",
+        asset_events=tick.events,
+        cursor=str(tick.cursor),
+    )
+
+
+class _Tick:
+    def __init__(self, instance: dg.DagsterInstance, workspace: Workspace, cursor: Cursor) -> None:
+        self._instance, self._workspace, self.cursor = instance, workspace, cursor
+        self.requests: list[dg.RunRequest] = []
+        self.events: list[dg.AssetMaterialization] = []
+
+    def follow(self, guarded: Guarded, sighting: Sighting) -> None:
+        standing, memory = sighting.standing, self.cursor[guarded.name]
+        if standing.latest is None:
+            return
+        # The newest version is judged again when anything else that its state depends on has changed.
+        pinned = bool(standing.pointer and standing.pointer.pin)
+        circumstances = digest([standing.revision, standing.promoted_parents, pinned, sighting.problem])[:12]
+        changed = memory.get("circumstances", circumstances) != circumstances
+        if sighting.problem:
+            self.requests += [live_run(guarded, None, "commit")] if changed else []
+        elif unseen := self._unseen(standing, sighting.latest, memory.get("seen")):
+            known = Materializations(self._instance, self._workspace, guarded.candidate, sighting.latest)
+            for version in unseen:
+                if not self._take(guarded, standing, version, known, changed):
+                    return
+                memory["seen"] = version.position
+        elif changed:
+            self.requests.append(live_run(guarded, sighting.latest, "change"))
+        memory["circumstances"] = circumstances
+
+    def _unseen(self, standing: Standing, head: Version, seen: Sequence[int] | None) -> list[Version]:
+        floors = [Position(head.generation, head.number - _RUNS_PER_DATASET + 1)]
+        floors += [Position(seen[0], seen[1] + 1)] if seen and Position(*seen) <= head.position else []
+        floors += [standing.pointer.position] if standing.pointer else []
+        if max(floors) > head.position:
+            return []
+        with self._workspace.store.reading() as ledger:
+            return ledger.versions(standing.dataset, max(floors), head.number)
+
+    def _take(
+        self, guarded: Guarded, standing: Standing, version: Version, known: Materializations, changed: bool
+    ) -> bool:
+        """False to come back to the version at the next tick, since the run that wrote it is not done."""
+        if record := known.of_version(version.number):
+            run = self._instance.get_run_by_id(record.run_id) if record.run_id else None
+            checks = run.asset_check_selection if run else None
+            if run and not run.is_finished and (checks is None or guarded.summary in checks):
+                return False
+            if not changed and self._is_settled(standing, version):
+                return True
+        elif not known.are_behind(version):
+            return True  # one of several commits by one step: only the last has a materialization to show on
+        elif is_being_written(self._instance, guarded.candidate):
+            return False
+        else:
+            self.events.append(known.event_for(version))
+        self.requests.append(live_run(guarded, version, "commit"))
+        return True
+
+    def _is_settled(self, standing: Standing, version: Version) -> bool:
+        """Whether a Dagster run has shown the version's verdicts already, and the gate has nothing to do."""
+        with self._workspace.store.reading() as ledger:
+            dossier = next(candidates(ledger, standing, version, version.number))
+        shown = all(result.trigger in ("materialization", "commit") for result in dossier.results.values())
+        passed_by = standing.pointer is not None and standing.pointer.position >= version.position
+        judged = not dossier.lacks_verdict(standing.policy.rules)
+        return judged and shown and (passed_by or not decide(standing.policy, dossier).eligible)
+
+    def mirror(self, guarded: Guarded, move: int) -> None:
+        if self.cursor.may_ask(guarded.name, "mirror", str(move)):
+            request = dg.RunRequest(
+                job_name=guarded.check_job, asset_selection=[guarded.published.key], asset_check_keys=[]
+            )
+            self.requests.append(request)

@@ -1,0 +1,36 @@
+"""DQS as a Dagster component."""
+
+import dagster as dg
+
+from dqs_dagster.definitions import build_definitions
+from dqs_dagster.resource import DqsResource
+from dqs_dagster.translator import DqsTranslator
+
+
+class DqsComponent(dg.Component, dg.Model, dg.Resolvable):
+    """Guards Delta tables with DQS. Paths start from the Dagster project's root.
+
+    Example:
+        .. code-block:: yaml
+
+            type: dqs_dagster.DqsComponent
+            attributes:
+              definitions: quality
+              asset_keys: {orders: raw/orders}
+              schedules: {customers: "0 6 * * *"}
+    """
+
+    definitions: str | None = None
+    home: str | None = None
+    asset_keys: dict[str, str] = {}  # noqa: RUF012 (Pydantic copies it)
+    schedules: dict[str, str] = {}  # noqa: RUF012
+
+    def build_defs(self, context: dg.ComponentLoadContext) -> dg.Definitions:
+        def folder(chosen: str | None, variable: str, default: str) -> str:
+            return str(context.project_root / (chosen or dg.EnvVar(variable).get_value() or default))
+
+        resource = DqsResource(
+            definitions=folder(self.definitions, "DQS_DEFINITIONS", "quality"),
+            home=folder(self.home, "DQS_HOME", ".dqs"),
+        )
+        return build_definitions(resource, translator=DqsTranslator(self.asset_keys), schedules=self.schedules)

@@ -1,0 +1,114 @@
+"""Assembles everything that DQS adds to a code location."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+import dagster as dg
+
+from dqs_core import UsageError
+from dqs_core.domain.errors import suggest
+from dqs_core.service.workspace import Workspace
+from dqs_dagster import tags
+from dqs_dagster.backfill import build_backfill_job
+from dqs_dagster.checks import build_checks
+from dqs_dagster.commit_sensor import notice_commits
+from dqs_dagster.gate import build_published
+from dqs_dagster.reconciliation_sensor import sweep
+from dqs_dagster.resource import IO_MANAGER_KEY, RESOURCE_KEY, DqsResource, PromotedVersionIOManager, workspace_of
+from dqs_dagster.translator import DqsTranslator, Guarded
+
+_Tick = Callable[[dg.SensorEvaluationContext, Workspace, Sequence[Guarded]], dg.SensorResult]
+
+
+def build_definitions(
+    resource: DqsResource | None = None,
+    *,
+    translator: DqsTranslator | None = None,
+    schedules: Mapping[str, str] | None = None,
+    commit_interval_seconds: int = 15,
+    reconciliation_interval_seconds: int = 60,
+) -> dg.Definitions:
+    """Checks, a published asset and two jobs for each dataset, with the sensors and resources that they share.
+
+    It reads the definitions, but no table and no store. Sensors and schedules start switched on.
+
+    Args:
+        resource: Where the definitions and the store are. It becomes the resource `dqs`.
+        translator: Which assets stand for each dataset. By default, the one with the dataset's name.
+        schedules: Cron expressions by dataset, in its time zone, for checks beyond those on each commit.
+        commit_interval_seconds: How often the logs are looked at for new commits.
+        reconciliation_interval_seconds: How often they are compared with the store.
+
+    Example:
+        .. code-block:: python
+
+            defs = dg.Definitions.merge(my_defs, dqs_dagster.build_definitions())
+    """
+    resource, translator, schedules = resource or DqsResource(), translator or DqsTranslator(), schedules or {}
+    datasets = [definition.dataset for definition in workspace_of(resource).definitions().values()]
+    guarded = [Guarded(each, translator.candidate_key(each), translator.published_spec(each)) for each in datasets]
+    _refuse_mismatches(guarded, [*schedules, *getattr(translator, "asset_keys", ())])
+
+    check_jobs = {each.name: _check_job(each) for each in guarded}
+    jobs = [*check_jobs.values(), *map(build_backfill_job, guarded)]
+
+    def sensor(name: str, tick: _Tick, seconds: int, description: str) -> dg.SensorDefinition:
+        @dg.sensor(
+            name=name,
+            jobs=jobs,
+            description=description,
+            minimum_interval_seconds=seconds,
+            default_status=dg.DefaultSensorStatus.RUNNING,
+        )
+        def evaluate(context: dg.SensorEvaluationContext) -> dg.SensorResult:
+            return tick(context, workspace_of(resource), guarded)
+
+        return evaluate
+
+    sensors = (
+        ("dqs_commit_sensor", notice_commits, commit_interval_seconds, "Judges each new table version."),
+        ("dqs_reconciliation_sensor", sweep, reconciliation_interval_seconds, "Judges versions that lack a verdict."),
+    )
+    published = {each.published.key.to_user_string(): each.name for each in guarded}
+    return dg.Definitions(
+        assets=[build_published(each) for each in guarded],
+        asset_checks=[build_checks(each) for each in guarded],
+        jobs=jobs,
+        sensors=[sensor(*each) for each in sensors if guarded],
+        schedules=[
+            dg.ScheduleDefinition(
+                job=check_jobs[each.name],
+                cron_schedule=schedules[each.name],
+                execution_timezone=each.dataset.timezone,
+                tags={tags.TRIGGER: "schedule"},
+                default_status=dg.DefaultScheduleStatus.RUNNING,
+            )
+            for each in guarded
+            if each.name in schedules
+        ],
+        resources={
+            RESOURCE_KEY: resource,
+            IO_MANAGER_KEY: PromotedVersionIOManager(dqs=resource, datasets_by_key=published),
+        },
+    )
+
+
+def _check_job(guarded: Guarded):  # type: ignore[no-untyped-def]  # Dagster does not export its type
+    return dg.define_asset_job(
+        guarded.check_job,
+        dg.AssetSelection.checks_for_assets(guarded.candidate) | dg.AssetSelection.assets(guarded.published.key),
+        description=f"Judges a version of {guarded.name}, and promotes it if it may be.",
+        tags={**tags.LIVE, tags.DATASET: guarded.name},
+        executor_def=dg.in_process_executor,
+    )
+
+
+def _refuse_mismatches(guarded: Sequence[Guarded], mentioned: Iterable[str]) -> None:
+    names = [each.name for each in guarded]
+    if unknown := next((name for name in mentioned if name not in names), None):
+        raise UsageError(f"there is no dataset {unknown!r}; {suggest(unknown, names)}")
+    for key, uses in Counter(key for each in guarded for key in (each.candidate, each.published.key)).items():
+        if uses > 1:
+            raise UsageError(
+                f"two datasets need the asset key {key.to_user_string()}; give one another in `asset_keys`"
+            )

@@ -1,0 +1,81 @@
+"""Turns a report into asset check results."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import dagster as dg
+
+from dqs_core import Outcome, Report
+from dqs_core.domain.samples import Sample
+from dqs_core.service.reports import VerdictReport
+from dqs_dagster.internals import as_target
+from dqs_dagster.translator import SUMMARY_CHECK, Guarded, identifier
+
+_MOST_REASONS = 5
+
+
+def evaluations(
+    guarded: Guarded, report: Report, materialization: dg.EventLogRecord | None, seconds: float
+) -> Iterator[dg.AssetCheckEvaluation]:
+    """One for each assertion and, last, the summary. An assertion with no verdict does not pass."""
+
+    def evaluation(
+        name: str, passed: bool, grave: bool, text: str, metadata: dict[str, Any]
+    ) -> dg.AssetCheckEvaluation:
+        known = {"version": report.version, **metadata, "score": report.score, "duration_seconds": round(seconds, 3)}
+        return dg.AssetCheckEvaluation(
+            asset_key=guarded.candidate,
+            check_name=name,
+            passed=passed,
+            severity=dg.AssetCheckSeverity.ERROR if grave else dg.AssetCheckSeverity.WARN,
+            description=text,
+            metadata={key: value for key, value in known.items() if value is not None},
+            target_materialization_data=as_target(materialization) if materialization else None,
+            blocking=name == SUMMARY_CHECK,
+        )
+
+    verdicts = {verdict.assertion: verdict for verdict in report.verdicts}
+    reasons = "; ".join(report.reasons[:_MOST_REASONS]) + ("; ..." if report.reasons[_MOST_REASONS:] else "")
+    for name in guarded.dataset.named_assertions:
+        if verdict := verdicts.get(name):
+            grave = verdict.enforcing and verdict.outcome != Outcome.WARN
+            probation = " (on probation, so it only advises)" if verdict.status == "probation" else ""
+            text = f"Version {report.version}: {verdict.seen}{probation}"
+            yield evaluation(identifier(name), verdict.outcome == Outcome.PASS, grave, text, _facts(verdict))
+        else:
+            text = f"Not judged: {reasons or 'it is no longer defined; reload the code location'}"
+            yield evaluation(identifier(name), False, not report.eligible, text, {"outcome": "unknown"})
+
+    subject = "The table" if report.version is None else f"Version {report.version}"
+    headline = f"{subject} is {report.state}" + ("" if report.eligible else ", and is withheld")
+    failing = [(v.assertion, v.outcome.value, v.expected, v.seen) for v in report.verdicts if v.outcome != Outcome.PASS]
+    facts = {
+        "state": report.state.value,
+        "rows": report.rows,
+        "passed": len(report.verdicts) - len(failing),
+        "not_passed": len(failing) + len(report.untried),
+        "assertions": _table(Sample(("assertion", "outcome", "expected", "seen"), tuple(failing))) if failing else None,
+        "awaiting_approval": "; ".join(report.awaiting_approval) or None,
+    }
+    text = f"{headline}: {reasons}" if reasons else headline
+    yield evaluation(SUMMARY_CHECK, report.state.vouched_for, not report.eligible, text, facts)
+
+
+def _facts(verdict: VerdictReport) -> dict[str, Any]:
+    value = verdict.value
+    return {
+        "outcome": verdict.outcome.value,
+        "violations": verdict.violations,
+        "rows": verdict.rows,
+        "value": str(value) if isinstance(value, int) and abs(value) >= 2**63 else value,
+        "failing_rows": _table(verdict.failing_rows) if verdict.failing_rows else None,
+        "revision": verdict.revision,
+        "trigger": verdict.trigger,
+    }
+
+
+def _table(sample: Sample) -> dg.TableMetadataValue:
+    return dg.MetadataValue.table(
+        [dg.TableRecord(dict(zip(sample.columns, row, strict=True))) for row in sample.rows],
+        dg.TableSchema([dg.TableColumn(name) for name in sample.columns]),
+    )

@@ -1,0 +1,57 @@
+"""Asking for runs: what is in flight already, and when to ask again."""
+
+import json
+import time
+from typing import Any
+
+import dagster as dg
+
+from dqs_core.domain.snapshot import Version
+from dqs_dagster import tags
+from dqs_dagster.translator import Guarded, label_of
+
+_UNFINISHED = [
+    dg.DagsterRunStatus.QUEUED,
+    dg.DagsterRunStatus.NOT_STARTED,
+    dg.DagsterRunStatus.STARTING,
+    dg.DagsterRunStatus.STARTED,
+]
+_FIRST_PAUSE_SECONDS = 10
+_LONGEST_PAUSE_SECONDS = 3600
+
+
+def busy_datasets(instance: dg.DagsterInstance, lane: dict[str, str]) -> set[str]:
+    runs = instance.get_run_records(dg.RunsFilter(statuses=_UNFINISHED, tags={tags.LANE: lane[tags.LANE]}))
+    return {record.dagster_run.tags.get(tags.DATASET, "") for record in runs}
+
+
+def live_run(guarded: Guarded, version: Version | None, trigger: str) -> dg.RunRequest:
+    """It has no run key, since that would also forbid a second try after a failed run."""
+    named = {tags.VERSION: label_of(version.position)} if version else {}
+    return dg.RunRequest(job_name=guarded.check_job, tags={tags.DATASET: guarded.name, tags.TRIGGER: trigger, **named})
+
+
+class Cursor:
+    """What a sensor remembers of each dataset between ticks."""
+
+    def __init__(self, text: str | None) -> None:
+        try:
+            entries = json.loads(text or "{}")
+        except ValueError:  # it can be edited in the UI
+            entries = {}
+        self._entries: dict[str, dict[str, Any]] = entries if isinstance(entries, dict) else {}
+
+    def __getitem__(self, dataset: str) -> dict[str, Any]:
+        return self._entries.setdefault(dataset, {})
+
+    def __str__(self) -> str:
+        return json.dumps(self._entries, separators=(",", ":"))
+
+    def may_ask(self, dataset: str, kind: str, request: str) -> bool:
+        """Backs off from a request that is needed again, since a run that dies leaves no record in the store."""
+        last, tries, asked_at = self[dataset].get(kind, (None, 0, 0))
+        tries = tries if last == request else 0
+        if tries and time.time() < asked_at + min(_FIRST_PAUSE_SECONDS * 4 ** (tries - 1), _LONGEST_PAUSE_SECONDS):
+            return False
+        self[dataset][kind] = request, min(tries + 1, 10), time.time()
+        return True

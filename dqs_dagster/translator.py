@@ -1,0 +1,89 @@
+"""Maps datasets and assertions to Dagster's names."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import dagster as dg
+
+from dqs_core import Dataset
+from dqs_core.domain.canonical import digest
+from dqs_core.domain.snapshot import Position
+
+SUMMARY_CHECK = "dqs_summary"
+
+
+class DqsTranslator:
+    """Decides which assets stand for a dataset. Pass `asset_keys`, or override a method.
+
+    Args:
+        asset_keys: The key of the asset that writes a dataset, such as `{"orders": "raw/orders"}`.
+    """
+
+    def __init__(self, asset_keys: Mapping[str, str | dg.AssetKey] | None = None) -> None:
+        self.asset_keys = dict(asset_keys or {})
+
+    def candidate_key(self, dataset: Dataset) -> dg.AssetKey:
+        """The asset that carries the checks. Where no asset has this key, Dagster shows an external one."""
+        chosen = self.asset_keys.get(dataset.name)
+        if chosen is None:
+            return dg.AssetKey([identifier(part) for part in dataset.name.split(".")])
+        return dg.AssetKey.from_user_string(chosen) if isinstance(chosen, str) else chosen
+
+    def published_spec(self, dataset: Dataset) -> dg.AssetSpec:
+        """The asset that consumers depend on. DQS adds its dependency and its IO manager."""
+        *prefix, name = self.candidate_key(dataset).path
+        facts = {"dataset": dataset.name, "tier": dataset.tier, "owner": dataset.owner, "mode": dataset.mode}
+        return dg.AssetSpec(
+            [*prefix, f"{name}_published"],
+            description=dataset.description or f"The last version of {dataset.name} that passed the gate.",
+            group_name=identifier(dataset.domain) if dataset.domain else None,
+            metadata={key: value for key, value in facts.items() if value},
+            kinds={"deltalake"},
+        )
+
+
+def identifier(name: str) -> str:
+    """A name that Dagster accepts. One that had to change gets a hash, or `a.b` and `a_b` would collide."""
+    safe = re.sub("[^A-Za-z0-9_]+", "_", name)
+    return name if safe == name != SUMMARY_CHECK else f"{safe}_{digest(name)[:6]}"
+
+
+@dataclass(frozen=True)
+class Guarded:
+    """A dataset under its Dagster names."""
+
+    dataset: Dataset
+    candidate: dg.AssetKey
+    published: dg.AssetSpec
+
+    @property
+    def name(self) -> str:
+        return self.dataset.name
+
+    @property
+    def summary(self) -> dg.AssetCheckKey:
+        return dg.AssetCheckKey(self.candidate, SUMMARY_CHECK)
+
+    @property
+    def check_job(self) -> str:
+        return f"dqs_check_{identifier(self.name)}"
+
+    @property
+    def backfill_job(self) -> str:
+        return f"dqs_backfill_{identifier(self.name)}"
+
+    @property
+    def partitions(self) -> dg.DynamicPartitionsDefinition:
+        return dg.DynamicPartitionsDefinition(name=f"dqs_versions_{identifier(self.name)}")
+
+
+def label_of(position: Position) -> str:
+    """A version as a data version or a partition key: `17`, or `17-g2` once the table has been recreated."""
+    return str(position.number) + ("" if position.generation == 1 else f"-g{position.generation}")
+
+
+def position_of(label: str) -> Position:
+    if not (found := re.fullmatch(r"([0-9]+)(?:-g([0-9]+))?", label)):
+        raise dg.Failure(f"{label!r} is no table version; give its number", allow_retries=False)
+    return Position(int(found[2] or 1), int(found[1]))
