@@ -17,7 +17,7 @@ DQS = (sys.executable, "-m", "dqs_core")
 class Run:
     seconds: float
     cpu_seconds: float
-    megabytes: float
+    megabytes: float = 0
     output: str = ""
 
 
@@ -58,4 +58,5 @@ def print_table(results: Mapping[str, Run], reference: str) -> None:
     print(f"\n| Work | Seconds | CPU seconds | Peak MB | Time against: {reference} |\n|---|--:|--:|--:|--:|")
     for name, each in results.items():
         ratio = each.seconds / results[reference].seconds
-        print(f"| {name} | {each.seconds:.1f} | {each.cpu_seconds:.1f} | {each.megabytes:,.0f} | {ratio:.2f} |")
+        memory = f"{each.megabytes:,.0f}" if each.megabytes else ""
+        print(f"| {name} | {each.seconds:.1f} | {each.cpu_seconds:.1f} | {memory} | {ratio:.2f} |")

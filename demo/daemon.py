@@ -36,7 +36,7 @@ class SteppedDaemon:
             else:
                 for key in change.partition_keys:
                     self.instance.delete_dynamic_partition(change.partitions_def_name, key)
-        return result.run_requests or ()
+        return result.run_requests or []
 
     def launch(self, request: dg.RunRequest) -> dg.ExecuteInProcessResult:
         job = self._repository.get_job(str(request.job_name))

@@ -5,6 +5,7 @@ the readings. The test walks two copies of the group's automaton over the same t
 a pair of walks that part and both reach the end.
 """
 
+from collections import Counter
 from dataclasses import dataclass, field
 
 _HARMLESS_REPEATS = 4
@@ -53,11 +54,14 @@ def can_explode(pattern: Pattern) -> bool:
 
 @dataclass(frozen=True)
 class _Fragment:
-    """The states in which a part of the pattern can begin and end. Lists keep duplicate routes apart."""
+    """The states in which a part of the pattern can begin and end. A state is listed once for each route to it.
+
+    `skips` counts the ways in which the part can match nothing.
+    """
 
     first: list[int] = field(default_factory=list)
     last: list[int] = field(default_factory=list)
-    optional: bool = True
+    skips: int = 1
 
 
 class _Automaton:
@@ -74,21 +78,21 @@ class _Automaton:
             case Characters():
                 self.reads.append(pattern)
                 self.follow.append([])
-                return _Fragment([len(self.reads) - 1], [len(self.reads) - 1], optional=False)
+                return _Fragment([len(self.reads) - 1], [len(self.reads) - 1], skips=0)
             case Choice(branches):
                 parts = [self._chain([self._add(item) for item in branch]) for branch in branches]
                 first, last = [s for p in parts for s in p.first], [s for p in parts for s in p.last]
-                return _Fragment(first, last, any(part.optional for part in parts))
+                return _Fragment(first, last, sum(part.skips for part in parts))
             case Repeat(body, least, None):
                 loop = self._add(body)
                 self._link(loop, loop)
-                loop = _Fragment(loop.first, loop.last, loop.optional or least == 0)
+                loop = _Fragment(loop.first, loop.last, loop.skips + (least == 0))
                 return self._chain([*(self._add(body) for _ in range(least - 1)), loop])
             case Repeat(body, least, int(most)):
                 tail = _Fragment()
                 for _ in range(most - least):
                     longer = self._chain([self._add(body), tail])
-                    tail = _Fragment(longer.first, longer.last)
+                    tail = _Fragment(longer.first, longer.last, min(longer.skips + 1, 2))
                 return self._chain([*(self._add(body) for _ in range(least)), tail])
         return _Fragment()
 
@@ -101,11 +105,16 @@ class _Automaton:
         for part in parts:
             self._link(whole, part)
             whole = _Fragment(
-                whole.first + part.first if whole.optional else whole.first,
-                whole.last + part.last if part.optional else part.last,
-                whole.optional and part.optional,
+                _at_most_twice(whole.first + part.first * whole.skips),
+                _at_most_twice(whole.last * part.skips + part.last),
+                min(whole.skips * part.skips, 2),
             )
         return whole
+
+
+def _at_most_twice(states: list[int]) -> list[int]:
+    """Two routes already show an ambiguity."""
+    return [state for state, routes in Counter(states).items() for _ in range(min(routes, 2))]
 
 
 def _is_ambiguous(pattern: Pattern) -> bool:

@@ -105,7 +105,7 @@ def listed(names: str | list[str] | tuple[str, ...]) -> tuple[str, ...]:
 @dataclass_transform(frozen_default=True)
 def definition(cls: type[T]) -> type[T]:
     """Makes a frozen, validated dataclass that raises DefinitionError with every problem at once."""
-    made: Any = pydantic.dataclasses.dataclass(cls, frozen=True, config={"extra": "forbid", "defer_build": True})
+    made: Any = pydantic.dataclasses.dataclass(cls, frozen=True, config={"extra": "forbid"})
     validate = made.__init__
 
     @wraps(validate)

@@ -3,7 +3,7 @@
 import dataclasses
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import KW_ONLY
+from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from typing import Any, ClassVar, Literal
 
@@ -17,7 +17,6 @@ from dqs_core.domain.options import (
     Label,
     Labels,
     Text,
-    definition,
     listed,
     parse_sql,
 )
@@ -30,7 +29,7 @@ Dimension = Literal["completeness", "validity", "freshness", "uniqueness", "cons
 _POLICY = ("name", "description", "owner", "tags", "dimension", "severity", "action")
 
 
-@definition
+@dataclass(frozen=True)
 class Assertion:
     """A claim about a table version. The one positional field of a subclass is its subject."""
 
@@ -102,7 +101,7 @@ class Assertion:
         return {self.kind: subject, **options}
 
 
-@definition
+@dataclass(frozen=True)
 class CountingAssertion(Assertion):
     """Counts the rows that violate it, and compares the count with its tolerances."""
 
@@ -124,7 +123,7 @@ class CountingAssertion(Assertion):
         return super().meaning() | dict(zip(("warn_above", "fail_above"), exact, strict=True))
 
 
-@definition
+@dataclass(frozen=True)
 class RowAssertion(CountingAssertion):
     """Judges each row by itself."""
 
@@ -136,7 +135,7 @@ class RowAssertion(CountingAssertion):
 _BOUNDS = {"min": ">=", "above": ">", "max": "<=", "below": "<"}
 
 
-@definition
+@dataclass(frozen=True)
 class Bounded:
     """`min` and `max` are inclusive; `above` and `below` are exclusive."""
 
@@ -180,5 +179,8 @@ def assertion_from(document: Mapping[str, Any]) -> Assertion:
     if second := next((key for key, _ in options if key in KINDS), None):
         raise DefinitionError([Problem(f"{second!r} is a second kind; start it with its own `-`", (second,))])
     construct: Any = KINDS[kind]
+    known = {field.name for field in dataclasses.fields(construct)}
+    if blank := [key for key, value in options if value is None and key in known]:
+        raise DefinitionError(Problem(f"{key}: a value is missing; give one, or remove it", (key,)) for key in blank)
     built: Assertion = construct(subject, **dict(options))
     return built

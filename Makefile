@@ -1,0 +1,44 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+
+export DAGSTER_DISABLE_TELEMETRY := 1
+
+.PHONY: setup demo dev test quick lint bench lock
+
+setup: $(INSTALLED)
+
+$(INSTALLED): requirements.lock pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "DQS needs Python 3.11 or later: make PYTHON=...")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps --requirement requirements.lock
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps --editable .
+	@touch $@
+
+demo: setup
+	@$(BIN)/python -m demo
+
+dev: setup
+	@test -d .demo/lake/orders || $(BIN)/python -m demo
+	DAGSTER_HOME="$(CURDIR)/.demo/dagster" PATH="$(CURDIR)/$(BIN):$$PATH" dagster dev --workspace workspace.yaml
+
+test: setup
+	$(BIN)/pytest --numprocesses auto
+
+quick: setup
+	$(BIN)/pytest --numprocesses auto -m "not slow" -k "not postgres"
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: setup
+	$(BIN)/python -m benchmarks.orders
+	$(BIN)/python -m benchmarks.sweep
+
+# Needs uv.
+lock:
+	uv pip compile pyproject.toml --quiet --all-extras --group dev --universal --python-version 3.11 \
+		--no-header --no-annotate --output-file requirements.lock

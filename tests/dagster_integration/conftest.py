@@ -1,0 +1,34 @@
+import dagster as dg
+import pytest
+
+import dqs_dagster
+from demo.daemon import SteppedDaemon
+
+
+class Deployment(SteppedDaemon):
+    """A lake's definitions on a real, persistent Dagster instance."""
+
+    def __init__(self, lake, instance, assets=(), **options):
+        resource = dqs_dagster.DqsResource(definitions=str(lake.quality), home=str(lake.home))
+        ours = dqs_dagster.build_definitions(resource, **options)
+        self.definitions = dg.Definitions.merge(dg.Definitions(assets=list(assets)), ours)
+        super().__init__(self.definitions, instance)
+
+    def materializations(self, asset):
+        return self.instance.fetch_materializations(dg.AssetKey(asset), limit=100, ascending=True).records
+
+    def published(self, dataset="t"):
+        records = self.materializations(f"{dataset}_published")
+        return [record.asset_materialization.tags["dagster/data_version"] for record in records]
+
+    def check_history(self, check="dqs_summary", asset="t"):
+        """What the checks page lists, oldest first."""
+        key = dg.AssetCheckKey(dg.AssetKey(asset), check)
+        executions = self.instance.event_log_storage.get_asset_check_execution_history(key, limit=100)
+        return [execution.evaluation for execution in reversed(executions)]
+
+
+@pytest.fixture
+def deploy(lake):
+    with dg.instance_for_test(overrides={"telemetry": {"enabled": False}}) as instance:
+        yield lambda *assets, **options: Deployment(lake, instance, assets, **options)

@@ -1,0 +1,42 @@
+"""A PostgreSQL server of the tests' own, on loopback."""
+
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def find_programs():
+    found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
+    return found and Path(found).parent
+
+
+@contextmanager
+def running_server(programs):
+    """Yields its URL, less the database. PostgreSQL refuses to run as root."""
+    user = "postgres" if os.geteuid() == 0 else None
+    folder, port = Path(tempfile.mkdtemp(prefix="dqs-postgres-")), free_port()
+    if user:
+        shutil.chown(folder, user)
+
+    def run(program, *arguments):
+        command = [programs / program, "-D", folder / "data", *arguments]
+        subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+
+    run("initdb", "--username=dqs", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync")
+    options = f"-p {port} -k {folder} -c listen_addresses=127.0.0.1 -c fsync=off -c max_connections=300"
+    run("pg_ctl", "-o", options, "-l", folder / "log", "--wait", "start")
+    try:
+        yield f"postgresql://dqs@127.0.0.1:{port}"
+    finally:
+        run("pg_ctl", "--mode=immediate", "--wait", "stop")
+        shutil.rmtree(folder)

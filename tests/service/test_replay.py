@@ -1,0 +1,122 @@
+"""The same question gets the same bytes: live or backfilled, cold or cached, fused or alone."""
+
+import random
+import sqlite3
+from collections import Counter
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
+from decimal import Decimal
+
+import pyarrow as pa
+import pytest
+from deltalake import DeltaTable
+
+from dqs_core.domain.assertions import KINDS
+from tests.support import digests
+
+ASSERTIONS = [
+    "not_null: price",
+    "unique: id",
+    "{unique: [id, code], by: part}",
+    "{range: price, min: 1, max: 90, fail_above: 20%, by: part}",
+    "{accepted_values: code, values: [a, b]}",
+    "{matches: code, pattern: '[a-c]'}",
+    "{length: code, max: 1}",
+    "{references: id, to: p.id}",
+    "{expression: price / (id - 3) > 0, where: at >= as_of - INTERVAL 3 DAY}",
+    "{freshness: at, max_age: 1d}",
+    "{metric: row_count, min: 20}",
+    *(f"{{metric: {name}(ratio), min: 0}}" for name in ("sum", "mean", "stddev", "min", "max", "p50", "p99")),
+    *(
+        f"{{metric: {name}(price), max: 1, by: part}}"
+        for name in ("mean", "stddev", "p25", "null_rate", "distinct_count")
+    ),
+]
+START = datetime(2026, 1, 1, tzinfo=UTC)
+
+
+def rows(chance, moment):
+    size = chance.randint(1, 25)
+
+    def column(make, type):
+        return pa.array([None if chance.random() < 0.1 else make() for _ in range(size)], type)
+
+    return pa.table(
+        {
+            "id": column(lambda: chance.randrange(60), pa.int64()),
+            "code": column(lambda: chance.choice(["a", "b", "c", "dd"]), pa.string()),
+            "price": column(lambda: Decimal(chance.randrange(10_000)) / 100, pa.decimal128(12, 2)),
+            "ratio": column(lambda: chance.uniform(-1, 1) * 10 ** chance.randint(-12, 18), pa.float64()),
+            "at": column(lambda: moment - timedelta(hours=chance.randrange(100)), pa.timestamp("us", "UTC")),
+            "part": [chance.randrange(2) for _ in range(size)],
+        }
+    )
+
+
+def random_history(lake, seed, versions):
+    """Makes one commit at a time, and yields its number."""
+    chance = random.Random(seed)
+    lake.define("not_null: id", name="p")
+    lake.define(*ASSERTIONS)
+    while (number := len(lake.commits())) < versions:
+        moment = START + timedelta(days=number)
+        if number % 3 == 0:
+            lake.overwrite({"id": chance.sample(range(60), 50)}, "p", at=moment - timedelta(hours=1))
+        move = (
+            chance.choice(["append", "append", "append", "delete", "update", "overwrite", "compact"])
+            if number
+            else "append"
+        )
+        if move == "delete":
+            lake.table().delete(f"id % 4 = {chance.randrange(4)}")
+        elif move == "update":
+            lake.table().update({"id": "id + 1"}, predicate=f"code = '{chance.choice('abc')}'")
+        elif move == "compact":
+            lake.table().optimize.compact()
+        else:
+            lake.write(rows(chance, moment), mode=move, partition_by=["part"])
+        if len(lake.commits()) > number:
+            lake.date_last_commit(moment)
+            yield number
+
+
+def stored_bytes(lake):
+    with closing(sqlite3.connect(lake.home / "store.sqlite")) as store:
+        return sorted(store.execute("SELECT key, body FROM dqs_verdicts WHERE dataset = 't'"))
+
+
+def test_every_kind_is_replayed():
+    assert {assertion.strip("{").split(":")[0] for assertion in ASSERTIONS} == set(KINDS)
+
+
+def test_live_and_backfilled_verdicts_are_the_same_bytes(lake, monkeypatch):
+    monkeypatch.setenv("DQS_THREADS", "1")
+    for _ in random_history(lake, seed=1, versions=10):
+        for name in ("p", "t"):
+            lake.project.check(name)
+            lake.project.promote(name)
+
+    monkeypatch.setenv("DQS_THREADS", "4")
+    monkeypatch.setenv("TZ", "Pacific/Auckland")
+    later = lake.elsewhere("later")
+    later.advance(days=400)
+    later.project.backfill("t")
+
+    assert len(stored_bytes(later)) == 10 * len(ASSERTIONS)
+    assert stored_bytes(later) == stored_bytes(lake)
+
+
+@pytest.mark.parametrize("seed", range(2, 6))
+def test_cached_equals_cold_and_fused_equals_separate(lake, seed):
+    cached = [lake.project.check("t") for _ in random_history(lake, seed, versions=8)]
+
+    for report in cached:
+        assert digests(lake.elsewhere(f"cold{report.version}").project.check("t", report.version)) == digests(report)
+        ids = Counter(pa.table(DeltaTable(lake.path(), report.version).scan())["id"].to_pylist())
+        assert report.verdicts[1].violations == sum(n for key, n in ids.items() if n > 1 and key is not None)
+    separate = lake.elsewhere("separate")
+    for name in digests(cached[0]):
+        (separate.home / "cache.sqlite").unlink(missing_ok=True)
+        separate.project.backfill("t", first=5, assertions=[name])
+    assert [digests(separate.project.verdicts("t", n)) for n in (5, 6, 7)] == list(map(digests, cached[5:]))
+    assert all(all(digests(report).values()) for report in cached)
