@@ -10,9 +10,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from fractions import Fraction
 
-from dqs_core.domain.schema import DOUBLE, LONG
+from dqs_core.domain.schema import DOUBLE
 from dqs_core.planning.measures import Group, Measure, States
-from dqs_core.planning.tree import Tree, op, present
+from dqs_core.planning.tree import Tree, Value, op, present, test
 
 Number = Fraction | float
 _Bin = tuple[Number, Number, int]
@@ -22,7 +22,7 @@ class Percentile:
     def __init__(self, value: Tree, groups: tuple[Tree, ...], sides: Sequence[Tree], percent: int) -> None:
         """`value` is never NaN, and `sides` say whether it is within each bound."""
         as_double = value if value.type == DOUBLE else op("convert", DOUBLE, value)
-        bins = (op("magnitude", LONG, as_double), *sides)
+        bins = (_rounded(as_double), *sides)
         self._scale, self._width, self._percent = value.type.scale, len(groups), percent
         self.needs = [
             Measure("min", value, groups, bins),
@@ -43,6 +43,14 @@ class Percentile:
         if isinstance(below, float) or isinstance(above, float):
             return below if below == above else float(below) + float(above)
         return below + (above - below) * (rank - math.floor(rank))
+
+
+def _rounded(number: Tree) -> Tree:
+    """Veltkamp's splitting keeps nine bits by plain arithmetic, which is quick and the same on every engine."""
+    small = op("multiply", DOUBLE, number, Value(2.0**-45, DOUBLE))  # so that the next step cannot overflow
+    spread = op("multiply", DOUBLE, small, Value(2.0**44 + 1, DOUBLE))
+    leading = op("subtract", DOUBLE, spread, op("subtract", DOUBLE, spread, small))
+    return op("case", DOUBLE, test("is_finite", number), leading, number)
 
 
 def _at(bins: list[_Bin], rank: int) -> Number:

@@ -13,8 +13,8 @@ from dqs_core.domain.schema import LONG, decimal
 from dqs_core.planning.measures import Group, Measure, States
 from dqs_core.planning.tree import Tree, long, only_if, op, test
 
-_LIMB_DIGITS = 9
-_MANTISSA_DIGITS = 16
+LIMB_BITS = 31
+_MANTISSA_BITS = 53
 _EXPONENT_BIAS = 1075
 
 
@@ -26,19 +26,17 @@ class PowerSum:
         bins: tuple[Tree, ...] = ()
         if value.type.is_floating:
             finite = only_if(test("is_finite", value), value)
-            bins, whole, digits = ((op("exponent", LONG, finite),), op("mantissa", LONG, finite), _MANTISSA_DIGITS)
+            bins, whole, bits = (op("exponent", LONG, finite),), op("mantissa", LONG, finite), _MANTISSA_BITS
         else:
-            digits = value.type.digits
-            fits = value.type.is_integer or digits <= 2 * _LIMB_DIGITS
-            whole = op("unscaled", LONG if fits else decimal(digits, 0), value)
-        count = 1 if whole.type == LONG and power == 1 else math.ceil(digits / _LIMB_DIGITS)
-        limbs = (
-            [op("limb", LONG, whole, long(10 ** (_LIMB_DIGITS * i))) for i in range(count)] if count > 1 else [whole]
-        )
+            bits = value.type.limits[1].bit_length()
+            whole = op("unscaled", LONG if bits < 64 else decimal(value.type.digits, 0), value)
+        count = 1 if whole.type == LONG and power == 1 else math.ceil(bits / LIMB_BITS)
+        # Only the highest limb has a sign.
+        limbs = [op("limb" if i < count - 1 else "high_limb", LONG, whole, long(LIMB_BITS * i)) for i in range(count)]
         self._terms: list[tuple[int, Measure]] = []
         for places in combinations_with_replacement(range(count), power):
             term = limbs[places[0]] if power == 1 else op("limb_product", LONG, *(limbs[i] for i in places))
-            weight = len(set(places)) * 10 ** (_LIMB_DIGITS * sum(places))
+            weight = len(set(places)) * 2 ** (LIMB_BITS * sum(places))
             self._terms.append((weight, Measure("sum", term, groups, bins)))
 
     @property

@@ -33,7 +33,8 @@ class Measurer:
 
     def run(self, report: Callable[[int, int], None]) -> Iterator[States]:
         """Each version's states, in order. They are merged in place, so use each before taking the next."""
-        steps = [*self._key_plans(), *self._scans()]
+        # Longest first, so that short steps fill the gaps and no core idles at the end.
+        steps = sorted([*self._scans(), *self._key_plans()], key=lambda step: -step[0])
         done, total = 0, sum(size for size, _ in steps)
         with ThreadPoolExecutor(_STEPS_AT_ONCE) as pool:
             sizes = {pool.submit(step): size for size, step in steps}

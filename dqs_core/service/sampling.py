@@ -2,15 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 from dqs_core.domain.errors import EvaluationError, UnreadableError
 from dqs_core.domain.samples import Exposure, Sample, conceal
-from dqs_core.domain.snapshot import Table
+from dqs_core.domain.snapshot import DataFile, Table
 from dqs_core.planning.measures import Place
 from dqs_core.planning.tree import Column, key_of
 from dqs_core.service.ports import Cache, Session
 
 _CONTEXT_COLUMNS = 6
+_FILES_AT_ONCE = 2
 
 
 def take_samples(
@@ -35,19 +37,25 @@ def take_samples(
             if lacking := {column.key: column for column in shown[key] if name(row, column) not in cells[file]}:
                 rows_lacking[file].add(row)
                 columns_lacking[file] |= lacking
-    for data_file in (each for each in table.files if each.key in rows_lacking):
-        columns = list(columns_lacking[data_file.key].values())
-        try:
-            rows = session.cells(table, data_file, sorted(rows_lacking[data_file.key]), columns)
-        except (EvaluationError, UnreadableError):
-            return {}
-        fetched = {
+
+    def fetch(file: DataFile) -> dict[str, str | None]:
+        columns = list(columns_lacking[file.key].values())
+        rows = session.cells(table, file, sorted(rows_lacking[file.key]), columns)
+        return {
             name(row, column): conceal(cell, exposure)
             for row, values in rows.items()
             for column, cell in zip(columns, values, strict=True)
         }
-        cache.save({data_file.key: fetched})
-        cells[data_file.key] |= fetched
+
+    files = [file for file in table.files if file.key in rows_lacking]
+    try:
+        with ThreadPoolExecutor(_FILES_AT_ONCE) as pool:
+            fetched = {file.key: found for file, found in zip(files, pool.map(fetch, files), strict=True)}
+    except (EvaluationError, UnreadableError):
+        return {}
+    cache.save(fetched)
+    for file_key, found in fetched.items():
+        cells[file_key] |= found
     return {
         key: Sample(
             tuple(column.name for column in shown[key]),

@@ -50,7 +50,8 @@ CAST(code AS INT) = 10 AND CAST(d AS VARCHAR) = '2.50' AND CAST(day AS STRING) =
 TRY_CAST(s AS INT) IS NULL AND TRY_CAST(top AS INT) IS NULL AND TRY_CAST(code || '.5' AS INT) IS NULL
 code = 010 AND code <> 10 AND code > 9 AND i = '7'
 coalesce(nothing, i) = 7 AND nullif(i, 7) IS NULL AND greatest(i, nothing, d) = 7 AND least(i, d) = 2.5
-CASE WHEN i > 7 THEN 'a' WHEN i > 6 THEN 'b' ELSE 'c' END = 'b' AND CASE i WHEN 1 THEN 1 END IS NULL AND if(yes, 1, 2.5) = 1
+CASE WHEN i > 7 THEN 'a' WHEN i > 6 THEN 'b' ELSE 'c' END = 'b'
+CASE i WHEN 1 THEN 1 END IS NULL AND if(yes, 1, 2.5) = 1
 zero = 0 OR i / zero > 1
 i / zero > 1 OR zero = 0
 NOT (zero <> 0 AND i / zero > 1)

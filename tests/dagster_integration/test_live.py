@@ -9,6 +9,7 @@ import sys
 import time
 import urllib.request
 from contextlib import contextmanager, suppress
+from itertools import pairwise
 from pathlib import Path
 
 import dagster as dg
@@ -100,7 +101,7 @@ def test_a_dropped_commit_is_swept_up_and_a_live_run_overtakes_a_backfill(lake):
         assert live.dagster_run.tags["dqs/trigger"] == "reconciliation"
         assert live.storage_id > history[-1].storage_id
         assert live.start_time < history[-1].start_time
-        assert all(earlier.end_time <= later.start_time for earlier, later in zip(history, history[1:], strict=False))
+        assert all(earlier.end_time <= later.start_time for earlier, later in pairwise(history))
 
 
 def test_the_demo_runs_and_its_checks_show_in_the_browser(tmp_path):
@@ -124,7 +125,8 @@ def test_the_demo_runs_and_its_checks_show_in_the_browser(tmp_path):
         dagster_dev(tmp_path, tmp_path / ".demo" / "dagster", "-w", "workspace.yaml") as ask,
         sync_playwright() as playwright,
     ):
-        query = '{ assetCheckExecutions(assetKey: {path: ["orders"]}, checkName: "dqs_summary", limit: 1) { evaluation { description } } }'
+        query = '{ assetCheckExecutions(assetKey: {path: ["orders"]}, checkName: "dqs_summary", limit: 1)'
+        query += " { evaluation { description } } }"
         eventually(lambda: "Version 4 is bad" in str(ask(query)))
         page = playwright.chromium.launch(executable_path=chromium, args=["--disable-background-networking"]).new_page()
         page.route(lambda url: not url.startswith(ask.url), lambda route: route.abort())

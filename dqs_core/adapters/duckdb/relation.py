@@ -14,12 +14,13 @@ from dqs_core.adapters.duckdb.render import (
     to_plain,
     to_stored,
 )
-from dqs_core.domain.schema import DataType, Field
+from dqs_core.domain.schema import BOOLEAN, DataType, Field
 from dqs_core.domain.snapshot import Table
-from dqs_core.planning.tree import Column, Tree
+from dqs_core.planning.tree import Column, Op, Tree, Value
 
 FILE = "file_number"
 ROW = "row_number"
+_MOST_SHARED = 32  # each adds a level to the query
 
 
 class Relation:
@@ -32,12 +33,34 @@ class Relation:
         self._table, self._register = table, register
         self._aliases = {field.name: f"c{place}" for place, field in enumerate(table.schema)}
         self._used: dict[str, Field] = {}
+        self._shared: dict[str, tuple[str, str]] = {}
+
+    def share(self, trees: Iterable[Tree]) -> None:
+        """Computes once each value that the trees repeat. DuckDB does not do that across conditions."""
+        seen, repeated = set(), {}
+
+        def visit(tree: Tree) -> None:
+            if tree.key in seen and tree.type != BOOLEAN and (isinstance(tree, Op) or tree.type.is_temporal):
+                repeated[tree.key] = tree
+            elif not isinstance(tree, Value):
+                seen.add(tree.key)
+                for argument in tree.arguments if isinstance(tree, Op) else ():
+                    visit(argument)
+
+        for tree in trees:
+            visit(tree)
+        for tree in sorted(repeated.values(), key=lambda tree: tree.size)[:_MOST_SHARED]:
+            self._shared[tree.key] = f"s{len(self._shared)}", self.plain(tree)
 
     def plain(self, tree: Tree) -> str:
-        return render(tree, self._plain_column)
+        if isinstance(tree, Value):
+            return literal(tree.value, tree.type)
+        if tree.key in self._shared:
+            return self._shared[tree.key][0]
+        return self._plain_column(tree) if isinstance(tree, Column) else render(tree, self.plain)
 
     def test(self, tree: Tree) -> str:
-        return render_test(tree, self._plain_column)
+        return render_test(tree, self.plain)
 
     def aliased(self, prefix: str, trees: Iterable[Tree]) -> dict[str, str]:
         return {f"{prefix}{place}": self.plain(tree) for place, tree in enumerate(trees)}
@@ -70,8 +93,11 @@ class Relation:
             listed = ", ".join([*values, literal(None, field.type)])
             selected[self._aliases[field.name]] = f"([{listed}])[CAST(file_index AS BIGINT) + 1]"
         scan = f"(SELECT {select_list(selected)} FROM {self._scan(stored)})"
-        deleted = self._deleted_rows()
-        return f"(SELECT * FROM {scan} ANTI JOIN {deleted} USING ({FILE}, {ROW}))" if deleted else scan
+        if deleted := self._deleted_rows():
+            scan = f"(SELECT * FROM {scan} ANTI JOIN {deleted} USING ({FILE}, {ROW}))"
+        for alias, value in self._shared.values():
+            scan = f"(SELECT *, {value} AS {alias} FROM {scan})"
+        return scan
 
     def _scan(self, fields: list[Field]) -> str:
         if not self._table.files:

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from dqs_core.domain import schema
 from dqs_core.domain.schema import DataType
 from dqs_core.domain.values import Plain, show
-from dqs_core.planning.tree import Column, Op, Tree, Value
+from dqs_core.planning.sums import LIMB_BITS
+from dqs_core.planning.tree import Op, Tree
 
 _TYPES = {
     "boolean": "BOOLEAN", "byte": "TINYINT", "short": "SMALLINT", "integer": "INTEGER", "long": "BIGINT",
@@ -59,14 +60,14 @@ _TEMPLATES = {
     "add_months": "TRY(epoch_us(make_timestamp({0}) + to_months(CAST({1} AS INTEGER))))",
     "calendar_part": "date_part({1}, make_timestamp({0}))",
     "date_trunc": "epoch_us(CAST(date_trunc({1}, make_timestamp({0})) AS TIMESTAMP))",
-    "limb": "CAST(({0} // {1}) % 1000000000 AS BIGINT)",
+    "limb": f"CAST(({{0}} >> {{1}}) & {2**LIMB_BITS - 1} AS BIGINT)",
+    "high_limb": "CAST({0} >> {1} AS BIGINT)",
     "limb_product": "({0} * {1})",
     "exponent": f"(CASE WHEN {_EXPONENT} = 0 THEN 1 ELSE {_EXPONENT} END)",
     "mantissa": (
         f"((({_BITS} & 4503599627370495) + CASE WHEN {_EXPONENT} = 0 THEN 0 ELSE 4503599627370496 END)"
         " * CASE WHEN {0} < 0 THEN -1 ELSE 1 END)"
     ),
-    "magnitude": f"({_BITS} >> 44)",
 }  # fmt: skip
 
 
@@ -133,12 +134,8 @@ def fetchable(sql: str, type: DataType) -> str:
     return f"lower(hex({sql}))" if type == schema.BINARY else sql
 
 
-def render(tree: Tree, column: Callable[[Column], str]) -> str:
-    if isinstance(tree, Column):
-        return column(tree)
-    if isinstance(tree, Value):
-        return literal(tree.value, tree.type)
-    parts = [render(argument, column) for argument in tree.arguments]
+def render(tree: Op, operand: Callable[[Tree], str]) -> str:
+    parts = list(map(operand, tree.arguments))
     if tree.type == schema.DOUBLE and tree.name in _FLOAT_OPERATORS:
         return f"({parts[0]} {_FLOAT_OPERATORS[tree.name]} {parts[1]})"
     if tree.name in _TEMPLATES:
@@ -146,7 +143,7 @@ def render(tree: Tree, column: Callable[[Column], str]) -> str:
     return _render_irregular(tree, parts)
 
 
-def render_test(tree: Tree, column: Callable[[Column], str], wanted: bool = True) -> str:
+def render_test(tree: Tree, operand: Callable[[Tree], str], wanted: bool = True) -> str:
     """SQL that is true exactly where the tree has the `wanted` value; elsewhere it may be false or NULL.
 
     With negations pushed down to the comparisons, DuckDB selects rows without building a column of flags.
@@ -155,12 +152,12 @@ def render_test(tree: Tree, column: Callable[[Column], str], wanted: bool = True
         first = tree.arguments[0]
         if tree.name in ("and", "or"):
             connective = " AND " if (tree.name == "and") == wanted else " OR "
-            return "(" + connective.join(render_test(part, column, wanted) for part in tree.arguments) + ")"
+            return "(" + connective.join(render_test(part, operand, wanted) for part in tree.arguments) + ")"
         if tree.name in ("not", "total"):
-            return render_test(first, column, wanted != (tree.name == "not"))
+            return render_test(first, operand, wanted != (tree.name == "not"))
         if tree.name in ("is_true", "is_false") and wanted:
-            return render_test(first, column, tree.name == "is_true")
-    return render(tree, column) if wanted else f"(NOT {render(tree, column)})"
+            return render_test(first, operand, tree.name == "is_true")
+    return operand(tree) if wanted else f"(NOT {operand(tree)})"
 
 
 def _render_irregular(tree: Op, parts: list[str]) -> str:

@@ -29,6 +29,7 @@ def measure(connection: Connection, table: Table, measures: Sequence[Measure]) -
     relation, keys = Relation(table, connection.register), (*shared.groups, *shared.bins)
     values = {each.value.key: each.value for each in measures}
     quickened = {key: with_shortcuts(connection, table, value) for key, value in values.items()}
+    relation.share([*quickened.values(), *keys])
     inputs = [_input(relation, each.aggregate, quickened[each.value.key]) for each in measures]
     aliases = {sql: f"v{place}" for place, sql in enumerate(dict.fromkeys(inputs))}
     grouping = relation.aliased("g", keys)
@@ -42,7 +43,7 @@ def measure(connection: Connection, table: Table, measures: Sequence[Measure]) -
     query = f"SELECT {selected} FROM {rows} GROUP BY {', '.join([FILE, *grouping])}"
 
     states: list[list[Partial]] = [[{} for _ in measures] for _ in table.files]
-    group_of, keeps_zero = group_reader(keys), [each.aggregate in ("min", "max") for each in measures]
+    group_of, keeps_zero = group_reader(shared.groups), [each.aggregate in ("min", "max") for each in measures]
     for file, *cells in connection.fetch(query, table):
         group = group_of(cells[: len(keys)])
         for state, cell, zero_counts in zip(states[file], cells[len(keys) :], keeps_zero, strict=True):
@@ -68,10 +69,11 @@ def fetchable_groups(aliases: Iterable[str], keys: Sequence[Tree]) -> list[str]:
 
 
 def group_reader(keys: Sequence[Tree]) -> Callable[[Sequence[Any]], Group]:
-    """Floats become text, since a NaN would not equal itself as a key."""
+    """Floats among `keys` become text, since a NaN would not equal itself. Bins, which follow, are never NaN."""
     if not any(key.type.is_floating for key in keys):
         return tuple
-    return lambda cells: tuple(show(c, k.type) if k.type.is_floating else c for c, k in zip(cells, keys, strict=True))
+    floats = {place: key.type for place, key in enumerate(keys) if key.type.is_floating}
+    return lambda cells: tuple(show(c, floats[place]) if place in floats else c for place, c in enumerate(cells))
 
 
 def refuse_too_many_groups(connection: Connection, table: Table, groups: Sequence[Tree]) -> None:

@@ -1,0 +1,65 @@
+"""The manual's examples run, and its references are complete."""
+
+import re
+from datetime import timedelta
+
+import dagster as dg
+import pytest
+import typer
+
+from dqs_core.cli import app
+from dqs_core.domain.functions import ARITY
+from tests import reference
+from tests.conftest import ROOT
+
+PAGES = {path: path.read_text() for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
+
+
+def blocks(language):
+    pattern = re.compile(rf"```{language}\n(.*?)```", re.DOTALL)
+    return [pytest.param(block, id=path.name) for path, text in PAGES.items() for block in pattern.findall(text)]
+
+
+@pytest.fixture
+def orders(lake, monkeypatch):
+    now = lake.now()
+    row = {"order_id": 1, "amount": 20, "currency": "EUR", "email": "a@b", "order_date": now.date()}
+    row |= {"created_at": now - timedelta(hours=1), "delivered_at": now}
+    lake.write({name: [value] for name, value in row.items()}, "orders")
+    lake.define("not_null: order_id", name="orders")
+    monkeypatch.chdir(lake.root)
+    return lake
+
+
+@pytest.mark.parametrize("code", blocks("python"))
+def test_python_examples_run(orders, code):
+    exec(code, names := {})
+    if "defs" in names:
+        dg.Definitions.validate_loadable(names["defs"])
+        assert names["defs"].resolve_job_def("dqs_check_orders").execute_in_process().success
+    assert orders.project.state("orders").state == "good"
+
+
+@pytest.mark.parametrize("text", [block for block in blocks("yaml") if block.values[0].startswith("dataset:")])
+def test_definition_examples_pass(orders, text):
+    (orders.quality / "orders.yaml").write_text(text)
+    assert orders.project.check("orders").state == "good"
+
+
+def test_the_assertion_reference_is_current():
+    assert reference.PAGE.read_text() == reference.page(), "run `python -m tests.reference`"
+
+
+def test_every_command_and_function_is_documented():
+    commands, expressions = (PAGES[ROOT / "docs" / name] for name in ("commands.md", "expressions.md"))
+    assert [name for name in typer.main.get_command(app).commands if f"| `{name}" not in commands] == []
+    assert [name for name in ARITY if f"`{name}`" not in expressions] == []
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+def test_links_lead_somewhere(path):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", PAGES[path]):
+        target = (path.parent / file).resolve() if file else path
+        headings = re.findall("^#+ (.*)", PAGES.get(target, ""), re.MULTILINE)
+        assert target.exists()
+        assert not anchor or anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
