@@ -48,7 +48,7 @@ floor(x) = 2 AND ceiling(x) = 3 AND round(x) = 3 AND round(x / 2, 1) = 1.4 AND r
 CAST(x AS INT) = 2 AND CAST(-d AS INT) = -2 AND x::DECIMAL(3, 1) = 2.7 AND CAST(yes AS INT) = 1
 CAST(code AS INT) = 10 AND CAST(d AS VARCHAR) = '2.50' AND CAST(day AS STRING) = '2026-01-31'
 TRY_CAST(s AS INT) IS NULL AND TRY_CAST(top AS INT) IS NULL AND TRY_CAST(code || '.5' AS INT) IS NULL
-code = 010 AND code <> 10 AND code > 9 AND i = '7'
+code IN ('010', 010) AND code NOT IN ('10') AND code = 010 AND code <> 10 AND code > 9 AND i = '7'
 coalesce(nothing, i) = 7 AND nullif(i, 7) IS NULL AND greatest(i, nothing, d) = 7 AND least(i, d) = 2.5
 CASE WHEN i > 7 THEN 'a' WHEN i > 6 THEN 'b' ELSE 'c' END = 'b'
 CASE i WHEN 1 THEN 1 END IS NULL AND if(yes, 1, 2.5) = 1
@@ -111,6 +111,8 @@ nothing / zero > 0
 i NOT IN (1, NULL)
 i + NULL > 0
 nothing > 1e30
+code NOT IN ('a', NULL)
+CAST(nothing AS VARCHAR) IN ('a')
 CAST(nothing AS VARCHAR) = 'a'
 """
 MISTYPED = """

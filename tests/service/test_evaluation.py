@@ -111,7 +111,7 @@ def test_familiar_values_change_no_match(lake, monkeypatch, queries):
     monkeypatch.setattr(shortcuts, "WORTHWHILE_BYTES", 0)
     (verdict,) = lake.judge({"x": ["EUR", "eur", None] * 1000 + ["GBP", "gbp"]}, "{matches: x, pattern: '[A-Z]{3}'}")
     assert verdict.violations == 1001
-    assert any("IN ('EUR')" in query for query in queries)
+    assert any("{'EUR': 1}" in query for query in queries)
 
 
 def test_judging_writes_nothing_into_the_table(lake):

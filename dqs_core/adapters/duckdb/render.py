@@ -6,13 +6,14 @@ from dqs_core.domain import schema
 from dqs_core.domain.schema import DataType
 from dqs_core.domain.values import Plain, show
 from dqs_core.planning.sums import LIMB_BITS
-from dqs_core.planning.tree import Op, Tree
+from dqs_core.planning.tree import Op, Tree, Value
 
 _TYPES = {
     "boolean": "BOOLEAN", "byte": "TINYINT", "short": "SMALLINT", "integer": "INTEGER", "long": "BIGINT",
     "float": "FLOAT", "double": "DOUBLE", "string": "VARCHAR", "binary": "BLOB", "date": "DATE",
     "timestamp": "TIMESTAMPTZ", "timestamp_ntz": "TIMESTAMP", "void": "INTEGER",
 }  # fmt: skip
+_SHORT_LIST = 16
 _EPOCH_DAY = "DATE '1970-01-01'"
 _BITS = "CAST(CAST({0} + CAST(0 AS DOUBLE) AS BIT) AS BIGINT)"  # adding 0 turns -0.0 into 0.0
 _EXPONENT = f"(({_BITS} >> 52) & 2047)"
@@ -164,6 +165,9 @@ def _render_irregular(tree: Op, parts: list[str]) -> str:
     match tree.name:
         case "and" | "or" | "concat":
             return "(" + f" {'||' if tree.name == 'concat' else tree.name.upper()} ".join(parts) + ")"
+        case "in" if _is_short_list_of_text(tree.arguments[1:]):
+            # Unlike IN, this is computed once for each entry of a Parquet dictionary.
+            return f"map_contains(MAP {{{', '.join(f'{text}: 1' for text in dict.fromkeys(parts[1:]))}}}, {parts[0]})"
         case "in":
             return f"({parts[0]} IN ({', '.join(parts[1:])}))"
         case "case":
@@ -175,6 +179,11 @@ def _render_irregular(tree: Op, parts: list[str]) -> str:
         case "unscaled":
             return _unscaled(parts[0], tree.arguments[0].type, "BIGINT" if tree.type == schema.LONG else "HUGEINT")
     raise AssertionError(f"DuckDB has no rendering of {tree.name}")
+
+
+def _is_short_list_of_text(trees: tuple[Tree, ...]) -> bool:
+    texts = (isinstance(tree, Value) and tree.type == schema.STRING and tree.value is not None for tree in trees)
+    return len(trees) <= _SHORT_LIST and all(texts)
 
 
 def _unscaled(sql: str, type: DataType, integer: str) -> str:
