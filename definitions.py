@@ -13,6 +13,7 @@ defs = dg.Definitions.merge(
     dg.Definitions(assets=[orders, revenue_by_currency]),
     dqs_dagster.build_definitions(
         dqs_dagster.DqsResource(definitions=str(ROOT / "quality"), home=str(ROOT / ".demo" / "dqs")),
+        external=["customers", "payouts"],
         schedules={"customers": "0 6 * * *"},
     ),
 )

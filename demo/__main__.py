@@ -1,6 +1,7 @@
 """Builds the lakehouse afresh under `.demo/`, and runs it through Dagster."""
 
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -14,6 +15,7 @@ import dagster as dg
 import yaml
 
 import dqs_core
+import dqs_dagster
 from demo import lake
 from demo.daemon import SteppedDaemon
 from dqs_core.wiring import open_workspace
@@ -27,7 +29,7 @@ def heading(text: str) -> None:
 
 
 def dqs(*arguments: str) -> None:
-    print(f"\n$ dqs {' '.join(arguments)}", flush=True)
+    print(f"\n$ dqs {shlex.join(arguments)}", flush=True)
     if subprocess.run([sys.executable, "-m", "dqs_core", *arguments], check=False).returncode not in (0, 1):
         raise SystemExit("That command should have worked.")
 
@@ -36,7 +38,7 @@ def reset() -> None:
     shutil.rmtree(lake.HOME, ignore_errors=True)
     for folder in ("dagster", "dqs"):
         (lake.HOME / folder).mkdir(parents=True)
-    shutil.copy(lake.ROOT / "dagster.yaml", lake.HOME / "dagster")
+    shutil.copy(Path(dqs_dagster.__file__).with_name("dagster.yaml"), lake.HOME / "dagster")
     os.environ.pop("DQS_STORE", None)
     os.environ.update(DQS_HOME=str(lake.HOME / "dqs"), DQS_DEFINITIONS=str(lake.ROOT / "quality"))
     if not os.path.lexists(link := lake.ROOT / ".dqs"):

@@ -5,6 +5,7 @@ with a user's own in a job that selects every asset.
 """
 
 from collections import Counter
+from dataclasses import replace
 
 import dagster as dg
 
@@ -12,6 +13,7 @@ from dqs_core.domain.snapshot import Position
 from dqs_core.service.backfill import Selection, backfill
 from dqs_core.service.gating import promote
 from dqs_core.service.observation import observe
+from dqs_core.service.ports import Progress
 from dqs_dagster import tags
 from dqs_dagster.internals import partitions_in_same_backfill
 from dqs_dagster.resource import DqsResource, as_failure, workspace_of
@@ -27,7 +29,8 @@ class ReplayConfig(dg.Config):
 def build_backfill_job(guarded: Guarded) -> dg.JobDefinition:
     @dg.op(name=f"dqs_replay_{identifier(guarded.name)}")
     def replay(context: dg.OpExecutionContext, config: ReplayConfig, dqs: DqsResource) -> None:
-        workspace, trigger = workspace_of(dqs), context.run.tags.get(tags.TRIGGER, "backfill")
+        workspace = replace(workspace_of(dqs), progress=_logged_progress(context))
+        trigger = context.run.tags.get(tags.TRIGGER, "backfill")
         own, companions = _versions(context)
         with as_failure():
             if own.generation != observe(workspace, guarded.name).latest.generation:
@@ -55,6 +58,17 @@ def build_backfill_job(guarded: Guarded) -> dg.JobDefinition:
         replay()
 
     return replay_versions
+
+
+def _logged_progress(context: dg.OpExecutionContext) -> Progress:
+    logged = {0}
+
+    def report(task: str, done: float, total: float) -> None:
+        if (tenths := int(10 * done / total)) not in logged:
+            logged.add(tenths)
+            context.log.info(f"{task}: {tenths}0% done")
+
+    return report
 
 
 def _versions(context: dg.OpExecutionContext) -> tuple[Position, list[int]]:

@@ -1,12 +1,12 @@
 """A dataset's asset checks: all from one evaluation, attached to the materialization that was judged."""
 
-import re
 import time
 from collections.abc import Iterator
 from typing import Any
 
 import dagster as dg
 
+from dqs_core.domain.assertions import Assertion
 from dqs_core.service.checking import check
 from dqs_core.service.evaluation import Request
 from dqs_core.service.observation import observe
@@ -14,17 +14,15 @@ from dqs_core.service.workspace import Workspace
 from dqs_dagster import tags
 from dqs_dagster.materializations import Materializations
 from dqs_dagster.resource import DqsResource, as_failure, workspace_of
-from dqs_dagster.results import evaluations
+from dqs_dagster.results import as_markdown, evaluations
 from dqs_dagster.translator import SUMMARY_CHECK, Guarded, identifier, position_of
 
 
 def build_checks(guarded: Guarded) -> dg.AssetChecksDefinition:
     """Each dataset has its own step, so that one table's failure stops only its own consumers."""
     specs = [
-        dg.AssetCheckSpec(
-            identifier(name), asset=guarded.candidate, description=_as_text(each.description or each.expectation())
-        )
-        for name, each in guarded.dataset.named_assertions.items()
+        dg.AssetCheckSpec(identifier(name), asset=guarded.candidate, description=_describe(assertion))
+        for name, assertion in guarded.dataset.named_assertions.items()
     ]
     description = "The version's state. It blocks when the gate withholds the version."
     specs.append(dg.AssetCheckSpec(SUMMARY_CHECK, asset=guarded.candidate, description=description, blocking=True))
@@ -49,9 +47,11 @@ def build_checks(guarded: Guarded) -> dg.AssetChecksDefinition:
     return judge
 
 
-def _as_text(text: str) -> str:
-    """Descriptions are shown as Markdown, which would eat a pattern's stars and brackets."""
-    return re.sub(r"([\\`*\[\]<~]|\b_|_\b)", r"\\\1", text)
+def _describe(assertion: Assertion) -> str:
+    effect = (
+        "only advises" if assertion.chosen_action() == "advise" else f"makes the version bad, through {SUMMARY_CHECK}"
+    )
+    return as_markdown(f"{assertion.description or ''} Expects: {assertion.expectation()}. A failure {effect}.".strip())
 
 
 def _subject(

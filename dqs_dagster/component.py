@@ -17,12 +17,14 @@ class DqsComponent(dg.Component, dg.Model, dg.Resolvable):
             attributes:
               definitions: quality
               asset_keys: {orders: raw/orders}
+              external: [customers]
               schedules: {customers: "0 6 * * *"}
     """
 
     definitions: str | None = None
     home: str | None = None
     asset_keys: dict[str, str] = {}  # noqa: RUF012 (Pydantic copies it)
+    external: list[str] = []  # noqa: RUF012
     schedules: dict[str, str] = {}  # noqa: RUF012
 
     def build_defs(self, context: dg.ComponentLoadContext) -> dg.Definitions:
@@ -33,4 +35,6 @@ class DqsComponent(dg.Component, dg.Model, dg.Resolvable):
             definitions=folder(self.definitions, "DQS_DEFINITIONS", "quality"),
             home=folder(self.home, "DQS_HOME", ".dqs"),
         )
-        return build_definitions(resource, translator=DqsTranslator(self.asset_keys), schedules=self.schedules)
+        return build_definitions(
+            resource, translator=DqsTranslator(self.asset_keys), external=self.external, schedules=self.schedules
+        )

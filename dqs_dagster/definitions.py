@@ -24,6 +24,7 @@ def build_definitions(
     resource: DqsResource | None = None,
     *,
     translator: DqsTranslator | None = None,
+    external: Sequence[str] = (),
     schedules: Mapping[str, str] | None = None,
     commit_interval_seconds: int = 15,
     reconciliation_interval_seconds: int = 60,
@@ -35,6 +36,7 @@ def build_definitions(
     Args:
         resource: Where the definitions and the store are. It becomes the resource `dqs`.
         translator: Which assets stand for each dataset. By default, the one with the dataset's name.
+        external: The datasets that no Dagster asset writes, so that the lineage graph shows them too.
         schedules: Cron expressions by dataset, in its time zone, for checks beyond those on each commit.
         commit_interval_seconds: How often the logs are looked at for new commits.
         reconciliation_interval_seconds: How often they are compared with the store.
@@ -47,7 +49,7 @@ def build_definitions(
     resource, translator, schedules = resource or DqsResource(), translator or DqsTranslator(), schedules or {}
     datasets = [definition.dataset for definition in workspace_of(resource).definitions().values()]
     guarded = [Guarded(each, translator.candidate_key(each), translator.published_spec(each)) for each in datasets]
-    _refuse_mismatches(guarded, [*schedules, *getattr(translator, "asset_keys", ())])
+    _refuse_mismatches(guarded, [*external, *schedules, *translator.asset_keys])
 
     check_jobs = {each.name: _check_job(each) for each in guarded}
     jobs = [*check_jobs.values(), *map(build_backfill_job, guarded)]
@@ -71,7 +73,7 @@ def build_definitions(
     )
     published = {each.published.key.to_user_string(): each.name for each in guarded}
     return dg.Definitions(
-        assets=[build_published(each) for each in guarded],
+        assets=[*map(build_published, guarded), *(_external(each) for each in guarded if each.name in external)],
         asset_checks=[build_checks(each) for each in guarded],
         jobs=jobs,
         sensors=[sensor(*each) for each in sensors if guarded],
@@ -90,6 +92,13 @@ def build_definitions(
             RESOURCE_KEY: resource,
             IO_MANAGER_KEY: PromotedVersionIOManager(dqs=resource, datasets_by_key=published),
         },
+    )
+
+
+def _external(guarded: Guarded) -> dg.AssetSpec:
+    description = f"Every version of {guarded.name}, judged or not. It is written outside Dagster."
+    return guarded.published.replace_attributes(
+        key=guarded.candidate, description=description, deps=[], automation_condition=None
     )
 
 

@@ -6,6 +6,7 @@ import dagster as dg
 
 from dqs_core.domain.decision import decide
 from dqs_core.domain.gate import Move
+from dqs_core.domain.score import rounded
 from dqs_core.service.gating import promote
 from dqs_core.service.index import find_standing
 from dqs_dagster.internals import checks_in_run
@@ -37,7 +38,7 @@ def build_published(guarded: Guarded) -> dg.AssetsDefinition:
         metadata = {
             VERSION_KEY: pointer.position.number,
             "state": decision.state.value,
-            "score": decision.score,
+            "score": rounded(decision.score),
             "dagster/row_count": standing.promoted.rows,
             "snapshot": pointer.snapshot,
             "pinned": pointer.pin,

@@ -1,5 +1,6 @@
 """Turns a report into asset check results."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -7,11 +8,17 @@ import dagster as dg
 
 from dqs_core import Outcome, Report
 from dqs_core.domain.samples import Sample
+from dqs_core.domain.score import rounded
 from dqs_core.service.reports import VerdictReport
 from dqs_dagster.internals import as_target
 from dqs_dagster.translator import SUMMARY_CHECK, Guarded, identifier
 
 _MOST_REASONS = 5
+
+
+def as_markdown(text: str) -> str:
+    """Descriptions are shown as Markdown, in which users' names and values must stay text."""
+    return re.sub(r"([\\`*\[\]<~]|\b_|_\b)", r"\\\1", text)
 
 
 def evaluations(
@@ -22,13 +29,18 @@ def evaluations(
     def evaluation(
         name: str, passed: bool, grave: bool, text: str, metadata: dict[str, Any]
     ) -> dg.AssetCheckEvaluation:
-        known = {"version": report.version, **metadata, "score": report.score, "duration_seconds": round(seconds, 3)}
+        known = {
+            "version": report.version,
+            **metadata,
+            "score": rounded(report.score),
+            "duration_seconds": round(seconds, 3),
+        }
         return dg.AssetCheckEvaluation(
             asset_key=guarded.candidate,
             check_name=name,
             passed=passed,
             severity=dg.AssetCheckSeverity.ERROR if grave else dg.AssetCheckSeverity.WARN,
-            description=text,
+            description=as_markdown(text),
             metadata={key: value for key, value in known.items() if value is not None},
             target_materialization_data=as_target(materialization) if materialization else None,
             blocking=name == SUMMARY_CHECK,

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from types import MappingProxyType
 
 import dagster as dg
 
@@ -20,11 +21,13 @@ class DqsTranslator:
         asset_keys: The key of the asset that writes a dataset, such as `{"orders": "raw/orders"}`.
     """
 
+    asset_keys: Mapping[str, str | dg.AssetKey] = MappingProxyType({})
+
     def __init__(self, asset_keys: Mapping[str, str | dg.AssetKey] | None = None) -> None:
         self.asset_keys = dict(asset_keys or {})
 
     def candidate_key(self, dataset: Dataset) -> dg.AssetKey:
-        """The asset that carries the checks. Where no asset has this key, Dagster shows an external one."""
+        """The asset that carries the checks."""
         chosen = self.asset_keys.get(dataset.name)
         if chosen is None:
             return dg.AssetKey([identifier(part) for part in dataset.name.split(".")])

@@ -1,6 +1,5 @@
 """Terminal output. Everything goes through here as plain text, so no name or value is taken for markup."""
 
-import math
 import sys
 from collections.abc import Iterable, Sequence
 from datetime import datetime
@@ -11,6 +10,8 @@ from rich.console import Console
 from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
+
+from dqs_core.domain.score import rounded
 
 _STYLES = {
     "good": "green", "pass": "green", "warn": "yellow", "bad": "red", "fail": "red",
@@ -61,8 +62,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str | Text]], indent: i
 
 
 def score_text(score: float | None) -> str:
-    """Rounded down, so that only a perfect score reads 100."""
-    return "-" if score is None else f"{math.floor(round(score * 100, 9)) / 100:g}"
+    return "-" if score is None else f"{rounded(score):g}"
 
 
 def when(moment: datetime) -> str:

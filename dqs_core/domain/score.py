@@ -1,5 +1,6 @@
 """The quality score."""
 
+import math
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
 
@@ -19,6 +20,11 @@ def score(rules: Iterable[Rule], results: Mapping[str, Result]) -> float | None:
     if not rates:
         return None
     return float(100 * sum(weight * rate for weight, rate in rates) / sum(weight for weight, _ in rates))
+
+
+def rounded(score: float | None) -> float | None:
+    """For showing: rounded down, so that only a perfect score reads 100."""
+    return None if score is None else math.floor(round(score * 100, 9)) / 100
 
 
 def _pass_rate(finding: Finding) -> Fraction:

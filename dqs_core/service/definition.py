@@ -41,7 +41,7 @@ class Definition:
                 kind=assertion.kind,
                 expectation=assertion.expectation(),
                 severity=assertion.severity,
-                action=assertion.action or ("advise" if assertion.severity == "warning" else "block"),
+                action=assertion.chosen_action(),
                 parents=assertion.parents(),
                 tags=listed(assertion.tags),
             )

@@ -157,6 +157,8 @@ BOMB = "a0: &a0 [x, x, x, x, x, x, x, x, x]\n" + "".join(f"a{n}: &a{n} [{f'*a{n 
     ("content", "line", "message"),
     [
         ("", 1, "is empty"),
+        (f"```yaml\n{HEAD}```", 1, "delete the ``` lines"),
+        (HEAD.replace(" ", "\xa0", 1), 1, "no-break space"),
         ("- a", 1, "starts with `dataset: NAME`"),
         ("source: x", 1, "dataset: NAME"),
         ("dataset: orders", 1, "source is missing"),

@@ -289,7 +289,7 @@ def test_the_component(lake, monkeypatch):
     (folder.parent.parent / "__init__.py").touch()
     (folder.parent / "__init__.py").touch()
     (folder / "defs.yaml").write_text(
-        "type: dqs_dagster.DqsComponent\nattributes:\n  asset_keys: {t: raw/t}\n  schedules: {t: '@daily'}"
+        "type: dqs_dagster.DqsComponent\nattributes: {asset_keys: {t: raw/t}, external: [t], schedules: {t: '@daily'}}"
     )
     monkeypatch.syspath_prepend(lake.root)
 
@@ -297,3 +297,4 @@ def test_the_component(lake, monkeypatch):
 
     assert definitions.resolve_job_def("dqs_check_t").execute_in_process().success
     assert (lake.project.state("t").promoted_version, len(definitions.schedules)) == (0, 1)
+    assert "outside Dagster" in definitions.resolve_asset_graph().get(dg.AssetKey(["raw", "t"])).description

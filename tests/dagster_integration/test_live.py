@@ -64,7 +64,7 @@ def test_a_dropped_commit_is_swept_up_and_a_live_run_overtakes_a_backfill(lake):
     for value in (1, 11, 2, 3, 4):
         lake.overwrite({"x": [value]})
     (home := lake.root / "dagster").mkdir()
-    shutil.copy(ROOT / "dagster.yaml", home)
+    shutil.copy(ROOT / "dqs_dagster" / "dagster.yaml", home)
     (lake.root / "definitions.py").write_text(
         "import dqs_dagster\n"
         "defs = dqs_dagster.build_definitions(commit_interval_seconds=86_400, reconciliation_interval_seconds=5)"
@@ -109,7 +109,7 @@ def test_the_demo_runs_and_its_checks_show_in_the_browser(tmp_path):
         pytest.skip("Chromium is not installed")
     for name in ("demo", "quality"):
         shutil.copytree(ROOT / name, tmp_path / name)
-    for name in ("definitions.py", "workspace.yaml", "dagster.yaml"):
+    for name in ("definitions.py", "workspace.yaml"):
         shutil.copy(ROOT / name, tmp_path)
     (tmp_path / ".demo" / "lake" / "orders").mkdir(parents=True)  # left by an earlier run
     story = subprocess.run(

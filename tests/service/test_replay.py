@@ -12,6 +12,7 @@ import pytest
 from deltalake import DeltaTable
 
 from dqs_core.domain.assertions import KINDS
+from dqs_core.domain.verdict import Finding, Outcome, Question, Verdict
 from tests.support import digests
 
 ASSERTIONS = [
@@ -83,6 +84,12 @@ def random_history(lake, seed, versions):
 def stored_bytes(lake):
     with closing(sqlite3.connect(lake.home / "store.sqlite")) as store:
         return sorted(store.execute("SELECT key, body FROM dqs_verdicts WHERE dataset = 't'"))
+
+
+def test_the_bytes_of_a_verdict_never_change():
+    question = Question("t", 3, "snapshot", "fingerprint", {"as_of": START.isoformat()})
+    verdict = Verdict(question, Finding(Outcome.FAIL, rows=10, value=0.1, detail={"nulls": 1}))
+    assert (question.key[:16], verdict.digest[:16]) == ("bba5017bb2ed8cdd", "753b5885954e884b")
 
 
 def test_every_kind_is_replayed():

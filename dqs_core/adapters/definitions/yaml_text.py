@@ -75,6 +75,10 @@ def _syntax_error(error: yaml.MarkedYAMLError, text: str) -> DefinitionError:
     number = min(mark.line if mark else 0, len(lines) - 1)
     if re.match(r"\s*\t", lines[number]) or "tab character" in str(error.problem):
         remedy = "indent with spaces, not tabs"
+    elif lines[number].startswith("```"):
+        remedy = "delete the ``` lines that came with the pasted text"
+    elif spaced := [place for place, line in enumerate(lines[: number + 1]) if "\N{NO-BREAK SPACE}" in line]:
+        number, remedy = spaced[-1], "replace the no-break space on this line with a plain one"
     elif "escape" in str(error.problem):
         remedy = "put a pattern or a Windows path in single quotes"
     else:

@@ -67,6 +67,9 @@ class Assertion:
         scope = f", where {self.where}" if self.where else ""
         return self.claim() + scope + (f", for each {', '.join(listed(self.by))}" if self.by else "")
 
+    def chosen_action(self) -> Action:
+        return self.action or ("advise" if self.severity == "warning" else "block")
+
     def parents(self) -> tuple[str, ...]:
         """The datasets that this one is compared with."""
         return ()
