@@ -20,6 +20,7 @@ from dqs_dagster.translator import Guarded
 
 #: Of a larger burst of commits, the older ones are left to reconciliation, so the present does not queue.
 _RUNS_PER_DATASET = 5
+_RUNS_PER_TICK = 100  # a tick has a minute; the rest wait for the next
 
 
 def notice_commits(
@@ -32,6 +33,8 @@ def notice_commits(
     published = {record.asset_entry.asset_key: record.asset_entry.last_materialization for record in records}
     for guarded in (guarded for guarded in datasets if guarded.name in sightings):
         sighting, asked = sightings[guarded.name], len(tick.requests)
+        if asked >= _RUNS_PER_TICK:
+            break
         if sighting.problem:
             context.log.warning(f"{guarded.name} cannot be read: {sighting.problem}")
         tick.follow(guarded, sighting)

@@ -105,7 +105,7 @@ def _external(guarded: Guarded) -> dg.AssetSpec:
 def _check_job(guarded: Guarded):  # type: ignore[no-untyped-def]  # Dagster does not export its type
     return dg.define_asset_job(
         guarded.check_job,
-        dg.AssetSelection.checks_for_assets(guarded.candidate) | dg.AssetSelection.assets(guarded.published.key),
+        dg.AssetSelection.checks(*guarded.checks) | dg.AssetSelection.assets(guarded.published.key),
         description=f"Judges a version of {guarded.name}, and promotes it if it may be.",
         tags={**tags.LIVE, tags.DATASET: guarded.name},
         executor_def=dg.in_process_executor,

@@ -6,7 +6,6 @@ import dagster as dg
 
 from dqs_core.domain.canonical import digest
 from dqs_core.domain.snapshot import Position, Version
-from dqs_core.service.gating import awaits_promotion
 from dqs_core.service.reconciliation import Backlog, survey
 from dqs_core.service.workspace import Workspace
 from dqs_dagster import tags
@@ -33,7 +32,7 @@ def sweep(context: dg.SensorEvaluationContext, workspace: Workspace, datasets: S
             context.log.warning(f"{name} cannot be read: {backlog.sighting.problem}")
             continue
         standing, head = backlog.sighting.standing, backlog.sighting.latest
-        owed = head in backlog.due or (awaits_promotion(standing) and head not in backlog.waiting)
+        owed = head in backlog.due or (standing.promotable == head and head not in backlog.waiting)
         unattended = owed and name not in live and not is_being_written(instance, guarded.candidate)
         if unattended and cursor.may_ask(name, "live", f"{label_of(head.position)}/{standing.revision}"):
             requests.append(live_run(guarded, head, "reconciliation"))
@@ -52,9 +51,13 @@ def sweep(context: dg.SensorEvaluationContext, workspace: Workspace, datasets: S
 
 def _backfill_runs(guarded: Guarded, backlog: Backlog, cursor: Cursor) -> Iterator[dg.RunRequest]:
     """Newest first, so that the first good version that is found is the one to promote."""
-    labels = [label_of(version.position) for version in reversed(backlog.due) if version != backlog.sighting.latest]
+    standing = backlog.sighting.standing
+    owed = {*backlog.due, *filter(None, [standing.promotable])} - {backlog.sighting.latest}
+    labels = list(map(label_of, sorted((version.position for version in owed), reverse=True)))
     labels = labels[: _RUNS_PER_DATASET * VERSIONS_PER_RUN]
-    if labels and cursor.may_ask(guarded.name, "history", digest([labels, backlog.sighting.standing.revision])[:12]):
+    if labels and cursor.may_ask(
+        guarded.name, "history", digest([labels, standing.revision, standing.promoted_parents])[:12]
+    ):
         for start in range(0, len(labels), VERSIONS_PER_RUN):
             block = labels[start : start + VERSIONS_PER_RUN]
             run_tags = {tags.TRIGGER: "reconciliation", tags.VERSIONS: ",".join(block), tags.PARTITION: block[0]}

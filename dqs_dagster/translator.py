@@ -1,5 +1,6 @@
 """Maps datasets and assertions to Dagster's names."""
 
+import keyword
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -12,6 +13,10 @@ from dqs_core.domain.canonical import digest
 from dqs_core.domain.snapshot import Position
 
 SUMMARY_CHECK = "dqs_summary"
+_RESERVED = {
+    SUMMARY_CHECK, *keyword.kwlist, "arg_dict", "bool", "conf", "config", "context", "dict", "float", "input",
+    "input_arg_dict", "int", "meta", "output", "output_arg_dict", "str", "type",
+}  # fmt: skip
 
 
 class DqsTranslator:
@@ -49,7 +54,7 @@ class DqsTranslator:
 def identifier(name: str) -> str:
     """A name that Dagster accepts. One that had to change gets a hash, or `a.b` and `a_b` would collide."""
     safe = re.sub("[^A-Za-z0-9_]+", "_", name)
-    return name if safe == name != SUMMARY_CHECK else f"{safe}_{digest(name)[:6]}"
+    return name if safe == name and name not in _RESERVED else f"{safe}_{digest(name)[:6]}"
 
 
 @dataclass(frozen=True)
@@ -67,6 +72,11 @@ class Guarded:
     @property
     def summary(self) -> dg.AssetCheckKey:
         return dg.AssetCheckKey(self.candidate, SUMMARY_CHECK)
+
+    @property
+    def checks(self) -> list[dg.AssetCheckKey]:
+        names = map(identifier, self.dataset.named_assertions)
+        return [*(dg.AssetCheckKey(self.candidate, name) for name in names), self.summary]
 
     @property
     def check_job(self) -> str:

@@ -56,10 +56,12 @@ def _causes(policy: Policy, dossier: Dossier) -> dict[State, list[str]]:
         causes[State.NO_COVERAGE].append("no assertion enforces, and Tier 1 needs one that does")
     if dossier.problem:
         causes[State.UNKNOWN].append(f"it cannot be read: {dossier.problem}")
-    if dossier.rows is None:
+    if dossier.rows is None or (policy.rules and not dossier.results and not dossier.outdated):
         causes[State.UNKNOWN] = causes[State.UNKNOWN] or ["it has not been judged"]
         if not dossier.results:
             return causes
+    elif policy.rules and not dossier.results:
+        causes[State.UNKNOWN].append("it has no verdict against its parents' promoted versions")
     for name, rule in policy.labelled_rules().items():
         result = dossier.results.get(rule.fingerprint)
         if result is None:

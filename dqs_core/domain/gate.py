@@ -9,7 +9,7 @@ from dqs_core.domain.decision import State, decide
 from dqs_core.domain.dossier import Dossier
 from dqs_core.domain.policy import Policy
 from dqs_core.domain.quantities import show_duration
-from dqs_core.domain.snapshot import Position
+from dqs_core.domain.snapshot import Position, Version
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,11 @@ class Read:
 
 @dataclass(frozen=True)
 class Standing:
-    """A dataset's row in the state index: the facts that its state is decided from."""
+    """A dataset's row in the state index: the facts that its state is decided from.
+
+    Among the most recent versions above the pointer, `promotable` is the newest that is judged and eligible, and
+    `to_judge_again` are the newer ones whose parents have moved.
+    """
 
     dataset: str
     revision: int
@@ -70,6 +74,8 @@ class Standing:
     promoted: Dossier | None = None
     pointer: Move | None = None
     promoted_parents: dict[str, Position] = field(default_factory=dict)
+    promotable: Version | None = None
+    to_judge_again: tuple[Version, ...] = ()
 
     @property
     def replaced(self) -> bool:

@@ -8,10 +8,15 @@ from typing import Literal
 from dqs_core.domain.policy import Policy, Rule
 
 LOOKBACK = timedelta(days=30)
+_SETTINGS = {
+    "source": "location",
+    **{name: name for name in ("tier", "mode", "allow_empty", "classification", "owner", "domain")},
+    **{name: f"{name}_seconds" for name in ("stale_after", "time_limit")},
+}
 _STRICTNESS = {"advise": 0, "quarantine": 1, "block": 2}
 
 
-def enforce(written: Policy, before: Policy, now: datetime) -> Policy:
+def enforce(written: Policy, before: Policy, now: datetime, *, same_table: bool) -> Policy:
     """The policy in force for a guarded dataset: the edit, less whatever in it could open the gate."""
     pairs, gone = _paired(written, before)
     rules = []
@@ -22,16 +27,20 @@ def enforce(written: Policy, before: Policy, now: datetime) -> Policy:
             rule = replace(rule, action=old.action, severity=old.severity)
         rules.append(rule)
     rules += [replace(old, status="retiring") for old in gone if old.enforces]
-    table = written if written.source == before.source or written.location == before.location else before
+    tier = min(written.tier, before.tier)
     return replace(
-        written,
-        source=table.source,
-        location=table.location,
-        tier=min(written.tier, before.tier),
+        written if same_table else with_source_of(before, written),
+        tier=tier,
+        # Tier 3 promotes what is in error, so there less time could open the gate.
+        time_limit_seconds=max(written.time_limit_seconds, before.time_limit_seconds if tier == 3 else 0),
         mode="monitor" if written.mode == before.mode == "monitor" else "enforce",
         allow_empty=written.allow_empty and before.allow_empty,
         rules=tuple(rules),
     )
+
+
+def with_source_of(before: Policy, written: Policy) -> Policy:
+    return replace(written, source=before.source, location=before.location)
 
 
 def lookback_start(rules: Iterable[Rule], now: datetime) -> datetime:
@@ -64,8 +73,8 @@ class Change:
 def changes(before: Policy, after: Policy) -> Iterator[Change]:
     """How `after` differs from `before`. A rule on probation counts as not yet there."""
     before, after = (replace(p, rules=tuple(r for r in p.rules if r.status != "probation")) for p in (before, after))
-    for setting in ("source", "tier", "mode", "allow_empty", "classification", "owner", "domain"):
-        was, now = getattr(before, setting), getattr(after, setting)
+    for setting, attribute in _SETTINGS.items():
+        was, now = getattr(before, attribute), getattr(after, attribute)
         if was != now:
             yield Change("setting", setting, f"{setting} changes from {was} to {now}")
     pairs, gone = _paired(after, before)

@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from functools import cached_property
 from typing import NamedTuple, Protocol
 
+from dqs_core.domain.canonical import digest
 from dqs_core.domain.schema import Schema
 from dqs_core.domain.values import Plain
 
@@ -88,4 +90,10 @@ class Snapshot:
     commit_id: str | None
     digest: str
     table: Table
+    table_id: str | None = None
     retention: Retention | None = None
+
+    @cached_property
+    def stamp(self) -> str:
+        """Changes when a file is touched or moved, which the digest may not, being the same for every copy."""
+        return digest([file.key for file in self.table.files])

@@ -101,6 +101,8 @@ class Evaluation:
     engine: str | None = None
     run_id: str | None = None
     snapshot: str | None = None
+    stamp: str | None = None
+    table_id: str | None = None
     rows: int | None = None
     problem: str | None = None
     complete: bool = False

@@ -74,6 +74,7 @@ def marks_by_rule(dossiers: Iterable[Dossier], rule: Rule) -> dict[int, Mark]:
         number, result = dossier.version.number, dossier.results.get(rule.fingerprint)
         if not (result and result.verdict):
             marks[number] = "unreadable" if dossier.problem else "error" if result else "not_judged"
+            column_seen |= marks[number] == "error"  # a missing column would have been a verdict
             continue
         marks[number] = "failing" if result.outcome == Outcome.FAIL else "sound"
         if not result.verdict.finding.missing_column:

@@ -35,6 +35,8 @@ def _amount(facts: dict[str, Any], kind: str) -> str:
     if violations is not None and rows is not None:
         share = f" ({100 * violations / rows:.3g}%)" if 0 < violations < rows else ""
         return f"{count_of(violations, 'violation')} in {count_of(rows, 'row')}{share}"
+    if doubtful := facts.get("doubtful_rows"):
+        return f"`where` cannot be computed for {count_of(doubtful, 'row')}"
     nulls = f" and {count_of(facts['nulls'], 'NULL')}" if facts.get("nulls") else ""
     if kind == "freshness" and isinstance(facts["value"], int | float):
         return f"{show_duration(timedelta(seconds=facts['value']))} old"

@@ -11,11 +11,13 @@ from dqs_core.domain.quantities import parse_number
 from dqs_core.domain.syntax import Word
 from dqs_core.planning import literals
 from dqs_core.planning.coercion import Operand, convert, typed, unify
-from dqs_core.planning.tree import Tree, Value, all_of, test
+from dqs_core.planning.tree import Tree, Value, all_of, op, test, text
 
 HOLDS: dict[str, Callable[[Any, Any], bool]] = {
     "=": operator.eq, "<>": operator.ne, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
 }  # fmt: skip
+_TEXT_NUMBERS = schema.decimal(38, 12), schema.DOUBLE
+_FITS_DECIMAL = r"[+-]?[0-9]{1,26}(?:\.[0-9]{1,12})?"
 _MIRRORED = {"=": "=", "<>": "<>", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
@@ -26,7 +28,8 @@ def compare(relation: str, left: Operand, right: Operand, timezone: str) -> Tree
     if isinstance(right, Word) and left.type.is_exact:
         return _compare_exactly(relation, left, right)
     if isinstance(right, Word) and left.type == schema.STRING and ordered and is_quantity(right.text):
-        left = convert(left, schema.DOUBLE, timezone)
+        exactly, roughly = (compare(relation, convert(left, t, timezone), right, timezone) for t in _TEXT_NUMBERS)
+        return op("case", schema.BOOLEAN, test("matches", left, text(_FITS_DECIMAL)), exactly, roughly)
     left, right = unify([left, right], timezone)
     if not (ordered and left.type.is_floating):
         return test(relation, left, right)
@@ -37,9 +40,9 @@ def compare(relation: str, left: Operand, right: Operand, timezone: str) -> Tree
     return test("total", all_of(test(relation, left, right), test("not", test("is_nan", greater))), left, right)
 
 
-def is_quantity(text: str) -> bool:
+def is_quantity(written: str) -> bool:
     """A number, as against a code such as 010."""
-    return parse_number(text) is not None and not re.match("0[0-9]", text)
+    return parse_number(written) is not None and not re.match("0[0-9]", written)
 
 
 def _compare_exactly(relation: str, value: Tree, word: Word) -> Tree:

@@ -16,7 +16,7 @@ from dqs_core.planning.binder import Binder
 from dqs_core.planning.coercion import describe
 from dqs_core.planning.comparison import HOLDS
 from dqs_core.planning.measures import Group, States
-from dqs_core.planning.scope import Judgement, Probe, Scope
+from dqs_core.planning.scope import Probe, Scope
 from dqs_core.planning.statistics import extreme_of, gauge
 from dqs_core.planning.tree import all_of, only_if, test
 
@@ -37,13 +37,12 @@ def probe_metric(metric: Metric, scope: Scope, binder: Binder) -> Probe:
         detail = {"nulls": null_count} if null_count else {}
         return Finding(_outcome(within), rows, value=reported(value, meter.type), detail=detail)
 
-    def judge(states: States) -> Judgement:
+    def findings(states: States) -> dict[Group, Finding]:
         sizes, values = scope.sizes(states), meter.read(states)
         missing = states.of(nulls[0]) if nulls else {}
-        findings = {group: finding(values.get(group), rows, missing.get(group, 0)) for group, rows in sizes.items()}
-        return Judgement(scope.summarise(findings)[0])
+        return {group: finding(values.get(group), rows, missing.get(group, 0)) for group, rows in sizes.items()}
 
-    return Probe((scope.count(scope.rows), *meter.needs, *nulls), judge)
+    return scope.probe_values([*meter.needs, *nulls], findings)
 
 
 def probe_freshness(freshness: Freshness, scope: Scope, binder: Binder) -> Probe:
@@ -60,12 +59,11 @@ def probe_freshness(freshness: Freshness, scope: Scope, binder: Binder) -> Probe
         fresh = age <= freshness.limit() // MICROSECOND
         return Finding(_outcome(fresh), rows, value=reported(Fraction(age, 1_000_000), schema.LONG))
 
-    def judge(states: States) -> Judgement:
+    def findings(states: States) -> dict[Group, Finding]:
         values = newest.read(states)
-        findings: dict[Group, Finding] = {g: finding(values.get(g), rows) for g, rows in scope.sizes(states).items()}
-        return Judgement(scope.summarise(findings)[0])
+        return {group: finding(values.get(group), rows) for group, rows in scope.sizes(states).items()}
 
-    return Probe((scope.count(scope.rows), *newest.needs), judge)
+    return scope.probe_values(newest.needs, findings)
 
 
 def _outcome(within: bool) -> Outcome:

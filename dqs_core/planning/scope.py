@@ -1,7 +1,7 @@
 """The rows that an assertion speaks of, their groups, and the probe that it compiles to."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from dqs_core.domain.assertions import Assertion
@@ -62,6 +62,18 @@ class Scope:
         if len(sizes) > MAX_GROUPS:
             raise too_many_groups()
         return sizes if sizes else {(): 0}
+
+    def probe_values(self, needs: Sequence[Need], findings: Callable[[States], dict[Group, Finding]]) -> Probe:
+        """For an assertion about a value, which no group passes if it holds a doubtful row."""
+        doubts = [] if self.doubtful is FALSE else [self.count(self.doubtful)]
+
+        def judge(states: States) -> Judgement:
+            found = findings(states)
+            for group, rows in states.of(doubts[0]).items() if doubts else ():
+                found[group] = replace(found[group], outcome=Outcome.FAIL, detail={"doubtful_rows": rows})
+            return Judgement(self.summarise(found)[0])
+
+        return Probe((self.count(self.rows), *needs, *doubts), judge)
 
     def summarise(self, findings: Mapping[Group, Finding]) -> tuple[Finding, list[Group]]:
         """One finding for all the groups, and the groups that did not pass, worst first."""

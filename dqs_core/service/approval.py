@@ -87,16 +87,18 @@ def probation(workspace: Workspace, dataset: str) -> Probation:
 def approve(workspace: Workspace, dataset: str, by: str, reason: str) -> Probation:
     """Puts the definition into force as it is written. With nothing to approve, nothing is recorded."""
     require_signature(by, reason)
-    seen = observe(workspace, dataset).standing
+    sighting = observe(workspace, dataset)
     with workspace.store.writing() as ledger:
         standing, revision, now = (recorded_standing(ledger, dataset), ledger.revision(dataset), workspace.now())
         assert revision is not None
-        if revision.digest != seen.definition_digest:
+        if revision.digest != sighting.standing.definition_digest:
             raise RefusedError(f"another definition of {dataset} was recorded just now; look again, then approve")
         report = _probation(ledger, standing, now)
         if not report.changes:
             return report
-        for replay in report.replays:
+        # A table that has moved has no history to replay until its new source is approved.
+        moved_away = sighting.problem and revision.written.location != revision.enforced.location
+        for replay in () if moved_away else report.replays:
             _require_report(standing, replay)
         signed = replace(revision, number=revision.number + 1, recorded_at=now, approved_by=by, reason=reason)
         ledger.add_revision(replace(signed, enforced=revision.written))

@@ -89,7 +89,7 @@ def backfill(
         with workspace.store.reading() as ledger:
             return [dossier for dossier in history_of(ledger, standing, first, last) if selection.holds(dossier)]
 
-    owed = [dossier.version for dossier in chosen() if dossier.problem or dossier.lacks_verdict(rules)]
+    owed = [dossier.version for dossier in chosen() if for_gate or dossier.problem or dossier.lacks_verdict(rules)]
     evaluate(workspace, standing, owed, Request(trigger, run_id, rules, for_gate=for_gate, with_samples=False))
     judged = {version.number for version in owed}
     replayed = {d.version.number: _replayed(standing.policy, d, d.version.number in judged) for d in chosen()}

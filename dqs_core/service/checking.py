@@ -1,13 +1,11 @@
 """Checks one version of a dataset."""
 
-from contextlib import suppress
 from dataclasses import replace
 
-from dqs_core.domain.errors import UnreadableError, UsageError
 from dqs_core.domain.snapshot import Position
 from dqs_core.service.evaluation import Request, evaluate
 from dqs_core.service.index import find_standing, refresh_with_children
-from dqs_core.service.lookup import check_number, verdicts
+from dqs_core.service.lookup import check_number, refuse_beyond_newest, verdicts
 from dqs_core.service.observation import inspect, observe, observe_all
 from dqs_core.service.reports import Report, unknown_report
 from dqs_core.service.revisions import coming_policy
@@ -34,12 +32,8 @@ def check(
 def require_version(workspace: Workspace, dataset: str, version: int | None) -> None:
     """Refuses a version that the table has not reached, before anything is recorded."""
     check_number(version)
-    if version is None:
-        return
-    policy = coming_policy(workspace, dataset)
-    with suppress(UnreadableError):
-        if version > (newest := workspace.open_source(policy.location).versions()[-1]):
-            raise UsageError(f"{dataset} has no version {version}; the newest is {newest}")
+    if version is not None:
+        refuse_beyond_newest(workspace, dataset, coming_policy(workspace, dataset).location, version)
 
 
 def draft_of(workspace: Workspace, dataset: str) -> Workspace:

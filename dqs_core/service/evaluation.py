@@ -104,9 +104,11 @@ class _Evaluator:
         with self._workspace.store.reading() as ledger:
             case.verdicts, sampled = ledger.verdicts(probes), ledger.samples(probes)
             earlier = ledger.evaluations(version.dataset, version.position, version.number).get(version.number, [])
-        case.rows = next((e.rows for e in earlier if e.snapshot == snapshot.digest and e.rows is not None), None)
+        # Verdicts are only taken on trust while no file has been touched since they were last confirmed.
+        last = next((e for e in reversed(earlier) if e.engine and e.snapshot == snapshot.digest), None)
+        case.rows = last.rows if last and last.stamp == snapshot.stamp and not last.problem else None
         for key, probe in probes.items():
-            finding = case.verdicts[key].finding if key in case.verdicts else None
+            finding = case.verdicts[key].finding if key in case.verdicts and case.rows is not None else None
             deserves_sample = finding and finding.outcome != Outcome.PASS and finding.violations
             if finding is None or (deserves_sample and key not in sampled and self._exposure != "withheld"):
                 case.probes[key] = probe
@@ -144,7 +146,10 @@ class _Evaluator:
             except EvaluationError as error:
                 case.errors[key] = error
                 continue
-            case.verdicts.setdefault(key, Verdict(questions[key], judgement.finding))
+            verdict = Verdict(questions[key], judgement.finding)
+            if case.verdicts.setdefault(key, verdict).digest != verdict.digest:
+                case.problem = "its data files were changed in place after it was judged; restore them, or commit anew"
+                return
             if judgement.failing_rows and self._exposure != "withheld":
                 blamed[key] = probe.columns, judgement.failing_rows
         if blamed:
@@ -184,12 +189,21 @@ def _record(ledger: Ledger, case: _Case, template: Evaluation) -> None:
     new = [r for r in results if (old := last.get(_slot(r))) is None or replace(old, trigger=r.trigger) != r]
     complete = case.problem is None and case.rows is not None and all(result.verdict for result in results)
     ledger.put_samples(case.samples)
-    if new or not complete or not earlier or not earlier[-1].complete or earlier[-1].snapshot != digest:
+    stamp = case.snapshot.stamp if case.snapshot else None
+    if (
+        new
+        or not complete
+        or not earlier
+        or not earlier[-1].complete
+        or (earlier[-1].snapshot, earlier[-1].stamp) != (digest, stamp)
+    ):
         ledger.add_evaluation(
             replace(
                 template,
                 position=version.position,
                 snapshot=digest,
+                stamp=stamp,
+                table_id=case.snapshot.table_id if case.snapshot else None,
                 rows=case.rows,
                 problem=case.problem,
                 complete=complete,

@@ -8,7 +8,7 @@ from dqs_core.domain.dossier import Dossier
 from dqs_core.domain.errors import RefusedError, UsageError
 from dqs_core.domain.gate import Move, Standing, newest_eligible
 from dqs_core.domain.snapshot import Position
-from dqs_core.service.index import candidates, history_of, recorded_standing, refresh_with_children
+from dqs_core.service.index import history_of, open_candidates, recorded_standing, refresh_with_children
 from dqs_core.service.lookup import check_number
 from dqs_core.service.observation import inspect, observe
 from dqs_core.service.ports import Ledger
@@ -48,29 +48,20 @@ def promote(workspace: Workspace, dataset: str, up_to: int | None = None) -> Pro
             standing = recorded_standing(ledger, dataset)
             if candidate.snapshot and _candidate(ledger, standing, up_to) == candidate:
                 standing, moved = _move(workspace, ledger, standing, "promotion", candidate), True
+    before, after = sighting.standing.pointer, standing.pointer
+    moved = moved and not (before and after and (before.position, before.snapshot) == (after.position, after.snapshot))
     return replace(_outcome(standing, moved=moved), warnings=tuple(promoted_at_risk(workspace, standing)))
 
 
-def awaits_promotion(standing: Standing) -> bool:
-    """Whether the gate, if it ran now, would move to the newest version."""
-    latest, pointer = standing.latest, standing.pointer
-    if latest is None or (
-        pointer and (pointer.pin or (pointer.position == latest.version.position and not standing.replaced))
-    ):
-        return False
-    return decide(standing.policy, latest).eligible
-
-
 def _candidate(ledger: Ledger, standing: Standing, up_to: int | None) -> Dossier | None:
-    pointer = standing.pointer
-    if standing.latest is None or (pointer and pointer.pin):
-        return None
-    newest, oldest = standing.latest.version, 0
-    if pointer and pointer.position.generation == newest.generation:
-        oldest = pointer.position.number + (not standing.replaced)
-    if up_to is not None:
-        newest = replace(newest, number=min(up_to, newest.number))
-    return newest_eligible(standing.policy, candidates(ledger, standing, newest, oldest))
+    """The promoted version counts too when it first passes an enforcing assertion, so that probation begins."""
+    policy, promoted, pointer = standing.policy, standing.promoted, standing.pointer
+    if newer := newest_eligible(policy, open_candidates(ledger, standing, up_to)):
+        return newer
+    if pointer and promoted and not (pointer.guarded or pointer.pin or standing.replaced):
+        enforcing = any(rule.enforces for rule in policy.rules)
+        return promoted if enforcing and decide(policy, promoted).state.vouched_for else None
+    return None
 
 
 def _move(

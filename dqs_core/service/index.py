@@ -1,16 +1,19 @@
 """The state index: a projection of the append-only records, refreshed by every write that affects it."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice, takewhile
 
 from dqs_core.domain.dossier import Dossier, compile_dossier
-from dqs_core.domain.gate import Standing
+from dqs_core.domain.gate import Standing, newest_eligible
 from dqs_core.domain.policy import Policy
 from dqs_core.domain.probation import changes
 from dqs_core.domain.snapshot import Position, Version
 from dqs_core.service.ports import Ledger
 from dqs_core.service.workspace import Workspace
 
-_PAGE = 100
+_PAGE = 10
+_RECENT_CANDIDATES = 10
 
 
 def project_standing(ledger: Ledger, dataset: str) -> Standing | None:
@@ -26,7 +29,7 @@ def project_standing(ledger: Ledger, dataset: str) -> Standing | None:
         promoted = pointer is not None and pointer.position == at
         return compile_dossier(version, evaluations, policy.rules, parents, promoted=promoted)
 
-    return Standing(
+    standing = Standing(
         dataset=dataset,
         revision=revision.number,
         definition_digest=revision.digest,
@@ -36,6 +39,14 @@ def project_standing(ledger: Ledger, dataset: str) -> Standing | None:
         promoted=dossier(pointer.position) if pointer else None,
         pointer=pointer,
         promoted_parents=parents,
+    )
+    recent = list(islice(open_candidates(ledger, standing), _RECENT_CANDIDATES))
+    best = newest_eligible(policy, (each for each in recent if not each.lacks_result(policy.rules)))
+    passed_over = takewhile(lambda each: each is not best, recent)
+    return replace(
+        standing,
+        promotable=best.version if best else None,
+        to_judge_again=tuple(each.version for each in passed_over if each.outdated and not each.problem),
     )
 
 
@@ -51,7 +62,9 @@ def _ancestry(ledger: Ledger, dataset: str) -> set[str]:
         if (name := pending.pop()) not in found:
             found.add(name)
             revision = ledger.revision(name)
-            pending += revision.enforced.parents if revision else ()
+            pending += (
+                [p for rule in revision.enforced.rules if rule.enforces for p in rule.parents] if revision else ()
+            )
     return found
 
 
@@ -103,3 +116,16 @@ def candidates(ledger: Ledger, standing: Standing, newest: Version, oldest: int)
         for version in reversed(ledger.versions(standing.dataset, start, last)):
             own = evaluations.get(version.number, [])
             yield compile_dossier(version, own, standing.policy.rules, standing.promoted_parents)
+
+
+def open_candidates(ledger: Ledger, standing: Standing, up_to: int | None = None) -> Iterator[Dossier]:
+    """The versions that the gate may move to, newest first."""
+    pointer = standing.pointer
+    if standing.latest is None or (pointer and pointer.pin):
+        return iter(())
+    newest, oldest = standing.latest.version, 0
+    if pointer and pointer.position.generation == newest.generation:
+        oldest = pointer.position.number + (not standing.replaced)
+    if up_to is not None:
+        newest = replace(newest, number=min(up_to, newest.number))
+    return candidates(ledger, standing, newest, oldest)

@@ -1,9 +1,10 @@
-"""Answers from the store alone: no engine, no table, and definitions only to tell a typo from a new dataset."""
+"""Answers from the store alone: definitions and logs are consulted only to tell a typo from something new."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from dqs_core.domain.decision import State
-from dqs_core.domain.errors import UsageError
+from dqs_core.domain.errors import UnreadableError, UsageError
 from dqs_core.domain.gate import DatasetState, state_at
 from dqs_core.service.index import candidates, find_standing, history_of
 from dqs_core.service.reports import Report, report_on, unknown_report
@@ -28,7 +29,7 @@ def verdicts(workspace: Workspace, dataset: str, version: int | None = None, *, 
         standing = find_standing(ledger, dataset)
         if standing is None or standing.latest is None:
             if standing is None:
-                workspace.definition(dataset)
+                refuse_beyond_newest(workspace, dataset, workspace.definition(dataset).location, version)
             look = ledger.look(dataset)
             return unknown_report(dataset, version, (look and look.problem) or _NEVER_CHECKED)
         head = standing.latest.version
@@ -37,12 +38,19 @@ def verdicts(workspace: Workspace, dataset: str, version: int | None = None, *, 
         found = [each for each in current if each and each.version.position == (head.generation, number)]
         found = found or (history_of(ledger, standing, number, number) if number <= head.number else [])
         if not found:
-            cause = "was not in the log at the last look" if number > head.number else "had expired from the log"
+            refuse_beyond_newest(workspace, dataset, standing.policy.location, number)
+            cause = "has not been judged" if number > head.number else "had expired from the log"
             return unknown_report(dataset, number, f"version {number} {cause}")
         dossier, pointer = found[0], standing.pointer
         if as_candidate and (pointer is None or dossier.version.position > pointer.position):
             dossier = next(candidates(ledger, standing, dossier.version, number))
         return replace(report_on(dossier, standing.policy, ledger), awaiting_approval=standing.awaiting_approval)
+
+
+def refuse_beyond_newest(workspace: Workspace, dataset: str, location: str, version: int | None) -> None:
+    with suppress(UnreadableError):
+        if version is not None and version > (newest := workspace.open_source(location).versions()[-1]):
+            raise UsageError(f"{dataset} has no version {version}; the newest is {newest}")
 
 
 def check_number(version: int | None) -> None:

@@ -13,6 +13,8 @@ from dqs_core.service.ports import Source
 from dqs_core.service.revisions import adopt
 from dqs_core.service.workspace import Workspace
 
+_RECENT = 20
+
 
 @dataclass(frozen=True)
 class Sighting:
@@ -89,7 +91,14 @@ def _same_table(workspace: Workspace, source: Source, head: Version | None) -> b
     for version in reversed(known):
         if version.commit_id and version.number in numbers and (found := source.commit(version.number).id):
             return found == version.commit_id
-    return True
+    # The log no longer holds any commit that was seen, so the id is all that is left to go by.
+    with workspace.store.reading() as ledger:
+        judged = ledger.evaluations(head.dataset, Position(head.generation, max(0, head.number - _RECENT)), head.number)
+    ids = {evaluation.table_id for own in judged.values() for evaluation in own if evaluation.table_id}
+    try:
+        return not ids or source.snapshot(numbers[-1]).table_id in ids
+    except UnreadableError:
+        return True
 
 
 def _unseen(source: Source, dataset: str, head: Version | None, same_table: bool) -> list[Version]:
@@ -136,7 +145,7 @@ def inspect(
     except UnreadableError as error:
         problem = str(error)
     with workspace.store.writing() as ledger:
-        if (digest, problem) == (dossier.snapshot, dossier.problem):
+        if digest == dossier.snapshot and (problem == dossier.problem or (dossier.damaged and problem is None)):
             return recorded_standing(ledger, standing.dataset)
         position, now = dossier.version.position, workspace.now()
         ledger.add_evaluation(

@@ -122,7 +122,7 @@ class Store(Protocol):
     def reading(self) -> AbstractContextManager[Ledger]:
         """A consistent view. Reading a store that does not exist yet finds it empty, and creates nothing."""
 
-    def writing(self) -> AbstractContextManager[Ledger]:
+    def writing(self, wait_seconds: int = ...) -> AbstractContextManager[Ledger]:
         """All or nothing, and one at a time across every process."""
 
     def scratch(self) -> "Store":

@@ -46,7 +46,7 @@ def _plan(workspace: Workspace, dataset: str) -> DatasetPlan:
     now = workspace.now()
     with workspace.store.reading() as ledger:
         recorded = ledger.revision(dataset)
-        coming, _ = next_revision(ledger, workspace.definition(dataset), now)
+        coming, _ = next_revision(workspace, ledger, workspace.definition(dataset))
     before = recorded.enforced if recorded else replace(coming.written, rules=())
     result = DatasetPlan(
         dataset,

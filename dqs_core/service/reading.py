@@ -18,6 +18,7 @@ from dqs_core.service.workspace import Workspace
 if TYPE_CHECKING:
     import pyarrow as pa
 
+_PATIENCE_SECONDS = 5  # with a busy store, the read matters more than its record
 _logger = logging.getLogger("dqs")
 
 
@@ -41,7 +42,7 @@ def read(
     snapshot = _promoted_snapshot(workspace, standing, standing.pointer)
     reader = workspace.engine().read(snapshot.table, _columns(snapshot.table.schema, columns))
     try:
-        with workspace.store.writing() as ledger:
+        with workspace.store.writing(_PATIENCE_SECONDS) as ledger:
             ledger.add_read(Read(dataset, standing.pointer.position, consumer, workspace.now(), run_id))
     except StoreError as error:
         _logger.warning("The read of %s by %s was not recorded: %s", dataset, consumer, error)
@@ -53,6 +54,8 @@ def _refuse_unsafe(standing: Standing) -> None:
     subject = f"{standing.dataset} version {standing.promoted.version.number}"
     if standing.replaced:
         raise RefusedError(f"{subject} was promoted, but its table has been replaced; check and promote the new one")
+    if standing.promoted.damaged:
+        raise RefusedError(f"{subject} was promoted, but {standing.promoted.problem}")
     decision = decide(standing.policy, standing.promoted)
     if decision.state == State.BAD and standing.policy.mode != "monitor":
         raise RefusedError(

@@ -73,6 +73,9 @@ def _fill(backlog: Backlog, ledger: Ledger, standing: Standing, first: int, now:
         if not dossier.problem and dossier.lacks_result(rules) and dossier.rows is not None:
             when = now  # something is untried, which no earlier error should hold up
         (backlog.abandoned if when is None else backlog.due if when <= now else backlog.waiting).append(dossier.version)
+    listed = {dossier.version for dossier in owed}
+    backlog.due.extend(version for version in standing.to_judge_again if version not in listed)
+    backlog.due.sort(key=lambda version: version.number)
 
 
 @dataclass(frozen=True)
@@ -95,12 +98,11 @@ def reconcile(workspace: Workspace, datasets: Sequence[str], *, then_promote: bo
     backlogs = survey(workspace, datasets)
     for present in (True, False):
         for name in parents_first(workspace, datasets):
-            sighting = backlogs[name].sighting
-            due = [version for version in backlogs[name].due if (version == sighting.latest) == present]
             try:
-                if then_promote and present and sighting.standing.policy.parents:
-                    # Its parents may just have moved.
-                    sighting, due = _newest_due(survey(workspace, [name])[name])
+                if then_promote and backlogs[name].sighting.standing.policy.parents:
+                    backlogs |= survey(workspace, [name])  # its parents may just have moved
+                sighting = backlogs[name].sighting
+                due = [version for version in backlogs[name].due if (version == sighting.latest) == present]
                 evaluate(workspace, sighting.standing, due, Request("reconciliation", with_samples=present))
                 judged[name] += [version.number for version in due]
                 if then_promote and not sighting.problem and (due or present):
@@ -113,17 +115,13 @@ def reconcile(workspace: Workspace, datasets: Sequence[str], *, then_promote: bo
     return [_summary(workspace, after.get(name, backlogs[name]), judged[name], problems.get(name)) for name in datasets]
 
 
-def _newest_due(backlog: Backlog) -> tuple[Sighting, list[Version]]:
-    return backlog.sighting, [version for version in backlog.due if version == backlog.sighting.latest]
-
-
 def _summary(workspace: Workspace, backlog: Backlog, judged: list[int], problem: str | None) -> Reconciled:
     standing, moment = backlog.sighting.standing, workspace.now()
     now = state_at(moment, standing, Look(standing.dataset, moment, backlog.sighting.problem))
     return Reconciled(
         dataset=now.dataset,
         state=now.state,
-        judged=tuple(sorted(judged)),
+        judged=tuple(sorted(set(judged))),
         waiting=tuple(version.number for version in backlog.waiting),
         abandoned=tuple(version.number for version in backlog.abandoned),
         promoted_version=now.promoted_version,

@@ -1,12 +1,12 @@
 """Records each change to a definition as a revision, and holds back what probation must."""
 
-from datetime import datetime
 from typing import TYPE_CHECKING
 
-from dqs_core.domain.errors import UsageError, suggest
+from dqs_core.domain.errors import UnreadableError, UsageError, suggest
 from dqs_core.domain.gate import Standing
 from dqs_core.domain.policy import AssertionRevision, Policy, Revision, Rule
-from dqs_core.domain.probation import enforce
+from dqs_core.domain.probation import enforce, with_source_of
+from dqs_core.domain.snapshot import Version
 from dqs_core.service.index import refresh, refresh_with_children
 from dqs_core.service.ports import Ledger
 from dqs_core.service.workspace import Workspace
@@ -22,13 +22,15 @@ def adopt(workspace: Workspace, definition: "Definition") -> Standing:
         recorded = ledger.revision(name)
         if recorded and recorded.digest == definition.digest:
             return refresh(ledger, name)
-        ledger.add_revision(*next_revision(ledger, definition, workspace.now()))
+        ledger.add_revision(*next_revision(workspace, ledger, definition))
         return refresh_with_children(ledger, name)
 
 
-def next_revision(ledger: Ledger, definition: "Definition", now: datetime) -> tuple[Revision, list[AssertionRevision]]:
+def next_revision(
+    workspace: Workspace, ledger: Ledger, definition: "Definition"
+) -> tuple[Revision, list[AssertionRevision]]:
     """What adopting the definition would add to the store."""
-    dataset = definition.dataset
+    dataset, now = definition.dataset, workspace.now()
     latest = {recorded.name: recorded for recorded in ledger.assertion_revisions(dataset.name)}
     edited = []
     for name, assertion in dataset.named_assertions.items():
@@ -40,16 +42,40 @@ def next_revision(ledger: Ledger, definition: "Definition", now: datetime) -> tu
             )
             edited.append(latest[name])
     written = definition.policy({name: recorded.revision for name, recorded in latest.items()})
-    before, pointer = ledger.revision(dataset.name), ledger.pointer(dataset.name)
-    enforced = enforce(written, before.enforced, now) if before and pointer and pointer.guarded else written
+    before, enforced = ledger.revision(dataset.name), written
+    if before:
+        same_table = _is_same_table(workspace, before.enforced, written, ledger.head(dataset.name))
+        if _is_guarded(ledger, dataset.name):
+            enforced = enforce(written, before.enforced, now, same_table=same_table)
+        elif not same_table and any(_is_guarded(ledger, child) for child in ledger.children(dataset.name)):
+            enforced = with_source_of(before.enforced, written)  # another parent could open the child's gate
     return Revision(dataset.name, before.number + 1 if before else 1, definition.digest, now, written, enforced), edited
+
+
+def _is_guarded(ledger: Ledger, dataset: str) -> bool:
+    return bool((pointer := ledger.pointer(dataset)) and pointer.guarded)
+
+
+def _is_same_table(workspace: Workspace, before: Policy, written: Policy, head: Version | None) -> bool:
+    """A checkout may move or be copied with its tables, but the same relative path may also lead elsewhere."""
+    if before.location == written.location or head is None:
+        return True
+
+    def holds_head(location: str) -> bool:
+        try:
+            source = workspace.open_source(location)
+            return head.number in source.versions() and source.commit(head.number).id == head.commit_id
+        except UnreadableError:
+            return False
+
+    return before.source == written.source and holds_head(written.location)
 
 
 def coming_policy(workspace: Workspace, dataset: str) -> Policy:
     """The policy that will be in force once the files are adopted, for refusing a request before that."""
     definition = workspace.definition(dataset)
     with workspace.store.reading() as ledger:
-        return next_revision(ledger, definition, workspace.now())[0].enforced
+        return next_revision(workspace, ledger, definition)[0].enforced
 
 
 def rule_named(dataset: str, policy: Policy, name: str) -> Rule:

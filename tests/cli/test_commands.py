@@ -105,6 +105,7 @@ def test_a_missing_table_is_unknown_with_the_cause(lake, dqs):
     [
         ("check t tt", "did you mean 't'"),
         ("check t --version 9", "the newest is 0"),
+        ("verdicts t --version 9", "the newest is 0"),
         ("check t --engine spork", "no engine 'spork'"),
         ("state nothing", "no dataset 'nothing'"),
         ("backfill t --versions 3-1", "reversed"),

@@ -49,6 +49,7 @@ def situation(text, **facts):
         ("", {"problem": "gone"}, "no_coverage", ""),
         ("advise:pass", {}, "no_coverage good good", "23"),
         ("advise:untried", {"rows": None}, "no_coverage unknown unknown", "3"),
+        ("advise:untried", {}, "no_coverage unknown unknown", "3"),
         ("block:untried", {"rows": None}, "unknown", "3"),
         ("block:pass block:untried", {}, "unknown", "3"),
         ("block:error block:degraded", {}, "unknown", "3"),

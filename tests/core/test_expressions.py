@@ -199,6 +199,6 @@ def test_a_row_whose_where_cannot_be_computed_is_not_excused(lake):
         {"x": [1, 2], "y": [0, 1]},
         f"{{not_null: x, {where}}}",
         f"{{unique: x, {where}}}",
-        f"{{metric: row_count, max: 0, {where}}}",
+        f"{{metric: row_count, min: 1, {where}}}",
     )
     assert [(verdict.outcome, verdict.rows) for verdict in verdicts] == [("fail", 1)] * 3

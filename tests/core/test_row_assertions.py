@@ -39,6 +39,7 @@ def utc(*parts):
         (money("0.10", "0.11"), "{range: x, max: 0.105}", 1),
         (pa.array([Decimal(10**38 - 1), Decimal(0)], WIDE), "{range: x, min: 0.5}", 1),
         (["9", "100", "12 oz", None, "1e1"], "{range: x, min: 5, max: 80}", 2),
+        ([str(BIG), str(BIG + 1)], f"{{range: x, max: {BIG}}}", 1),
         (["009", "010", "1"], "{range: x, min: 010}", 1),
         ([date(2026, 1, 1), date(2026, 1, 2)], "{range: x, min: 2026-01-02}", 1),
         ([date(2026, 1, 1), date(2026, 1, 2)], "{range: x, min: 2026-01-01 00:00:01}", 1),

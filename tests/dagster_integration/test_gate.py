@@ -278,6 +278,17 @@ def test_python_datasets_other_asset_keys_and_a_users_own_partitioned_job(lake, 
         build_definitions(resource, schedules={"tt": "@daily"})
 
 
+def test_a_users_own_checks_and_names_that_dagster_reserves(lake, deploy):
+    @dg.asset(check_specs=[dg.AssetCheckSpec("mine", asset="t")])
+    def t(): ...
+
+    names = ("t", "input", "class", "2024.sales-é")
+    for name in names:
+        lake.define("{not_null: x, name: type}", name=name, domain="import")
+        lake.write(GOOD, name)
+    assert [result.success for result in deploy(t).settle()] == [True] * len(names)
+
+
 def test_the_component(lake, monkeypatch):
     lake.define(POSITIVE)
     lake.write(GOOD)

@@ -75,3 +75,16 @@ def test_a_partition_is_one_version_and_follows_a_recreated_table(lake, deploy):
     assert not dagster.launch(dg.RunRequest(job_name="dqs_backfill_t", partition_key="0")).success
     dagster.tick(SWEEP)
     assert dagster.instance.get_dynamic_partitions("dqs_versions_t") == ["0-g2"]
+
+
+def test_a_version_that_an_approval_clears_is_published_though_a_bad_one_follows(lake, deploy):
+    lake.define("{range: x, max: 5, name: small}")
+    for value in (1, 7, 99):
+        lake.ship({"x": [value]})
+    lake.define(SMALL)
+    lake.project.backfill("t")
+    lake.project.approve("t", by="ops", reason="five was too few")
+    dagster = deploy()
+    dagster.settle(SWEEP)
+    dagster.settle()
+    assert dagster.published() == ["1"]

@@ -130,6 +130,45 @@ def test_a_file_rewritten_in_place_is_judged_afresh(lake):
     assert lake.project.check("t").state == "bad"
 
 
+@pytest.mark.parametrize("change", ["other rows", "zeros", "touched"])
+def test_a_check_notices_a_file_changed_at_the_same_size(lake, change):
+    lake.define("{range: x, max: 5}")
+    lake.ship({"x": [1]})
+    lake.write({"x": [9]}, "other")
+    original = (file := lake.data_files()[0]).read_bytes()
+    content = {
+        "other rows": lake.data_files("other")[0].read_bytes(),
+        "zeros": bytes(len(original)),
+        "touched": original,
+    }
+    assert file.write_bytes(content[change]) == len(original)
+
+    for _ in range(2):
+        assert lake.project.check("t").state == ("good" if change == "touched" else "unknown")
+        lake.project.promote("t")
+        assert lake.project.state("t").safe_to_read == (change == "touched")
+    if change != "touched":
+        with pytest.raises(RefusedError):
+            lake.read()
+    file.write_bytes(original)
+    assert (lake.project.check("t").state, lake.read()) == ("good", {"x": [1]})
+
+
+@pytest.mark.parametrize("recreated", [False, True])
+def test_when_no_known_commit_is_left_the_table_id_decides(lake, recreated):
+    lake.define(POSITIVE)
+    lake.ship(GOOD)
+    if recreated:
+        lake.drop()
+    for _ in range(3):
+        lake.write(GOOD)
+    lake.table().create_checkpoint()
+    for commit in lake.commits()[:2]:
+        commit.unlink()
+    lake.project.check("t")
+    assert bool(lake.project.verdicts("t", 0).verdicts) != recreated
+
+
 def test_a_vacuumed_promoted_version_is_warned_of_and_then_not_safe(lake):
     lake.define(POSITIVE)
     lake.ship(GOOD)
@@ -179,7 +218,6 @@ class TestParents:
         family.table("p").delete("x < 0")
         family.project.check("p")
         family.project.promote("p")
-        assert family.project.state("t").state == "unknown"
         assert family.project.promote("t").withheld
         assert family.project.check("t").state == "good"
         assert family.project.promote("t").promoted_version == 1
@@ -196,6 +234,31 @@ class TestParents:
         assert family.project.check("t", draft=True).state == family.project.check("t").state == "bad"
         family.ship({"x": [3]}, "p")
         assert not family.project.state("t").safe_to_read
+
+    def test_a_sweep_judges_a_promoted_child_again(self, family):
+        family.ship({"x": [2]}, "p", mode="overwrite")
+        assert family.project.reconcile("t")[0].state == "bad"
+        assert family.project.reconcile("t")[0].judged == ()
+
+    def test_a_pass_against_the_parents_earlier_version_promotes_nothing(self, family):
+        family.write(GOOD)
+        family.project.check("t")
+        family.ship({"x": [2]}, "p", mode="overwrite")
+        assert (family.project.state("t").state, family.project.promote("t").withheld) == ("unknown", True)
+
+    def test_a_waiting_version_is_promoted_though_a_bad_one_follows_it(self, family):
+        family.ship({"x": [2, -1]}, "p")
+        for value in (2, 99):
+            assert family.ship({"x": [value]}).withheld
+        family.table("p").delete("x < 0")
+        assert family.project.reconcile(promote=True)[1].promoted_version == 1
+
+    def test_tier_3_does_not_forget_a_failure_when_the_parent_moves(self, lake):
+        lake.define(POSITIVE, name="p")
+        lake.define("{references: x, to: p.x}", tier=3)
+        for name, value in (("p", 1), ("t", 1), ("t", 99), ("t", 1), ("p", 2)):
+            lake.ship({"x": [value]}, name)
+        assert lake.project.promote("t").promoted_version == 0
 
     def test_an_unreadable_parent_harms_only_the_reference(self, family):
         family.drop("p")

@@ -182,3 +182,77 @@ def test_a_plan_previews_everything_and_changes_nothing(lake):
     assert (dataset.state_now, dataset.state_after, dataset.replays[0].condemned) == ("good", "bad", (1, 2))
     assert plan.undefined == ("gone",)
     assert {path: path.read_bytes() for path in lake.home.iterdir()} == before
+
+
+class TestIndirectEdits:
+    """Edits that do not touch a dataset's failing assertion, but could open its gate."""
+
+    @pytest.fixture
+    def waiting_child(self, lake):
+        lake.define(KEY, name="p")
+        lake.define("{references: x, to: p.x}")
+        lake.ship({"x": [1]}, "p")
+        lake.ship({"x": [1]})
+        lake.ship({"x": [2, None]}, "p")
+        assert lake.ship({"x": [2]}).withheld
+        return lake
+
+    def test_an_unapproved_cycle(self, waiting_child):
+        waiting_child.define(KEY, "{references: x, to: t.x}", name="p")
+        assert [each.promoted_version for each in waiting_child.project.reconcile(promote=True)] == [0, 0]
+
+    def test_another_source_for_an_unguarded_parent(self, lake):
+        lake.define(name="p", tier=2)
+        lake.define("{references: x, to: p.x}")
+        lake.write({"x": [1, 9]}, "other")
+        for name, value in (("p", 1), ("t", 1), ("t", 9)):
+            lake.ship({"x": [value]}, name)
+        lake.define(name="p", tier=2, source="../lake/other")
+        assert lake.project.reconcile(promote=True)[1].promoted_version == 0
+        lake.project.approve("p", **SIGNED)
+        assert lake.project.reconcile(promote=True)[1].promoted_version == 1
+
+    def test_the_same_path_in_a_checkout_where_it_leads_to_another_table(self, lake):
+        lake.define(POSITIVE)
+        lake.ship({"x": [1]})
+        other = type(lake)(lake.root / "other")
+        other.home = lake.home
+        other.define(POSITIVE)
+        other.ship({"x": [7]})
+        assert lake.read() == {"x": [1]}
+        assert "source changes" in lake.project.state("t").awaiting_approval[0]
+
+    def test_less_time_on_tier_3(self, lake):
+        lake.define(POSITIVE, tier=3)
+        lake.ship({"x": [1]})
+        lake.define(POSITIVE, tier=3, time_limit="0.000001s")
+        assert lake.ship({"x": [-1]}).withheld
+
+    def test_going_back_to_advice_once_the_promoted_version_has_passed_the_gate(self, lake):
+        advisory = "{range: x, min: 0, action: advise}"
+        lake.define(advisory, tier=2)
+        lake.ship({"x": [1]})
+        lake.define(POSITIVE)
+        assert not lake.project.promote("t").moved
+        lake.define(advisory, tier=2)
+        assert lake.ship({"x": [-1]}).withheld
+
+
+def test_a_moved_table_and_a_new_assertion_are_approved_together(lake):
+    lake.define(KEY)
+    lake.ship({"x": [1]})
+    lake.path().rename(lake.path("moved"))
+    lake.define(KEY, SMALL, source="../lake/moved")
+    lake.project.approve("t", **SIGNED)
+    assert (lake.project.check("t").state, lake.read()) == ("good", {"x": [1]})
+
+
+def test_an_assertion_in_error_wherever_its_column_exists_is_not_approved(lake):
+    lake.define(KEY)
+    lake.ship({"x": [1]})
+    lake.ship({"x": [1], "flag": [True]}, schema_mode="merge")
+    lake.define(KEY, "{metric: mean(flag), min: 0}")
+    lake.project.backfill("t")
+    assert lake.project.probation("t").replays[0].predate_column == (0,)
+    with pytest.raises(RefusedError, match="in error"):
+        lake.project.approve("t", **SIGNED)

@@ -15,6 +15,7 @@ from dqs_core.adapters.store import tables
 from dqs_core.adapters.store.database import FORMAT_TABLE, FORMATS, parse_url
 from dqs_core.adapters.store.ledger import SqlLedger
 from dqs_core.adapters.store.migrations import configuration
+from dqs_core.service import reading
 from tests.postgres import free_port
 from tests.support import Lake
 
@@ -88,6 +89,13 @@ def test_a_failure_to_record_a_read_does_not_fail_it(used, caplog):
     with connect(used) as connection:
         connection.execute(text("DROP TABLE dqs_reads"))
     assert used.read() == {"x": [1.0]}
+    assert "was not recorded" in caplog.text
+
+
+def test_a_busy_store_does_not_hold_up_a_read(used, caplog, monkeypatch):
+    monkeypatch.setattr(reading, "_PATIENCE_SECONDS", 1)
+    with used.workspace.store.writing():
+        assert used.read() == {"x": [1.0]}
     assert "was not recorded" in caplog.text
 
 

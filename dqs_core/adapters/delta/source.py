@@ -123,9 +123,8 @@ class DeltaSource:
             "files": sorted(description for _, description in files),
         }
         table = Table(schema, tuple(column.name for column in partitions), tuple(file for file, _ in files))
-        return Snapshot(
-            replay.number, replay.commit_id, digest(content), table, metadata.read_retention(replay.metadata)
-        )
+        retention = metadata.read_retention(replay.metadata)
+        return Snapshot(replay.number, replay.commit_id, digest(content), table, str(content["table"]), retention)
 
     def _file(self, identity: _FileId, added: log.Action, partitions: tuple[Field, ...]) -> tuple[DataFile, str]:
         """A data file, and a description of it that does not depend on where the table is kept."""

@@ -53,10 +53,10 @@ class SqlStore:
                 yield SqlLedger(connection)
 
     @contextmanager
-    def writing(self) -> Iterator[SqlLedger]:
+    def writing(self, wait_seconds: int = _WAIT_SECONDS) -> Iterator[SqlLedger]:
         with self._explaining():
             self._prepare(create=True)
-            with self._transaction(exclusive=True) as connection:
+            with self._transaction(exclusive=True, wait_seconds=wait_seconds) as connection:
                 yield SqlLedger(connection)
 
     @cached_property
@@ -81,13 +81,14 @@ class SqlStore:
         return engine
 
     @contextmanager
-    def _transaction(self, *, exclusive: bool) -> Iterator[Connection]:
+    def _transaction(self, *, exclusive: bool, wait_seconds: int = _WAIT_SECONDS) -> Iterator[Connection]:
         with self._engine.connect() as connection:
             if self._sqlite:
+                connection.exec_driver_sql(f"PRAGMA busy_timeout = {wait_seconds * 1000}")
                 connection.exec_driver_sql("BEGIN IMMEDIATE" if exclusive else "BEGIN")
             elif exclusive:
                 connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL READ COMMITTED")
-                connection.exec_driver_sql(f"SET LOCAL lock_timeout = '{_WAIT_SECONDS}s'")
+                connection.exec_driver_sql(f"SET LOCAL lock_timeout = '{wait_seconds}s'")
                 connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_LOCK})")
             else:
                 connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")

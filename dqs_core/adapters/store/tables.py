@@ -134,6 +134,8 @@ evaluations = Table(
     Column("engine", Text),
     Column("run_id", Words),
     Column("snapshot", Text),
+    Column("stamp", Text),
+    Column("table_id", Words),
     Column("rows", BigInteger),
     Column("problem", Words),
     _required("complete", Boolean),

@@ -27,7 +27,7 @@ _RECORDS = {
     "dqs_verdicts": "key:text* dataset:text version:bigint fingerprint:text outcome:text body:text",
     "dqs_evaluations": "id:serial* dataset:text generation:int number:bigint revision:int trigger:text "
     "started_at:time seconds:float engine:text? run_id:text? snapshot:text? rows:bigint? problem:text? "
-    "complete:bool files_scanned:int",
+    "stamp:text? table_id:text? complete:bool files_scanned:int",
     "dqs_results": "evaluation_id:bigint* fingerprint:text* historic:bool* compared:text verdict_key:text? error:text?",
     "dqs_moves": "dataset:text* sequence:int* kind:text generation:int number:bigint snapshot:text location:text "
     "moved_at:time guarded:bool moved_by:text? reason:text?",
