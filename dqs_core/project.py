@@ -58,19 +58,38 @@ class Project:
         return list(self._base.definitions())
 
     def check(
-        self, dataset: str, version: int | None = None, *, draft: bool = False, engine: str | None = None
+        self,
+        dataset: str,
+        version: int | None = None,
+        *,
+        draft: bool = False,
+        engine: str | None = None,
+        assertions: Sequence[str] = (),
+        tags: Sequence[str] = (),
     ) -> Report:
         """Judges a version, by default the newest, and records the verdicts. It promotes nothing.
 
-        With `draft`, it judges by the definitions as they are, ignoring probation, and records nothing.
+        With `draft`, it judges by the definitions as they are, ignoring probation, and records nothing. With
+        `assertions` or `tags`, it judges only those that have one; the version is not `good` while others are untried.
         """
-        from dqs_core.service.checking import check, draft_of
+        from dqs_core.service.checking import check, check_some, draft_of
         from dqs_core.service.evaluation import Request
 
         if engine is not None and engine not in ENGINES:
             raise UsageError(f"there is no engine {engine!r}; {suggest(engine, ENGINES)}")
-        workspace = self._workspace
-        return check(draft_of(workspace, dataset) if draft else workspace, dataset, version, Request("manual"))
+        workspace = draft_of(self._workspace, dataset) if draft else self._workspace
+        if assertions or tags:
+            return check_some(workspace, dataset, version, _listed(assertions), _listed(tags))
+        return check(workspace, dataset, version, Request("manual"))
+
+    def rows(self, dataset: str, assertion: str, version: int | None = None) -> pa.RecordBatchReader:
+        """Streams every row that fails an assertion, unmasked, with its reason in the column `dqs_reason`.
+
+        Raises UsageError for an assertion that does not blame rows.
+        """
+        from dqs_core.service.failing_rows import failing_rows
+
+        return failing_rows(self._workspace, dataset, assertion, version)
 
     def verdicts(self, dataset: str, version: int | None = None) -> Report:
         """The report of a check, from the store alone."""
@@ -130,8 +149,9 @@ class Project:
         """
         from dqs_core.service.backfill import Selection, backfill
 
-        names = [assertions] if isinstance(assertions, str) else assertions
-        selection = Selection(versions, first, last, _moment(since, time.min), _moment(until, time.max), names)
+        selection = Selection(
+            versions, first, last, _moment(since, time.min), _moment(until, time.max), _listed(assertions)
+        )
         return backfill(self._workspace, dataset, selection)
 
     def reconcile(self, *datasets: str, promote: bool = False) -> list[Reconciled]:
@@ -197,6 +217,10 @@ class Project:
         from dqs_core.service.index import rebuild_index
 
         return rebuild_index(self._workspace)
+
+
+def _listed(names: Sequence[str]) -> Sequence[str]:
+    return [names] if isinstance(names, str) else names
 
 
 def _moment(given: date | None, time_of_day: time) -> datetime | None:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path
@@ -9,7 +10,9 @@ from typing import TYPE_CHECKING
 
 from dqs_core.adapters.cache import FileCache
 from dqs_core.domain.errors import UsageError
-from dqs_core.service.ports import Engine, Source
+from dqs_core.domain.policy import Policy
+from dqs_core.domain.schema import Schema
+from dqs_core.service.ports import Cache, Engine, Files, Source
 from dqs_core.service.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -38,7 +41,7 @@ def open_workspace(
         store=SqlStore(parse_url(written) if written else URL.create("sqlite", database=str(folder / "store.sqlite"))),
         cache=FileCache(folder / "cache.sqlite"),
         engine=_engine,
-        open_source=_source,
+        locate=locate,
         now=lambda: datetime.now(UTC),
     )
 
@@ -72,7 +75,19 @@ def _engine() -> Engine:
     return DuckDBEngine(threads, os.environ.get("DQS_MEMORY_LIMIT") or default_memory)
 
 
-def _source(location: str) -> Source:
+def locate(policy: Policy, cache: Cache) -> Source | Files:
     from dqs_core.adapters.delta import DeltaSource
+    from dqs_core.adapters.files import PlainFiles, are_plain_files
 
-    return DeltaSource(location)
+    if are_plain_files(policy.location, policy.format):
+        return PlainFiles(policy.location, policy.format, policy.parsing, cache)
+    return DeltaSource(policy.location)
+
+
+def schema_at(location: Path) -> Schema:
+    """The columns of a table or of files that no dataset names yet. It leaves nothing behind."""
+    from dqs_core.service.sources import open_source
+
+    workspace = open_workspace([], store="sqlite://")
+    source = open_source(replace(workspace, cache=workspace.cache.read_only()), "", Policy("", str(location)))
+    return source.snapshot(source.versions()[-1]).table.schema

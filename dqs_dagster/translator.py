@@ -9,6 +9,7 @@ from types import MappingProxyType
 import dagster as dg
 
 from dqs_core import Dataset
+from dqs_core.adapters.files.listing import format_of
 from dqs_core.domain.canonical import digest
 from dqs_core.domain.snapshot import Position
 
@@ -47,7 +48,7 @@ class DqsTranslator:
             description=dataset.description or f"The last version of {dataset.name} that passed the gate.",
             group_name=identifier(dataset.domain) if dataset.domain else None,
             metadata={key: value for key, value in facts.items() if value},
-            kinds={"deltalake"},
+            kinds={"file" if dataset.format not in (None, "delta") or format_of(str(dataset.source)) else "deltalake"},
         )
 
 

@@ -6,7 +6,9 @@ import zlib
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 #: Raise this whenever a measure's state could come out differently, so that old entries are not used.
@@ -22,6 +24,9 @@ class FileCache:
 
     def read_only(self) -> "FileCache":
         return replace(self, writable=False)
+
+    def folders(self) -> list[Path]:
+        return [self.path.with_name("copies"), *([] if self.writable else [Path(_scratch().name)])]
 
     def load(self, files: Collection[str]) -> dict[str, dict[str, Any]]:
         if self.path.parent.is_dir() and files:
@@ -56,6 +61,12 @@ class FileCache:
             if self.writable and not isinstance(error, sqlite3.OperationalError):
                 self.path.unlink(missing_ok=True)  # it is corrupt, and the next save starts afresh
             raise
+
+
+@cache
+def _scratch() -> TemporaryDirectory[str]:
+    """It is removed when the process ends."""
+    return TemporaryDirectory(prefix="dqs-")
 
 
 def _entries(database: sqlite3.Connection, files: Collection[str]) -> dict[str, dict[str, Any]]:

@@ -3,16 +3,17 @@
 import json
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from dqs_core.adapters.delta import DeltaSource
+from dqs_core.adapters.files.listing import base_of, format_of, is_pattern
 from dqs_core.domain.errors import UnreadableError, UsageError
+from dqs_core.domain.schema import Schema
 
 _DEFINITION = """\
 dataset: {name}
-source: {source}  # a Delta table, relative to this file
+source: {source}  # a Delta table or files, relative to this file
 tier: 1  # consumers get only versions that were judged and passed
 assertions:
   - {{metric: row_count, min: 1}}
@@ -32,9 +33,9 @@ class Scaffold:
     kept: list[str]
 
 
-def scaffold(root: Path, folder: Path, tables: Sequence[Path]) -> Scaffold:
+def scaffold(root: Path, folder: Path, tables: Sequence[Path], schema_at: Callable[[Path], Schema]) -> Scaffold:
     """Every table is looked at before anything is written."""
-    wanted = dict(_definition(root / table, folder) for table in tables)
+    wanted = dict(_definition(root / table, folder, schema_at) for table in tables)
     if len(wanted) < len(tables):
         raise UsageError(
             "two of the tables have the same name; add one, rename its dataset and file, then add the other"
@@ -61,13 +62,16 @@ def scaffold(root: Path, folder: Path, tables: Sequence[Path]) -> Scaffold:
     return Scaffold([os.path.relpath(path, root) for path in new], [os.path.relpath(path, root) for path in existing])
 
 
-def _definition(table: Path, folder: Path) -> tuple[Path, str]:
+def _definition(table: Path, folder: Path, schema_at: Callable[[Path], Schema]) -> tuple[Path, str]:
     try:
-        source = DeltaSource(str(table))
-        schema = source.snapshot(source.versions()[-1]).table.schema
+        schema = schema_at(table)
     except UnreadableError as error:
         raise UsageError(f"{table.name} cannot be guarded: {error}") from None
-    name = re.sub(r"\W+", "_", table.resolve().name).strip("_")[:100] or "table"
+    named = (base_of(table) if is_pattern(table) else table).resolve().name
+    name = (
+        re.sub(r"\W+", "_", Path(named.removesuffix(".gz")).stem if format_of(named) else named).strip("_")[:100]
+        or "table"
+    )
     relative = _yaml(os.path.relpath(table, folder))
     return folder / f"{name}.yaml", _DEFINITION.format(name=_yaml(name), source=relative, column=_yaml(schema[0].name))
 

@@ -1,17 +1,30 @@
 """Commands about the present: check, verdicts, promote and state."""
 
 from collections.abc import Iterable
+from contextlib import nullcontext
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from dqs_core.cli.running import FAILED, UNDECIDED, DatasetName, DatasetNames, Json, emit, session
+from dqs_core.cli.running import (
+    FAILED,
+    UNDECIDED,
+    DatasetName,
+    DatasetNames,
+    Github,
+    Json,
+    Version,
+    emit,
+    reporting_errors,
+    session,
+    workspace_session,
+)
 from dqs_core.cli.views import present
 from dqs_core.domain.errors import UsageError, suggest
 
 app = typer.Typer()
 
-Version = Annotated[int | None, typer.Option(metavar="N", help="A table version; by default the newest.")]
 Verbose = Annotated[bool, typer.Option("--verbose", "-v", help="Also list the assertions that passed.")]
 
 
@@ -26,15 +39,24 @@ def check(
     version: Version = None,
     engine: Annotated[str | None, typer.Option(metavar="NAME", help="The engine that scans: duckdb.")] = None,
     draft: Annotated[bool, typer.Option("--draft", help="Judge by the files as they are; record nothing.")] = False,
+    assertion: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only this one; may be repeated.")] = None,
+    tag: Annotated[
+        list[str] | None, typer.Option("--tag", metavar="TAG", help="Only those with this tag; likewise.")
+    ] = None,
+    junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a JUnit XML report.")] = None,
+    github: Github = False,
     verbose: Verbose = False,
     as_json: Json = False,
 ) -> None:
     """Judge a version of each dataset, and record the verdicts.
 
     Exits 0 for good or warn, 1 for bad, 2 for wrong usage or invalid definitions, and 3 for unknown,
-    degraded or no_coverage.
+    degraded or no_coverage. A version of which only some assertions were tried is not good.
     """
-    with session(as_json) as project:
+    with workspace_session(as_json, github=github) as (project, workspace):
+        from dqs_core.cli.views import ci
+        from dqs_core.service.checking import select
+
         defined = project.datasets()
         names = list(dict.fromkeys(datasets or defined))
         if unknown := next((name for name in names if name not in defined), None):
@@ -43,8 +65,22 @@ def check(
             raise UsageError("no dataset is defined, so there is nothing to check; add one with `dqs init TABLE`")
         if version is not None and len(names) > 1:
             raise UsageError("--version belongs to one table; name one dataset")
-        reports = [project.check(name, version, draft=draft, engine=engine) for name in names]
-    emit({"datasets": reports}, as_json, lambda _: present.show_reports(reports, verbose=verbose))
+        chosen = select(workspace, names, assertion or (), tag or (), draft=draft)
+        reports = [project.check(name, version, draft=draft, engine=engine, assertions=chosen[name]) for name in chosen]
+
+    def locate(dataset: str, name: str | None) -> tuple[str | None, int | None]:
+        return workspace.definition(dataset).place_of(name)
+
+    with ci.commands_stopped() if github and not as_json else nullcontext():
+        emit({"datasets": reports}, as_json, lambda _: present.show_reports(reports, verbose=verbose))
+    if github:
+        ci.annotate_reports(reports, locate, err=as_json)
+    if junit:
+        with reporting_errors(as_json=False):
+            from dqs_core.adapters.whole_files import replacing
+
+            with replacing(junit) as file:
+                file.write(ci.junit(reports, locate))
     raise _exit_by(report.state for report in reports)
 
 

@@ -19,12 +19,15 @@ from dqs_core.domain import errors
 if TYPE_CHECKING:
     from dqs_core.project import Project
     from dqs_core.service.ports import Progress
+    from dqs_core.service.workspace import Workspace
 
 T = TypeVar("T")
 
 DatasetName = Annotated[str, typer.Argument(metavar="DATASET", show_default=False)]
 DatasetNames = Annotated[list[str] | None, typer.Argument(metavar="[DATASET]...", help="By default, all of them.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+Version = Annotated[int | None, typer.Option(metavar="N", help="A table version; by default the newest.")]
+Github = Annotated[bool, typer.Option("--github", help="Also print annotations for GitHub Actions.")]
 By = Annotated[str, typer.Option(metavar="WHO", help="Who is doing this.")]
 Reason = Annotated[str, typer.Option(metavar="TEXT", help="Why.")]
 
@@ -34,11 +37,15 @@ _QUIET_SECONDS = 1
 
 
 @contextmanager
-def reporting_errors(as_json: bool) -> Iterator[None]:
+def reporting_errors(as_json: bool, *, github: bool = False) -> Iterator[None]:
     try:
         yield
     except errors.DqsError as error:
         _report(error, str(error), as_json)
+        if github:
+            from dqs_core.cli.views.ci import annotate_problems
+
+            annotate_problems("error", getattr(error, "problems", [errors.Problem(str(error))]), err=as_json)
         raise typer.Exit(_EXIT_CODES.get(type(error), UNDECIDED)) from None
     except KeyboardInterrupt:
         typer.echo("Interrupted. What was finished is kept, and the same command resumes from there.", err=True)
@@ -64,14 +71,20 @@ def _report(error: Exception, message: str, as_json: bool) -> None:
 
 @contextmanager
 def session(as_json: bool) -> Iterator[Project]:
-    with reporting_errors(as_json), ExitStack() as stack:
+    with workspace_session(as_json) as (project, _):
+        yield project
+
+
+@contextmanager
+def workspace_session(as_json: bool, *, github: bool = False) -> Iterator[tuple[Project, Workspace]]:
+    with reporting_errors(as_json, github=github), ExitStack() as stack:
         from dqs_core.project import Project
         from dqs_core.wiring import open_workspace
 
-        workspace = open_workspace()
+        workspace = open_workspace().pinned()
         if sys.stderr.isatty():
             workspace = dataclasses.replace(workspace, progress=_progress_bar(stack))
-        yield Project(workspace)
+        yield Project(workspace), workspace
 
 
 def _progress_bar(stack: ExitStack) -> Progress:

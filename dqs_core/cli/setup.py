@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from dqs_core.cli.running import FAILED, Json, emit, reporting_errors, session
+from dqs_core.cli.running import FAILED, Github, Json, emit, reporting_errors, session, workspace_session
 from dqs_core.cli.views import present
 
 app = typer.Typer()
@@ -13,28 +13,33 @@ app = typer.Typer()
 
 @app.command()
 def init(
-    tables: Annotated[list[Path] | None, typer.Argument(metavar="[TABLE]...", help="Delta tables to guard.")] = None,
+    tables: Annotated[list[Path] | None, typer.Argument(metavar="[TABLE]...", help="Tables or files to guard.")] = None,
     as_json: Json = False,
 ) -> None:
     """Start a project here, with a definition for each table. Overwrites nothing."""
     with reporting_errors(as_json):
         from dqs_core.adapters.scaffold import scaffold
-        from dqs_core.wiring import definitions_folder
+        from dqs_core.wiring import definitions_folder, schema_at
 
-        result = scaffold(Path.cwd(), definitions_folder(), tables or [])
+        result = scaffold(Path.cwd(), definitions_folder(), tables or [], schema_at)
     emit(result, as_json, present.show_scaffold)
 
 
 @app.command()
 def lint(
     strict: Annotated[bool, typer.Option("--strict", help="Exit 1 if there are warnings.")] = False,
+    github: Github = False,
     as_json: Json = False,
 ) -> None:
     """Check the definitions, and their columns against the tables' logs. Exits 2 if any is invalid."""
-    with session(as_json) as project:
+    with workspace_session(as_json, github=github) as (project, _):
         warnings, datasets = project.lint(), project.datasets()
     document = {"datasets": datasets, "problems": [], "warnings": warnings}
     emit(document, as_json, lambda _: present.show_lint(datasets, warnings))
+    if github:
+        from dqs_core.cli.views.ci import annotate_problems
+
+        annotate_problems("warning", warnings, err=as_json)
     raise typer.Exit(FAILED if strict and warnings else 0)
 
 

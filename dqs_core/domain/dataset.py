@@ -6,13 +6,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY
 from functools import cached_property
 from pathlib import PurePath
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import PlainValidator
 
 from dqs_core.domain.assertions import Assertion
-from dqs_core.domain.errors import Problem, suggest
-from dqs_core.domain.options import Duration, Label, Text, TimeZone, as_text, checked_by, definition
+from dqs_core.domain.errors import DefinitionError, Problem, suggest
+from dqs_core.domain.options import Duration, Label, Text, TimeZone, as_text, checked_by, definition, one_of
+from dqs_core.domain.parsing import FORMATS, Parsing
 from dqs_core.domain.policy import Mode
 
 MAX_ASSERTIONS = 5_000
@@ -36,10 +37,20 @@ def _tier(value: object) -> int:
     return int(as_text(value))
 
 
-def _assertions(value: object) -> tuple[Assertion, ...]:
-    if not isinstance(value, list | tuple) or not all(isinstance(item, Assertion) for item in value):
+def flattened(value: object) -> tuple[Assertion, ...]:
+    """A list inside the list is a shared group."""
+    if not isinstance(value, list | tuple):
         raise ValueError("give a list of assertions, such as [NotNull('id')]")
-    return tuple(value)
+    return tuple(each for item in value for each in ([item] if isinstance(item, Assertion) else flattened(item)))
+
+
+def _parsing(value: object) -> dict[str, Any]:
+    if not isinstance(value, Mapping):
+        raise ValueError("give options by name, such as {delimiter: ';'}")
+    try:
+        return Parsing(**value).document()
+    except DefinitionError as error:
+        raise ValueError("; and ".join(problem.message for problem in error.problems)) from None
 
 
 @definition
@@ -49,7 +60,9 @@ class Dataset:
     name: Annotated[str, checked_by(_check_name)]
     _: KW_ONLY
     source: Annotated[str | PurePath, PlainValidator(_source)]
-    assertions: Annotated[Sequence[Assertion], PlainValidator(_assertions)] = ()
+    assertions: Annotated[Sequence[Assertion | Sequence[Assertion]], PlainValidator(flattened)] = ()
+    format: Annotated[str, one_of("format", FORMATS)] | None = None
+    parsing: Annotated[Mapping[str, Any], PlainValidator(_parsing)] | None = None
     tier: Annotated[int, PlainValidator(_tier)] = 1
     mode: Mode = "enforce"
     description: Text | None = None
@@ -63,7 +76,8 @@ class Dataset:
 
     @cached_property
     def named_assertions(self) -> dict[str, Assertion]:
-        return dict(zip(names_for(self.assertions), self.assertions, strict=True))
+        assertions = flattened(self.assertions)
+        return dict(zip(names_for(assertions), assertions, strict=True))
 
 
 def names_for(assertions: Sequence[Assertion]) -> list[str]:
@@ -76,10 +90,10 @@ def names_for(assertions: Sequence[Assertion]) -> list[str]:
     ]
 
 
-def conflicts(assertions: Mapping[int, Assertion], datasets: Sequence[str]) -> Iterator[Problem]:
-    """Faults that no assertion shows by itself. `assertions` are keyed by their place in the dataset."""
+def conflicts(placed: Sequence[tuple[int, Assertion]], datasets: Sequence[str]) -> Iterator[Problem]:
+    """Faults that no assertion shows by itself. Each comes with the place of the entry that gave it."""
     seen = set()
-    for (place, assertion), name in zip(assertions.items(), names_for(list(assertions.values())), strict=True):
+    for (place, assertion), name in zip(placed, names_for([assertion for _, assertion in placed]), strict=True):
         path = ("assertions", place)
         if name in seen:
             yield Problem(f"two assertions are named {name!r}; rename or remove one", (*path, "name"))

@@ -61,11 +61,12 @@ def _causes(policy: Policy, dossier: Dossier) -> dict[State, list[str]]:
         if not dossier.results:
             return causes
     elif policy.rules and not dossier.results:
-        causes[State.UNKNOWN].append("it has no verdict against its parents' promoted versions")
+        causes[State.UNKNOWN].append("it has no verdict against the promoted versions that it is compared with")
     for name, rule in policy.labelled_rules().items():
         result = dossier.results.get(rule.fingerprint)
         if result is None:
-            against = f" against the promoted version of {', '.join(rule.parents)}" if rule.parents else ""
+            others = f" of {', '.join(rule.parents)}" if rule.parents else ""
+            against = f" against the promoted version{others}" if rule.compares else ""
             state, reason = State.UNKNOWN, f"{name} has not been tried{against}"
         elif result.outcome == Outcome.PASS:
             continue

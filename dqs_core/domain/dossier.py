@@ -13,8 +13,8 @@ from dqs_core.domain.verdict import Evaluation, Outcome, Result
 class Dossier:
     """`results` are by fingerprint. `rows` is None until the version has been judged.
 
-    `damaged` marks a `problem` that only a scan can find or clear. `outdated` means that a parent has moved
-    since a result was reached.
+    `damaged` marks a `problem` that only a scan can find or clear. `outdated` means that a version to compare
+    with has moved since a result was reached.
     """
 
     version: Version
@@ -42,7 +42,7 @@ def compile_dossier(
     *,
     promoted: bool = False,
 ) -> Dossier:
-    """History's view of a version, or the gate's, if `gate` gives the parents' promoted versions.
+    """History's view of a version, or the gate's, if `gate` gives the promoted versions to compare with.
 
     A candidate needs a result against exactly those, though a failure stands until it is judged again. The
     promoted version keeps any last result until then, so it does not turn `unknown` whenever a parent moves.
@@ -74,7 +74,7 @@ def compile_dossier(
 def _choose(attempts: list[Result], rule: Rule, gate: Mapping[str, Position]) -> tuple[Result | None, bool]:
     """The result against the wanted parents and True, or else the nearest earlier one and False."""
     historic = next((result for result in reversed(attempts) if result.historic), None)
-    wanted = {parent: gate[parent] for parent in rule.parents if parent in gate}
+    wanted = {parent: gate[parent] for parent in rule.compares if parent in gate}
     if historic is None:
         return None, False
     if exact := _best([result for result in attempts if result.compared == historic.compared | wanted]):
@@ -82,7 +82,7 @@ def _choose(attempts: list[Result], rule: Rule, gate: Mapping[str, Position]) ->
     earlier = [
         result
         for result in attempts
-        if result.verdict and all(result.compared[parent] <= limit for parent, limit in wanted.items())
+        if result.verdict and all(p in result.compared and result.compared[p] <= limit for p, limit in wanted.items())
     ]
     return max(earlier, key=lambda result: [result.compared[p] for p in wanted], default=historic), False
 

@@ -29,6 +29,10 @@ class EvaluationError(DqsError):
     """One assertion cannot be evaluated. It becomes that assertion's `error` outcome."""
 
 
+class GoneError(EvaluationError):
+    """A version to compare with can no longer be read."""
+
+
 class TimeLimitError(EvaluationError):
     """The evaluation ran out of time."""
 

@@ -7,7 +7,7 @@ from typing import Literal
 
 from dqs_core.domain.decision import State, decide
 from dqs_core.domain.dossier import Dossier
-from dqs_core.domain.policy import Policy
+from dqs_core.domain.policy import PREVIOUS, Policy
 from dqs_core.domain.quantities import show_duration
 from dqs_core.domain.snapshot import Position, Version
 
@@ -16,7 +16,8 @@ from dqs_core.domain.snapshot import Position, Version
 class Move:
     """One move of a dataset's pointer. A `rollback` pins it until a `release`.
 
-    `guarded` is true from the first promotion under an enforcing assertion onwards.
+    `guarded` is true from the first promotion under an enforcing assertion onwards. `preceded_by` is what consumers
+    read before this version was promoted, and so what it was compared with.
     """
 
     dataset: str
@@ -29,6 +30,7 @@ class Move:
     guarded: bool
     moved_by: str | None = None
     reason: str | None = None
+    preceded_by: Position | None = None
 
     @property
     def pin(self) -> str | None:
@@ -62,7 +64,7 @@ class Standing:
     """A dataset's row in the state index: the facts that its state is decided from.
 
     Among the most recent versions above the pointer, `promotable` is the newest that is judged and eligible, and
-    `to_judge_again` are the newer ones whose parents have moved.
+    `to_judge_again` are the newer ones that were compared with a version that is no longer the promoted one.
     """
 
     dataset: str
@@ -84,6 +86,16 @@ class Standing:
             return False
         recreated = self.pointer.position.generation != self.latest.version.generation
         return recreated or self.promoted.snapshot not in (None, self.pointer.snapshot)
+
+    def compared_by_gate(self, at: Position) -> dict[str, Position]:
+        """The versions that the gate compares one with, where they may differ from history's."""
+        pointer = self.pointer
+        if pointer is None:
+            return self.promoted_parents
+        if at < pointer.position:
+            return {}
+        before = pointer.preceded_by if at == pointer.position else pointer.position
+        return self.promoted_parents | ({PREVIOUS: before} if before else {})
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ Scalars are kept as text, as they were typed, so that a column's type can decide
 
 import dataclasses
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from datetime import date, timedelta
 from decimal import Decimal
 from functools import cache, wraps
@@ -17,7 +17,7 @@ from pydantic import PlainValidator, ValidationError
 
 from dqs_core.domain.errors import DefinitionError, Problem, suggest
 from dqs_core.domain.patterns import portable
-from dqs_core.domain.quantities import Tolerance, parse_duration
+from dqs_core.domain.quantities import Margin, Tolerance, parse_duration
 from dqs_core.domain.syntax import Syntax
 
 T = TypeVar("T")
@@ -51,6 +51,35 @@ def checked_by(check: Callable[[str], object]) -> PlainValidator:
         return text
 
     return PlainValidator(validate)
+
+
+def one_of(noun: str, choices: Collection[str]) -> PlainValidator:
+    def validate(value: object) -> str:
+        if (text := as_text(value).lower()) not in choices:
+            raise ValueError(f"there is no {noun} {text!r}; {suggest(text, choices)}")
+        return text
+
+    return PlainValidator(validate)
+
+
+def _whole_number(value: object) -> int:
+    if not re.fullmatch("[0-9]{1,18}", text := as_text(value)):
+        raise ValueError(f"{text!r} is no count; write a whole number from 0")
+    return int(text)
+
+
+def _values(values: object) -> tuple[str | None, ...]:
+    if not isinstance(values, list | tuple | set | frozenset) or not set(map(type, values)) - {type(None)}:
+        raise ValueError("give a list of values, such as [EUR, GBP]")
+    ordered = values if isinstance(values, list | tuple) else sorted(values, key=str)
+    return tuple(None if value is None else as_text(value) for value in ordered)
+
+
+def _texts(value: object) -> tuple[str, ...]:
+    given = value if isinstance(value, list | tuple) else [value]
+    if None in given:
+        raise ValueError("YAML reads null, NULL and ~ as no value; put quotes around them")
+    return tuple(map(as_text, given))
 
 
 def check_label(text: str) -> None:
@@ -91,6 +120,10 @@ Labels = Annotated[str | list[str] | tuple[str, ...], _one_or_more(check_label)]
 ColumnName = Annotated[str, checked_by(_check_column)]
 ColumnNames = Annotated[str | list[str] | tuple[str, ...], _one_or_more(_check_column)]
 Constant = Annotated[Scalar, PlainValidator(as_text)]
+Values = Annotated[Sequence[Scalar | None], PlainValidator(_values)]
+Texts = Annotated[str | list[str] | tuple[str, ...], PlainValidator(_texts)]
+Count = Annotated[int, PlainValidator(_whole_number)]
+Leeway = Annotated[str | int | float, checked_by(Margin.parse)]
 Condition = Annotated[str, checked_by(parse_sql)]
 Regex = Annotated[str, checked_by(portable)]
 Allowance = Annotated[str | int, checked_by(Tolerance.parse)]
@@ -98,7 +131,7 @@ Duration = Annotated[str | timedelta, checked_by(parse_duration)]
 TimeZone = Annotated[str, checked_by(_check_timezone)]
 
 
-def listed(names: str | list[str] | tuple[str, ...]) -> tuple[str, ...]:
+def listed(names: str | Sequence[str]) -> tuple[str, ...]:
     return (names,) if isinstance(names, str) else tuple(names)
 
 
@@ -113,15 +146,15 @@ def definition(cls: type[T]) -> type[T]:
         try:
             validate(self, *args, **options)
         except ValidationError as error:
-            raise DefinitionError(_problems(error, type(self))) from None
+            fields = dataclasses.fields(self)
+            subjects, keywords = ([f.name for f in fields if f.kw_only == wanted] for wanted in (False, True))
+            raise DefinitionError(problems_in(error, subjects, keywords)) from None
 
     made.__init__ = initialise
     return cls if made is cls else made
 
 
-def _problems(error: ValidationError, cls: Any) -> Iterator[Problem]:
-    fields = dataclasses.fields(cls)
-    positional = [field.name for field in fields if not field.kw_only]
+def problems_in(error: ValidationError, positional: Sequence[str], keywords: Sequence[str]) -> Iterator[Problem]:
     for fault in error.errors(include_url=False):
         cause = fault.get("ctx", {}).get("error")
         if not fault["loc"]:
@@ -129,10 +162,10 @@ def _problems(error: ValidationError, cls: Any) -> Iterator[Problem]:
             continue
         at = fault["loc"][0]
         option = positional[at] if isinstance(at, int) and at < len(positional) else str(at)
-        if fault["type"] == "missing":
+        if fault["type"].startswith("missing"):
             message = f"{option} is missing; add it"
         elif fault["type"].startswith("unexpected"):
-            remedy = suggest(option, (field.name for field in fields if field.kw_only))
+            remedy = suggest(option, keywords)
             if fault["input"] is None and not option.isidentifier():
                 remedy = "put quotes around a value that holds a comma"
             message = f"there is no option {option!r}; {remedy}"

@@ -1,12 +1,14 @@
 """What the store keeps of a definition: enough to decide a state, with no parser and no engine."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
 Severity = Literal["warning", "error", "critical"]
 Action = Literal["advise", "quarantine", "block"]
 Mode = Literal["enforce", "monitor"]
+#: Stands for the dataset's own earlier version among those that are compared. No dataset can have this name.
+PREVIOUS = "(previous)"
 
 
 @dataclass(frozen=True)
@@ -25,9 +27,14 @@ class Rule:
     severity: Severity
     action: Action
     parents: tuple[str, ...] = ()
+    looks_back: bool = False
     tags: tuple[str, ...] = ()
     status: Literal["active", "probation", "retiring"] = "active"
     since: datetime | None = None
+
+    @property
+    def compares(self) -> tuple[str, ...]:
+        return (*self.parents, PREVIOUS) if self.looks_back else self.parents
 
     @property
     def enforces(self) -> bool:
@@ -40,6 +47,9 @@ class Policy:
 
     source: str
     location: str
+    format: str | None = None
+    parsing: dict[str, Any] = field(default_factory=dict)
+    timezone: str = "UTC"
     tier: int = 1
     mode: Mode = "enforce"
     allow_empty: bool = False

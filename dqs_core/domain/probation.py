@@ -10,7 +10,9 @@ from dqs_core.domain.policy import Policy, Rule
 LOOKBACK = timedelta(days=30)
 _SETTINGS = {
     "source": "location",
-    **{name: name for name in ("tier", "mode", "allow_empty", "classification", "owner", "domain")},
+    **{
+        name: name for name in ("format", "parsing", "tier", "mode", "allow_empty", "classification", "owner", "domain")
+    },
     **{name: f"{name}_seconds" for name in ("stale_after", "time_limit")},
 }
 _STRICTNESS = {"advise": 0, "quarantine": 1, "block": 2}
@@ -29,7 +31,7 @@ def enforce(written: Policy, before: Policy, now: datetime, *, same_table: bool)
     rules += [replace(old, status="retiring") for old in gone if old.enforces]
     tier = min(written.tier, before.tier)
     return replace(
-        written if same_table else with_source_of(before, written),
+        with_source_of(before, written, same_table=same_table),
         tier=tier,
         # Tier 3 promotes what is in error, so there less time could open the gate.
         time_limit_seconds=max(written.time_limit_seconds, before.time_limit_seconds if tier == 3 else 0),
@@ -39,8 +41,10 @@ def enforce(written: Policy, before: Policy, now: datetime, *, same_table: bool)
     )
 
 
-def with_source_of(before: Policy, written: Policy) -> Policy:
-    return replace(written, source=before.source, location=before.location)
+def with_source_of(before: Policy, written: Policy, *, same_table: bool) -> Policy:
+    """Reading the same files in another way can open a gate, just as reading others can."""
+    place = written if same_table else before
+    return replace(written, source=place.source, location=place.location, format=before.format, parsing=before.parsing)
 
 
 def lookback_start(rules: Iterable[Rule], now: datetime) -> datetime:

@@ -42,6 +42,27 @@ class Tolerance:
         return violations > (self.amount * rows if self.relative else self.amount)
 
 
+@dataclass(frozen=True)
+class Margin:
+    """How far a number may be from another: an amount, or a share of the other."""
+
+    amount: Fraction
+    relative: bool
+
+    @classmethod
+    def parse(cls, text: str) -> "Margin":
+        share = parse_share(text)
+        if (amount := parse_number(text) if share is None else share) is None or amount < 0:
+            raise ValueError(f"{text!r} is no margin; write an amount or a percentage from 0, such as 100 or 10%")
+        return cls(amount, relative=bool(share))
+
+    def allows(self, value: Fraction, other: Fraction) -> bool:
+        return abs(value - other) <= (self.amount * abs(other) if self.relative else self.amount)
+
+    def meaning(self) -> list[object]:
+        return [str(self.amount), self.relative]
+
+
 def parse_duration(text: str) -> timedelta:
     if text and not _DURATION_PART.sub("", text):
         seconds = sum(Fraction(size) * _SECONDS_IN[unit[0]] for size, unit in _DURATION_PART.findall(text))

@@ -1,7 +1,7 @@
 """Samples of failing rows, and how a dataset's classification masks them."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 MAX_CELL_LENGTH = 200
 Exposure = Literal["clear", "masked", "withheld"]
@@ -17,15 +17,20 @@ class Sample:
 
     def exposed_as(self, exposure: Exposure) -> "Sample | None":
         """Applies today's classification, which may be stricter than the one it was taken under."""
-        if exposure != "masked":
-            return self if exposure == "clear" else None
-        return Sample(self.columns, tuple(tuple(conceal(c, exposure) for c in row) for row in self.rows), True)
+        if exposure == "withheld":
+            return None
+        rows = tuple(tuple(conceal(cell, exposure) for cell in row) for row in self.rows)
+        return Sample(self.columns, rows, self.masked or exposure == "masked")
 
 
 def exposure_of(classification: str | None) -> Exposure:
     """A label that DQS does not know is taken to be sensitive."""
     label = (classification or "public").lower()
     return "clear" if label in ("public", "internal") else "withheld" if label == "restricted" else "masked"
+
+
+def strictest(*exposures: Exposure) -> Exposure:
+    return max(exposures, key=get_args(Exposure).index)
 
 
 def conceal(cell: str | None, exposure: Exposure) -> str | None:

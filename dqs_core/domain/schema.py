@@ -63,6 +63,21 @@ class DataType:
 
 
 @dataclass(frozen=True)
+class Spelling:
+    """What the text in a file without types stands for. `type` is void where every cell is empty.
+
+    `decimal_mark` and `date_format` are None for the plain and ISO forms. `clean` means that every cell can be
+    read. `doubt` says why the column can be read in several ways, and how to settle that.
+    """
+
+    type: DataType
+    decimal_mark: str | None = None
+    date_format: str | None = None
+    clean: bool = True
+    doubt: str | None = None
+
+
+@dataclass(frozen=True)
 class Field:
     """Under column mapping, data files know a field by `physical_name`, or by `id` where that is set."""
 
@@ -70,6 +85,7 @@ class Field:
     type: DataType
     physical_name: str = ""
     id: int | None = None
+    spelling: Spelling | None = None
 
     @property
     def stored_as(self) -> str:
@@ -103,6 +119,9 @@ class MissingColumnError(Exception):
     def __init__(self, column: str, nearest: str | None) -> None:
         super().__init__(column, nearest)
         self.column, self.nearest = column, nearest
+
+    def within(self, dataset: str) -> "MissingColumnError":
+        return MissingColumnError(f"{dataset}.{self.column}", self.nearest and f"{dataset}.{self.nearest}")
 
     def __str__(self) -> str:
         return f"no column {self.column!r}" + (f"; did you mean {self.nearest!r}?" if self.nearest else "")

@@ -29,5 +29,5 @@ def rounded(score: float | None) -> float | None:
 
 def _pass_rate(finding: Finding) -> Fraction:
     if finding.violations is not None and finding.rows:
-        return 1 - Fraction(finding.violations, finding.rows)
+        return 1 - Fraction(min(finding.violations, finding.rows), finding.rows)  # a query can give more
     return Fraction(finding.outcome == Outcome.PASS)

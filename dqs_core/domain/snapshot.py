@@ -1,10 +1,10 @@
 """Table versions: the commit that made each, and the files that it holds."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cached_property
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from dqs_core.domain.canonical import digest
 from dqs_core.domain.schema import Schema
@@ -20,7 +20,10 @@ class Position(NamedTuple):
 
 @dataclass(frozen=True)
 class Commit:
-    """An entry in a table's log. `id` hashes the entry, and is None where that cannot be read."""
+    """An entry in a table's log. `id` hashes the entry, and is None where that cannot be read.
+
+    A source without a log gives a `manifest` of its content, for the store to keep in its place.
+    """
 
     number: int
     id: str | None
@@ -28,11 +31,15 @@ class Commit:
     changes_data: bool
     operation: str | None = None
     author: str | None = None
+    manifest: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True)
 class Version:
-    """A commit as the store first saw it. `as_of` is the time of the last commit that changed data."""
+    """A commit as the store first saw it. `as_of` is the time of the last commit that changed data.
+
+    One that is not `logged` is a content of plain files, which DQS has numbered itself.
+    """
 
     dataset: str
     generation: int
@@ -43,6 +50,7 @@ class Version:
     changes_data: bool
     operation: str | None = None
     author: str | None = None
+    logged: bool = True
 
     @property
     def position(self) -> Position:
@@ -63,6 +71,8 @@ class DataFile:
     size: int = field(compare=False)
     partition_values: Mapping[str, Plain] = field(compare=False, default_factory=dict)
     deleted: DeletedRows | None = field(compare=False, default=None)
+    #: For a file that can be overwritten: raises UnreadableError if it has been. Engines call it after reading.
+    confirm: Callable[[], None] | None = field(compare=False, default=None)
 
 
 @dataclass(frozen=True)
@@ -72,6 +82,19 @@ class Table:
     schema: Schema
     partition_columns: tuple[str, ...]
     files: tuple[DataFile, ...]
+
+
+@dataclass(frozen=True)
+class TextColumn:
+    """A column of a file without types, with some of its cells from all over.
+
+    A JSON string may spell a date, but is no number. `usual_mark` is the decimal mark that goes with the delimiter.
+    """
+
+    steps: Schema
+    examples: tuple[str, ...]
+    may_hold_values: bool = True
+    usual_mark: str = "."
 
 
 @dataclass(frozen=True)

@@ -69,7 +69,8 @@ class Result:
     """Ties a verdict, or the failure to reach one, to a version.
 
     `compared` gives the version of each parent that was used, and `historic` says whether those are
-    history's choice (the parent as of the commit) rather than only the gate's.
+    history's choice (the parent as of the commit) rather than only the gate's. `gone` marks an error
+    that is owed to one of them being no longer there.
     """
 
     fingerprint: str
@@ -78,6 +79,7 @@ class Result:
     trigger: str
     verdict: Verdict | None = None
     error: str | None = None
+    gone: bool = False
 
     @property
     def outcome(self) -> Outcome:

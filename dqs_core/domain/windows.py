@@ -73,7 +73,8 @@ def marks_by_rule(dossiers: Iterable[Dossier], rule: Rule) -> dict[int, Mark]:
     for dossier in dossiers:
         number, result = dossier.version.number, dossier.results.get(rule.fingerprint)
         if not (result and result.verdict):
-            marks[number] = "unreadable" if dossier.problem else "error" if result else "not_judged"
+            gone = dossier.problem or (result and result.gone)
+            marks[number] = "unreadable" if gone else "error" if result else "not_judged"
             column_seen |= marks[number] == "error"  # a missing column would have been a verdict
             continue
         marks[number] = "failing" if result.outcome == Outcome.FAIL else "sound"

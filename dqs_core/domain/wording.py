@@ -1,11 +1,25 @@
 """Says in words what an assertion saw."""
 
+from collections.abc import Callable
 from datetime import timedelta
 from typing import Any
 
+from dqs_core.domain.policy import PREVIOUS
 from dqs_core.domain.quantities import count_of, show_duration
 from dqs_core.domain.schema import MissingColumnError
 from dqs_core.domain.verdict import Result, Value
+
+Facts = dict[str, Any]
+_MOST_LISTED = 5
+_DIFFERENCES = {
+    "missing": "no column {column!r}",
+    "type": "{column} is {found}, not {expected}",
+    "forbidden": "{column} is forbidden",
+    "extra": "{column} is extra",
+    "added": "{column} was added",
+    "removed": "{column} was removed",
+    "changed": "{column} changed from {expected} to {found}",
+}
 
 
 def seen(result: Result, kind: str) -> str:
@@ -23,14 +37,15 @@ def seen(result: Result, kind: str) -> str:
         text = f"{detail['failing_groups']:,} of {count_of(detail['groups'], 'group')} ({examples}{more})"
     else:
         text = f"all within bounds in {count_of(detail['groups'], 'group')}"
-    return text + "".join(f", against {name} version {at.number}" for name, at in result.compared.items())
+    others = (f"{'' if name == PREVIOUS else name + ' '}version {at.number}" for name, at in result.compared.items())
+    return text + "".join(f", against {other}" for other in others)
 
 
 def _label(group: list[str | None]) -> str:
     return ", ".join("NULL" if part is None else part for part in group)
 
 
-def _amount(facts: dict[str, Any], kind: str) -> str:
+def _amount(facts: Facts, kind: str) -> str:
     violations, rows = facts.get("violations"), facts.get("rows")
     if violations is not None and rows is not None:
         share = f" ({100 * violations / rows:.3g}%)" if 0 < violations < rows else ""
@@ -38,12 +53,55 @@ def _amount(facts: dict[str, Any], kind: str) -> str:
     if doubtful := facts.get("doubtful_rows"):
         return f"`where` cannot be computed for {count_of(doubtful, 'row')}"
     nulls = f" and {count_of(facts['nulls'], 'NULL')}" if facts.get("nulls") else ""
-    if kind == "freshness" and isinstance(facts["value"], int | float):
-        return f"{show_duration(timedelta(seconds=facts['value']))} old"
-    return _value(facts["value"]) + nulls
+    unreadable = (
+        f", and {count_of(facts['unreadable'], 'value')} that cannot be read" if facts.get("unreadable") else ""
+    )
+    return _BY_KIND.get(kind, lambda facts: _value(facts["value"]))(facts) + nulls + unreadable
 
 
 def _value(value: Value) -> str:
     if isinstance(value, float):
-        return f"{value:,.10g}"
+        return f"{value:,.12g}"
     return "no value" if value is None else value if isinstance(value, str) else f"{value:,}"
+
+
+def _age(facts: Facts) -> str:
+    return "no value" if facts["value"] is None else f"{show_duration(timedelta(seconds=facts['value']))} old"
+
+
+def _change(facts: Facts) -> str:
+    rows = count_of(facts["rows"], "row")
+    if facts.get("doubtful"):
+        return f"`where` cannot be computed for some of {rows}"
+    if (before := facts.get("previous")) is None:
+        return f"{rows}, with nothing earlier to compare"
+    return f"{rows} after {before:,}" + (f" ({100 * facts['value'] / before:+.3g}%)" if before else "")
+
+
+def _gaps(facts: Facts) -> str:
+    if not facts["value"]:
+        return "no value" if facts["value"] is None else "none is missing"
+    runs = [first if first == last else f"{first} to {last}" for first, last in facts["missing"]]
+    return f"{facts['value']:,} missing: {_some(runs, ', ')}"
+
+
+def _differences(facts: Facts) -> str:
+    texts = [
+        _DIFFERENCES[each["what"]].format_map(each)
+        + (f" (did you mean {each['nearest']!r}?)" if each.get("nearest") else "")
+        for each in facts.get("differences", ())
+    ]
+    return _some(texts, "; ") or "as expected"
+
+
+def _some(texts: list[str], separator: str) -> str:
+    return separator.join([*texts[:_MOST_LISTED], *(["..."] if texts[_MOST_LISTED:] else [])])
+
+
+_BY_KIND: dict[str, Callable[[Facts], str]] = {
+    "freshness": _age,
+    "row_count_change": _change,
+    "reconciles": lambda facts: f"{_value(facts['value'])} here and {_value(facts['other'])} there",
+    "no_gaps": _gaps,
+    "schema": _differences,
+}

@@ -10,13 +10,17 @@ from dqs_core.domain.patterns import portable
 from dqs_core.domain.schema import DataType, MissingColumnError, Schema, resolve
 from dqs_core.domain.syntax import AS_OF, Name, Syntax, Word
 from dqs_core.domain.values import to_micros
-from dqs_core.planning import literals
+from dqs_core.planning import cells, literals
 from dqs_core.planning.arithmetic import MONTHS, calculate
-from dqs_core.planning.coercion import Operand, convert, describe, typed, unify
+from dqs_core.planning.coercion import Operand, convert, describe, scalar, typed, unify
 from dqs_core.planning.comparison import HOLDS, among, compare
 from dqs_core.planning.tree import Column, Op, Tree, Value, all_of, any_of, long, op, test, text
 
 _WHOLE_STRING = 2**31 - 1
+_TAKE_TEXT = {
+    "is_null", "as_text", "length", "lower", "upper", "replace", "trim", "ltrim", "rtrim", "||", "concat",
+    "starts_with", "ends_with", "contains", "left", "right", "substring", "regexp_full_match", "regexp_matches",
+}  # fmt: skip
 
 
 class Binder:
@@ -29,6 +33,31 @@ class Binder:
     def column(self, name: str) -> Column:
         return Column(resolve(self.schema, name))
 
+    def value(self, name: str) -> Tree:
+        """The column or, in a file without types, the values that its text spells."""
+        return cells.value_of(self.column(name), self.timezone)
+
+    def key(self, name: str, user: str) -> Tree:
+        """For telling rows apart."""
+        return cells.identity_of(scalar(self.value(name), user))
+
+    def number(self, name: str) -> Tree:
+        value = cells.read_as(self.value(name), schema.DOUBLE, self.timezone)
+        return self.convert(value, schema.DOUBLE) if value.type == schema.STRING else value
+
+    def times(self, name: str) -> Tree:
+        return self._time_in(self.value(name))
+
+    def _time_in(self, value: Tree) -> Tree:
+        value = cells.read_as(value, schema.TIMESTAMP, self.timezone)
+        if not (value.type.is_temporal or value.type in (schema.STRING, schema.VOID)):
+            remedy = "give its `date_format` under `parsing`" if cells.is_cell(value) else "choose another column"
+            raise EvaluationError(f"a date or a timestamp is needed, not {describe(value)}; {remedy}")
+        return value if value.type.is_temporal else self.convert(value, schema.TIMESTAMP)
+
+    def tree(self, syntax: Syntax) -> Tree:
+        return typed(self._bind(syntax))
+
     def as_of(self) -> int:
         self.used_as_of = True
         return to_micros(self._as_of)
@@ -39,17 +68,19 @@ class Binder:
     def convert(self, tree: Tree, target: DataType) -> Tree:
         return convert(tree, target, self.timezone)
 
-    def _bind(self, syntax: Syntax) -> Operand:
+    def _bind(self, syntax: Syntax, *, as_written: bool = False) -> Operand:
         if isinstance(syntax, Word):
             return syntax
         if isinstance(syntax, Name):
             try:
-                return self.column(syntax.text)
+                return (self.column if as_written else self.value)(syntax.text)
             except MissingColumnError:
                 if syntax.text.lower() != AS_OF:
                     raise
                 return Value(self.as_of(), schema.TIMESTAMP)
-        name, operands = syntax.function, [self._bind(argument) for argument in syntax.arguments]
+        name = syntax.function
+        takes_text = name in _TAKE_TEXT or (name.endswith("cast") and syntax.arguments[1] == Word("string"))
+        operands = [self._bind(argument, as_written=takes_text) for argument in syntax.arguments]
         for family in (self._logic, self._choice, self._number, self._text, self._time):
             if tree := family(name, operands):
                 return tree
@@ -57,7 +88,7 @@ class Binder:
 
     def _logic(self, name: str, operands: list[Operand]) -> Tree | None:
         if name in HOLDS:
-            return compare(name, operands[0], operands[1], self.timezone)
+            return self._compare(name, operands[0], operands[1])
         match name:
             case "and" | "or":
                 return (all_of if name == "and" else any_of)(*map(self._boolean, operands))
@@ -66,25 +97,44 @@ class Binder:
             case "is_null":
                 return test(name, typed(operands[0]))
             case "is_distinct":
-                return test(name, *unify(operands, self.timezone))
+                return test(name, *self._unify(operands))
             case "in":
-                return among(operands[0], operands[1:], self.timezone)
+                value, words = operands[0], [operand for operand in operands[1:] if isinstance(operand, Word)]
+                if cells.is_cell(value) and len(words) == len(operands) - 1:
+                    return cells.cell_among(value, words, self.timezone)
+                value, *candidates = cells.aligned(operands, self.timezone)
+                return among(value, candidates, self.timezone)
         return None
+
+    def _compare(self, relation: str, left: Operand, right: Operand) -> Tree:
+        if relation not in ("=", "<>"):
+            left, right = cells.aligned([left, right], self.timezone, ordered=True)
+        elif not isinstance(left, Word) and not isinstance(right, Word):
+            left, right = cells.paired(left, right, self.timezone)
+        else:
+            for cell, word in ((left, right), (right, left)):
+                if cells.is_cell(cell) and isinstance(word, Word):
+                    equal = cells.cell_among(cell, [word], self.timezone)
+                    return equal if relation == "=" else test("not", equal)
+        return compare(relation, left, right, self.timezone)
+
+    def _unify(self, operands: list[Operand]) -> list[Tree]:
+        return unify(cells.aligned(operands, self.timezone), self.timezone)
 
     def _choice(self, name: str, operands: list[Operand]) -> Tree | None:
         match name:
             case "null":
                 return Value(None, schema.VOID)
             case "coalesce" | "greatest" | "least":
-                values = unify(operands, self.timezone)
+                values = self._unify(operands)
                 return op(name, values[0].type, *values)
             case "nullif":
-                value, equal = typed(operands[0]), compare("=", operands[0], operands[1], self.timezone)
+                value, equal = typed(operands[0]), self._compare("=", operands[0], operands[1])
                 return op("case", value.type, equal, Value(None, value.type), value)
             case "case":
                 pairs = len(operands) // 2
                 conditions = map(self._boolean, operands[: 2 * pairs : 2])
-                values = unify([*operands[1::2], *operands[2 * pairs :]], self.timezone)
+                values = self._unify([*operands[1::2], *operands[2 * pairs :]])
                 branches = [part for pair in zip(conditions, values, strict=False) for part in pair]
                 return op("case", values[0].type, *branches, *values[pairs:])
             case "cast" | "try_cast":
@@ -100,10 +150,21 @@ class Binder:
 
     def _number(self, name: str, operands: list[Operand]) -> Tree | None:
         if name in ("+", "-", "*", "/", "%"):
-            return calculate(name, operands[0], operands[1], self.timezone)
+            types = [operand.type for operand in operands if not isinstance(operand, Word)]
+            timed = any(type.is_temporal or type in (schema.DURATION, MONTHS) for type in types)
+            left, right = (self._read_as(o, schema.TIMESTAMP if timed else cells.ANY_NUMBER) for o in operands)
+            return calculate(name, left, right, self.timezone)
+        if name == "size":
+            if (value := typed(operands[0])).type.name not in ("array", "map", "void"):
+                raise EvaluationError(f"{describe(value)} is no array or map; for text, use `length`")
+            return (
+                Value(None, schema.LONG)
+                if value.type == schema.VOID
+                else op(f"{value.type.name}_size", schema.LONG, value)
+            )
         if name not in ("abs", "floor", "ceil", "round", "isnan"):
             return None
-        value = typed(operands[0])
+        value = typed(self._read_as(operands[0], cells.ANY_NUMBER))
         if not (value.type.is_numeric or value.type == schema.VOID or (name, value.type) == ("abs", schema.DURATION)):
             raise EvaluationError(f"{name}() needs a number, not {describe(value)}; CAST it")
         if name == "isnan":
@@ -134,7 +195,7 @@ class Binder:
                 return op(name, schema.STRING, *[*strings(), text(" ")][:2])
             case "||" | "concat":
                 return op("concat", schema.STRING, *strings())
-            case "starts_with" | "ends_with" | "contains":
+            case "starts_with" | "ends_with" | "contains" | "is_json":
                 return test(name, *strings())
             case "left" | "right":
                 return op(name, schema.STRING, *strings(1), long(int(_constant(operands[1]))))
@@ -152,6 +213,10 @@ class Binder:
             if unit in MONTHS_IN:
                 return Value(size * MONTHS_IN[unit], MONTHS)
             return Value(size * MICROS_IN[unit], schema.DURATION)
+        if name == "as_time":
+            return self._time_in(typed(operands[0]))
+        if name == "after_commit":
+            return Value(self.as_of() + int(_constant(operands[0])), schema.TIMESTAMP)
         if name not in (*CALENDAR_PARTS, "date_trunc"):
             return None
         value = typed(operands[-1])
@@ -164,8 +229,11 @@ class Binder:
     def _string(self, operand: Operand) -> Tree:
         return text(operand.text) if isinstance(operand, Word) else self.convert(operand, schema.STRING)
 
+    def _read_as(self, operand: Operand, type: DataType) -> Operand:
+        return operand if isinstance(operand, Word) else cells.read_as(operand, type, self.timezone)
+
     def _boolean(self, operand: Operand) -> Tree:
-        tree = typed(operand)
+        tree = typed(self._read_as(operand, schema.BOOLEAN))
         if tree.type not in (schema.BOOLEAN, schema.VOID):
             what = "this gives " if isinstance(tree, Op) else ""
             raise EvaluationError(f"a condition is needed, but {what}{describe(tree)} is none; compare it")

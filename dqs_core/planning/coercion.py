@@ -10,16 +10,15 @@ from dqs_core.domain.schema import DataType
 from dqs_core.domain.syntax import Word
 from dqs_core.domain.values import DAY
 from dqs_core.planning import literals
-from dqs_core.planning.tree import Column, Tree, Value, long, op, text
+from dqs_core.planning.tree import Column, Op, Tree, Value, long, op, text
 
 Operand = Tree | Word
 
 _TIMES = (schema.DATE, schema.TIMESTAMP_NTZ, schema.TIMESTAMP)
 _DATE = "[0-9]{4}-[0-9]{2}-[0-9]{2}"
-_WALL_CLOCK = _DATE + r"(?:[T ](?:[01][0-9]|2[0-3]):[0-5][0-9](?::[0-5][0-9](?:\.[0-9]{1,9})?)?)?"
-_INSTANT = (
-    _DATE + r"[T ](?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](?:\.[0-9]{1,9})?(?:Z|[+-][01][0-9](?::?[0-5][0-9])?)"
-)
+_CLOCK = r"[T ](?:[01][0-9]|2[0-3]):[0-5][0-9](?::[0-5][0-9](?:\.[0-9]{1,9})?)?"
+_WALL_CLOCK = f"{_DATE}(?:{_CLOCK})?"
+_INSTANT = _DATE + _CLOCK + " ?(?:Z|UTC|[+-][01][0-9](?::?[0-5][0-9])?)"
 
 
 def typed(operand: Operand) -> Tree:
@@ -27,7 +26,15 @@ def typed(operand: Operand) -> Tree:
 
 
 def describe(tree: Tree) -> str:
+    if isinstance(tree, Op) and tree.name == "cell" and isinstance(column := tree.arguments[1], Column):
+        return f"{column.name} (read as {tree.type}, which `parsing` can change)"
     return f"{tree.name} ({tree.type})" if isinstance(tree, Column) else f"a {tree.type}"
+
+
+def scalar(tree: Tree, user: str) -> Tree:
+    if not tree.type.is_scalar:
+        raise EvaluationError(f"{user} cannot take {describe(tree)}; name a field inside it")
+    return tree
 
 
 def common_type(a: DataType, b: DataType) -> DataType | None:

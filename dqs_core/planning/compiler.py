@@ -4,19 +4,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
-from dqs_core.domain.assertions import Assertion, Freshness, Metric, References, RowAssertion, Unique
+from dqs_core.domain import assertions as kinds
 from dqs_core.domain.errors import EvaluationError
 from dqs_core.domain.schema import MissingColumnError, Schema
 from dqs_core.domain.snapshot import Table
-from dqs_core.domain.verdict import Finding, Outcome
+from dqs_core.planning import counting, metrics
 from dqs_core.planning.binder import Binder
-from dqs_core.planning.counting import probe_references, probe_rows, probe_unique
-from dqs_core.planning.measures import Measure
-from dqs_core.planning.metrics import probe_freshness, probe_metric
-from dqs_core.planning.scope import Judgement, Probe, Scope
-from dqs_core.planning.tree import TRUE
-
-ROW_COUNT = Measure("count", TRUE)
+from dqs_core.planning.comparisons import probe_comparison
+from dqs_core.planning.gaps import probe_gaps
+from dqs_core.planning.outliers import probe_outliers
+from dqs_core.planning.queries import probe_query
+from dqs_core.planning.scope import Judgement, Probe, Scope, missing_column
 
 
 @dataclass(frozen=True)
@@ -25,32 +23,49 @@ class Compiled:
 
     probe: Probe
     uses_as_of: bool
-    missing: MissingColumnError | None = None
 
 
 def compile_assertion(
-    assertion: Assertion, schema: Schema, timezone: str, as_of: datetime, parents: Mapping[str, Table]
+    assertion: kinds.Assertion,
+    dataset: str,
+    schema: Schema,
+    timezone: str,
+    as_of: datetime,
+    parents: Mapping[str, Table],
 ) -> Compiled:
-    """Raises EvaluationError if the assertion does not fit the schema's types. A missing column fails."""
+    """Raises EvaluationError if the assertion does not fit the schema's types. A missing column fails.
+
+    A comparison needs no `parents`, since it is given the other side's survey when it is judged.
+    """
     binder = Binder(schema, timezone, as_of)
     of_parents = {name: Binder(table.schema, timezone, as_of) for name, table in parents.items()}
     try:
-        scope = Scope.of(assertion, binder)
+        scope = Scope.of(assertion.where, assertion.by, binder)
         match assertion:
-            case RowAssertion():
-                probe = probe_rows(assertion, scope, binder)
-            case Unique():
-                probe = probe_unique(assertion, scope, binder)
-            case References():
+            case kinds.RowAssertion():
+                probe = counting.probe_condition(assertion, scope, binder.condition(assertion.condition()))
+            case kinds.Unique():
+                probe = counting.probe_unique(assertion, scope, binder)
+            case kinds.References():
                 (parent,) = assertion.parents()
-                probe = probe_references(assertion, scope, binder, parents[parent], of_parents[parent])
-            case Metric():
-                probe = probe_metric(assertion, scope, binder)
-            case Freshness():
-                probe = probe_freshness(assertion, scope, binder)
+                probe = counting.probe_references(assertion, scope, binder, parents[parent], of_parents[parent])
+            case kinds.NoOverlaps():
+                probe = counting.probe_overlaps(assertion, scope, binder)
+            case kinds.Outliers():
+                probe = probe_outliers(assertion, scope, binder)
+            case kinds.Metric():
+                probe = metrics.probe_metric(assertion, scope, binder)
+            case kinds.Freshness():
+                probe = metrics.probe_freshness(assertion, scope, binder)
+            case kinds.NoGaps():
+                probe = probe_gaps(assertion, scope, binder)
+            case kinds.Comparison():
+                probe = probe_comparison(assertion, binder)
+            case kinds.Sql():
+                probe = probe_query(assertion, dataset, binder, parents)
             case _:
                 raise EvaluationError(f"{type(assertion).__name__} is no kind that DQS can evaluate")
     except MissingColumnError as missing:
-        finding = Finding(Outcome.FAIL, detail={"missing_column": missing.column, "nearest": missing.nearest})
-        return Compiled(Probe((), lambda _: Judgement(finding)), uses_as_of=False, missing=missing)
+        judgement = Judgement(missing_column(missing))
+        return Compiled(Probe((), lambda _: judgement, missing=missing), uses_as_of=False)
     return Compiled(probe, any(each.used_as_of for each in (binder, *of_parents.values())))

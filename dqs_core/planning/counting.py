@@ -3,41 +3,51 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from dqs_core.domain.assertions import CountingAssertion, References, RowAssertion, Unique
+from dqs_core.domain import schema
+from dqs_core.domain.assertions import CountingAssertion, NoOverlaps, References, Unique
 from dqs_core.domain.options import listed, parse_sql
 from dqs_core.domain.schema import MissingColumnError
 from dqs_core.domain.snapshot import Table
 from dqs_core.domain.verdict import Finding, Outcome
+from dqs_core.planning import cells
 from dqs_core.planning.binder import Binder
 from dqs_core.planning.coercion import unify
 from dqs_core.planning.faults import fault_of
-from dqs_core.planning.measures import SAMPLE_ROWS, Lookup, Measure, Need, Partial, Repeats, States
-from dqs_core.planning.scope import Judgement, Probe, Scope, scalar
-from dqs_core.planning.tree import FALSE, TRUE, Column, Tree, all_of, any_of, columns_in, present, test
+from dqs_core.planning.measures import SAMPLE_ROWS, Blame, Lookup, Measure, Overlaps, Repeats, States
+from dqs_core.planning.scope import Judgement, Probe, Scope
+from dqs_core.planning.tree import FALSE, TRUE, Tree, all_of, any_of, columns_in, op, present, test, text
+
+_DOUBTFUL = "`where` cannot be computed"
+_UNCOMPUTABLE = "a value cannot be read or computed"
+_NULL = "a value is NULL"
 
 
-def probe_rows(assertion: RowAssertion, scope: Scope, binder: Binder) -> Probe:
-    condition = binder.condition(assertion.condition())
+def probe_condition(assertion: CountingAssertion, scope: Scope, condition: Tree) -> Probe:
+    """The condition is true of a sound row, false of a violating one, and NULL for one that is skipped."""
     broken = test("not", test("is_true", condition)) if assertion.nulls == "fail" else test("is_false", condition)
-    violation = all_of(scope.rows, any_of(broken, fault_of(condition), scope.doubtful))
-    return _counting_probe(assertion, scope, list(columns_in(condition)), [(violation, None)])
+    fault = fault_of(condition)
+    violation = all_of(scope.rows, any_of(broken, fault, scope.doubtful))
+    causes = [(scope.doubtful, _DOUBTFUL), (fault, _UNCOMPUTABLE), (test("is_null", condition), _NULL)]
+    return _probe(assertion, scope, [condition], [Blame(violation, _reason(assertion, causes))])
 
 
 def probe_unique(assertion: Unique, scope: Scope, binder: Binder) -> Probe:
-    key = [scalar(binder.column(name), "a key") for name in listed(assertion.columns)]
+    key = [binder.key(name, "a key") for name in listed(assertion.columns)]
     comparable, excluded = _split_by_key(assertion, scope, key)
-    return _counting_probe(assertion, scope, key, excluded, Repeats(tuple(key), comparable, scope.groups))
+    shared = Blame(
+        TRUE, _reason(assertion, [], "another row has this key"), Repeats(tuple(key), comparable, scope.groups)
+    )
+    return _probe(assertion, scope, key, [*excluded, shared])
 
 
 def probe_references(assertion: References, scope: Scope, binder: Binder, parent: Table, of_parent: Binder) -> Probe:
-    key = [binder.column(name) for name in listed(assertion.columns)]
+    key = [binder.value(name) for name in listed(assertion.columns)]
     try:
-        targets = [of_parent.column(name) for _, name in assertion.targets()]
+        targets = [of_parent.value(name) for _, name in assertion.targets()]
         narrowed = of_parent.condition(parse_sql(assertion.parent_where)) if assertion.parent_where else TRUE
     except MissingColumnError as missing:
-        prefix = f"{assertion.parents()[0]}."
-        raise MissingColumnError(prefix + missing.column, missing.nearest and prefix + missing.nearest) from None
-    pairs = [unify(pair, binder.timezone) for pair in zip(key, targets, strict=True)]
+        raise missing.within(assertion.parents()[0]) from None
+    pairs = [unify(cells.paired(*pair, binder.timezone), binder.timezone) for pair in zip(key, targets, strict=True)]
     lookup = Lookup(
         parent,
         parent_key=tuple(pair[1] for pair in pairs),
@@ -45,48 +55,79 @@ def probe_references(assertion: References, scope: Scope, binder: Binder, parent
         child_key=tuple(pair[0] for pair in pairs),
     )
     comparable, excluded = _split_by_key(assertion, scope, key)
-    return _counting_probe(assertion, scope, key, [*excluded, (comparable, lookup)])
+    orphaned = Blame(comparable, _reason(assertion, [], "there is no such key"), lookup)
+    return _probe(assertion, scope, key, [*excluded, orphaned])
 
 
-Violations = Sequence[tuple[Tree, Lookup | None]]
+def probe_overlaps(assertion: NoOverlaps, scope: Scope, binder: Binder) -> Probe:
+    written = [binder.value(name) for name in listed(assertion.columns)]
+    start, end = unify(cells.aligned(written, binder.timezone, ordered=True), binder.timezone)
+    key = [binder.key(name, "`per`") for name in assertion.key()]
+    not_numbers = [test("is_true", test("is_nan", each)) for each in (start, end) if each.type.is_floating]
+    unsound = [
+        (any_of(fault_of(start), fault_of(end), *not_numbers), _UNCOMPUTABLE),
+        (test("is_true", test("<", end, start)), "it ends before it starts"),
+    ]
+    comparable, excluded = _split_by_key(assertion, scope, [*key, start], unsound, also_required=[end])
+    inclusive = assertion.ends == "inclusive"
+    if not inclusive:  # such a range holds nothing
+        comparable = all_of(comparable, test("not", test("is_true", test("=", start, end))))
+    overlaps = Overlaps(start, end, inclusive, tuple(key), comparable, scope.groups)
+    overlapping = Blame(TRUE, _reason(assertion, [], "another row's range overlaps it"), overlaps)
+    return _probe(assertion, scope, [start, end, *key], [*excluded, overlapping])
 
 
-def _split_by_key(assertion: CountingAssertion, scope: Scope, key: Sequence[Column]) -> tuple[Tree, Violations]:
-    """The rows whose keys are compared, and those that are violations without that."""
-    whole = all_of(*map(present, key))
-    certain = TRUE if scope.doubtful is FALSE else test("not", scope.doubtful)
-    broken = any_of(scope.doubtful, all_of(scope.rows, test("not", whole)) if assertion.nulls == "fail" else FALSE)
-    return all_of(scope.rows, certain, whole), [] if broken is FALSE else [(broken, None)]
-
-
-def _counting_probe(
+def _split_by_key(
     assertion: CountingAssertion,
     scope: Scope,
-    columns: Sequence[Column],
-    violations: Violations,
-    repeats: Repeats | None = None,
-) -> Probe:
-    """`violations` and `repeats` each blame rows that the others do not."""
-    counts = [Measure("count", rows, scope.groups, lookup=lookup) for rows, lookup in violations]
-    firsts = [Measure("first", rows, scope.groups, lookup=lookup) for rows, lookup in violations]
-    warn, fail = assertion.tolerances()
+    key: Sequence[Tree],
+    unsound: Sequence[tuple[Tree, str]] = (),
+    also_required: Sequence[Tree] = (),
+) -> tuple[Tree, list[Blame]]:
+    """The rows that are compared with others, and those that are violations without that."""
+    whole = all_of(*(present(cells.as_written(part)) for part in key))
+    causes = [(scope.doubtful, _DOUBTFUL), *unsound]
+    if assertion.nulls == "fail":
+        causes.append((test("not", all_of(whole, *map(present, also_required))), _NULL))
+    if (broken := any_of(*(condition for condition, _ in causes))) is FALSE:
+        return all_of(scope.rows, whole), []
+    return all_of(scope.rows, whole, test("not", broken)), [
+        Blame(all_of(scope.rows, broken), _reason(assertion, causes))
+    ]
 
-    def finding(violations: int, rows: int) -> Finding:
-        if fail.exceeded_by(violations, rows):
-            return Finding(Outcome.FAIL, rows, violations)
-        return Finding(Outcome.WARN if warn and warn.exceeded_by(violations, rows) else Outcome.PASS, rows, violations)
+
+def _reason(assertion: CountingAssertion, causes: Sequence[tuple[Tree, str]], otherwise: str = "") -> Tree:
+    """Text for each row: what was expected, and the first of the causes that applies."""
+
+    def worded(cause: str) -> Tree:
+        return text(f"expected {assertion.claim()}" + (f", but {cause}" if cause else ""))
+
+    branches = [part for condition, cause in causes if condition is not FALSE for part in (condition, worded(cause))]
+    return op("case", schema.STRING, *branches, worded(otherwise)) if branches else worded(otherwise)
+
+
+def tally(assertion: CountingAssertion, violations: int, rows: int) -> Finding:
+    warn, fail = assertion.tolerances
+    if fail.exceeded_by(violations, rows):
+        return Finding(Outcome.FAIL, rows, violations)
+    return Finding(Outcome.WARN if warn and warn.exceeded_by(violations, rows) else Outcome.PASS, rows, violations)
+
+
+def _probe(assertion: CountingAssertion, scope: Scope, subjects: Sequence[Tree], blames: Sequence[Blame]) -> Probe:
+    """No row is under two of the `blames`."""
+    clashes = [blame.among for blame in blames if isinstance(blame.among, Repeats | Overlaps)]
+    scanned = [(b.rows, b.among) for b in blames if not isinstance(b.among, Repeats | Overlaps)]
+    counts = [Measure("count", rows, scope.groups, lookup=lookup) for rows, lookup in scanned]
+    firsts = [Measure("first", rows, scope.groups, lookup=lookup) for rows, lookup in scanned]
 
     def judge(states: States) -> Judgement:
-        sizes = scope.sizes(states)
-        counted: list[Partial] = [states.of(count) for count in counts]
-        located: list[Partial] = [states.of(first) for first in firsts]
-        if repeats:
-            counted.append(states.repeated(repeats).rows)
-            located.append(states.repeated(repeats).places)
+        sizes, found = scope.sizes(states), list(map(states.clashing, clashes))
+        counted = [*map(states.of, counts), *(each.rows for each in found)]
+        located = [*map(states.of, firsts), *(each.places for each in found)]
         totals = sum(map(Counter, counted), Counter())
-        summary, worst = scope.summarise({group: finding(totals[group], rows) for group, rows in sizes.items()})
+        summary, worst = scope.summarise({group: tally(assertion, totals[group], n) for group, n in sizes.items()})
         places = [place for group in worst[:SAMPLE_ROWS] for part in located for place in part.get(group, [])]
         return Judgement(summary, tuple(places[:SAMPLE_ROWS]))
 
-    needs: tuple[Need, ...] = (scope.count(scope.rows), *counts, *firsts, *([repeats] if repeats else []))
-    return Probe(needs, judge, (*columns, *columns_in(*scope.groups, scope.rows)))
+    columns = tuple(columns_in(*subjects, *scope.groups, scope.rows))
+    return Probe((scope.count(scope.rows), *counts, *firsts, *clashes), judge, columns, tuple(blames))

@@ -15,6 +15,8 @@ def fault_of(tree: Tree) -> Tree:
     if tree.name == "total":
         # Its first argument is the value. That adds no fault to those of the other arguments, its inputs.
         return any_of(*map(fault_of, tree.arguments[1:]))
+    if tree.name == "cell":
+        return all_of(test("is_null", tree), present(tree.arguments[1])) if tree.partial else FALSE
     faults = [fault_of(argument) for argument in tree.arguments]
     if any_of(*faults) is not FALSE:
         if tree.name in ("and", "or"):

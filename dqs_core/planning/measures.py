@@ -7,9 +7,10 @@ from functools import cached_property
 from typing import Any, Literal
 
 from dqs_core.domain.errors import EvaluationError
+from dqs_core.domain.samples import Sample
 from dqs_core.domain.snapshot import Table
 from dqs_core.domain.values import Plain
-from dqs_core.planning.tree import Tree, key_of
+from dqs_core.planning.tree import TRUE, Tree, key_of
 
 MAX_GROUPS = 100_000
 SAMPLE_ROWS = 5
@@ -92,35 +93,99 @@ class Repeats:
         return key_of("repeats", keys_of(self.parts), self.scope.key, keys_of(self.groups))
 
 
+@dataclass(frozen=True, eq=False)
+class Overlaps:
+    """The ranges that overlap another with the same `parts`. No range in `scope` is empty, and a NULL end is open."""
+
+    start: Tree
+    end: Tree
+    inclusive: bool
+    parts: tuple[Tree, ...]
+    scope: Tree
+    groups: tuple[Tree, ...] = ()
+
+    @cached_property
+    def key(self) -> str:
+        trees = keys_of([self.start, self.end, self.scope, *self.parts])
+        return key_of("overlaps", trees, self.inclusive, keys_of(self.groups))
+
+
 @dataclass(frozen=True)
-class Repeated:
-    """By group: the rows that share their key, the keys that they have, and a few of the rows."""
+class Clashing:
+    """By group: the rows that clash with another, the keys that repeat among them, and a few of the rows."""
 
     rows: Partial = field(default_factory=dict)
     keys: Partial = field(default_factory=dict)
     places: Partial = field(default_factory=dict)
 
 
-Need = Measure | Repeats
+@dataclass(frozen=True, eq=False)
+class Query:
+    """Hand-written SQL, which knows the judged version by `own_names`. `as_of` is in microseconds."""
+
+    sql: str
+    own_names: tuple[str, ...]
+    others: Mapping[str, Table]
+    timezone: str
+    as_of: int | None
+    seconds: float
+    gives_number: bool
+
+    @cached_property
+    def key(self) -> str:
+        others = {name: [file.key for file in table.files] for name, table in self.others.items()}
+        return key_of("query", self.sql, others, self.timezone, self.as_of, self.seconds, self.gives_number)
+
+
+@dataclass(frozen=True)
+class Queried:
+    """The rows that a query gave, with a few of them, or else its number as text."""
+
+    rows: int = 0
+    sample: Sample | None = None
+    number: str | None = None
+
+
+@dataclass(frozen=True)
+class Blame:
+    """The rows for which a condition is true, if they are also `among` the orphans or the clashing rows."""
+
+    rows: Tree
+    reason: Tree
+    among: Lookup | Repeats | Overlaps | None = None
+
+
+Need = Measure | Repeats | Overlaps | Query
+Answer = Partial | Clashing | Queried
+ROW_COUNT = Measure("count", TRUE)
 
 
 @dataclass(frozen=True)
 class States:
-    """One version's answers, by the key of each need. A need that failed raises its error when asked for."""
+    """One version's answers, by the key of each need. A need that failed raises its error when asked for.
 
-    answers: Mapping[str, Partial | Repeated | EvaluationError]
+    For a comparison, `other_side` is the survey of the version to compare with, if there is one.
+    """
+
+    answers: Mapping[str, Answer | EvaluationError]
+    other_side: dict[str, Any] | None = None
 
     def of(self, measure: Measure) -> Partial:
         answer = self._answer(measure)
         assert isinstance(answer, dict)
         return answer
 
-    def repeated(self, repeats: Repeats) -> Repeated:
-        answer = self._answer(repeats)
-        assert isinstance(answer, Repeated)
+    def clashing(self, need: Repeats | Overlaps) -> Clashing:
+        answer = self._answer(need)
+        assert isinstance(answer, Clashing)
         return answer
 
-    def _answer(self, need: Need) -> Partial | Repeated:
+    def queried(self, query: Query) -> Queried:
+        answer = self._answer(query)
+        assert isinstance(answer, Queried)
+        return answer
+
+    def _answer(self, need: Need) -> Answer:
         answer = self.answers[need.key]
         if isinstance(answer, EvaluationError):
             raise answer
@@ -128,4 +193,6 @@ class States:
 
 
 def too_many_groups() -> EvaluationError:
-    return EvaluationError(f"`by` gives over {MAX_GROUPS:,} groups; group by a coarser column, or narrow with `where`")
+    return EvaluationError(
+        f"there are over {MAX_GROUPS:,} groups; make `by` or the period coarser, or narrow with `where`"
+    )

@@ -5,7 +5,6 @@ from typing import Any
 
 from dqs_core.domain import schema
 from dqs_core.domain.assertions import Freshness, Metric
-from dqs_core.domain.errors import EvaluationError
 from dqs_core.domain.quantities import parse_share
 from dqs_core.domain.schema import DataType
 from dqs_core.domain.syntax import Word
@@ -13,11 +12,10 @@ from dqs_core.domain.values import DAY, MICROSECOND, show, to_float32, wall_to_i
 from dqs_core.domain.verdict import Finding, Outcome, Value
 from dqs_core.planning import literals
 from dqs_core.planning.binder import Binder
-from dqs_core.planning.coercion import describe
 from dqs_core.planning.comparison import HOLDS
 from dqs_core.planning.measures import Group, States
 from dqs_core.planning.scope import Probe, Scope
-from dqs_core.planning.statistics import extreme_of, gauge
+from dqs_core.planning.statistics import extreme_of, gauge, unreadable_in
 from dqs_core.planning.tree import all_of, only_if, test
 
 
@@ -32,24 +30,21 @@ def probe_metric(metric: Metric, scope: Scope, binder: Binder) -> Probe:
     def finding(value: Any, rows: int, null_count: int) -> Finding:
         if value is None:
             return Finding(Outcome.FAIL, rows)
-        comparable = _comparable(value, meter.type, binder.timezone)
-        within = not null_count and all(holds(comparable, bound) for holds, bound in bounds)
+        found = comparable(value, meter.type, binder.timezone)
+        within = not null_count and all(holds(found, bound) for holds, bound in bounds)
         detail = {"nulls": null_count} if null_count else {}
-        return Finding(_outcome(within), rows, value=reported(value, meter.type), detail=detail)
+        return Finding(outcome_of(within), rows, value=reported(value, meter.type), detail=detail)
 
     def findings(states: States) -> dict[Group, Finding]:
         sizes, values = scope.sizes(states), meter.read(states)
         missing = states.of(nulls[0]) if nulls else {}
         return {group: finding(values.get(group), rows, missing.get(group, 0)) for group, rows in sizes.items()}
 
-    return scope.probe_values([*meter.needs, *nulls], findings)
+    return scope.probe_values([*meter.needs, *nulls], findings, meter.unreadable)
 
 
 def probe_freshness(freshness: Freshness, scope: Scope, binder: Binder) -> Probe:
-    column = binder.column(freshness.column)
-    if not (column.type.is_temporal or column.type in (schema.STRING, schema.VOID)):
-        raise EvaluationError(f"freshness needs a date or a timestamp, not {describe(column)}; choose another column")
-    times = column if column.type.is_temporal else binder.convert(column, schema.TIMESTAMP)
+    times = binder.times(freshness.column)
     newest, as_of = extreme_of(only_if(scope.rows, times), scope, "max"), binder.as_of()
 
     def finding(value: int | None, rows: int) -> Finding:
@@ -57,16 +52,16 @@ def probe_freshness(freshness: Freshness, scope: Scope, binder: Binder) -> Probe
             return Finding(Outcome.FAIL, rows)
         age = as_of - _instant(value, times.type, binder.timezone)
         fresh = age <= freshness.limit() // MICROSECOND
-        return Finding(_outcome(fresh), rows, value=reported(Fraction(age, 1_000_000), schema.LONG))
+        return Finding(outcome_of(fresh), rows, value=reported(Fraction(age, 1_000_000), schema.LONG))
 
     def findings(states: States) -> dict[Group, Finding]:
         values = newest.read(states)
         return {group: finding(values.get(group), rows) for group, rows in scope.sizes(states).items()}
 
-    return scope.probe_values(newest.needs, findings)
+    return scope.probe_values(newest.needs, findings, unreadable_in(times, scope))
 
 
-def _outcome(within: bool) -> Outcome:
+def outcome_of(within: bool) -> Outcome:
     return Outcome.PASS if within else Outcome.FAIL
 
 
@@ -85,10 +80,10 @@ def _bound(text: str, type: DataType, timezone: str) -> Any:
         share = parse_share(text) if type == schema.RATE else None
         return literals.exact(Word(text), type) if share is None else share
     literal = literals.read(Word(text), type, timezone)
-    return _comparable(literal.value, literal.type, timezone)
+    return comparable(literal.value, literal.type, timezone)
 
 
-def _comparable(value: Any, type: DataType, timezone: str) -> Any:
+def comparable(value: Any, type: DataType, timezone: str) -> Any:
     """A statistic of floats is rounded to their precision, as its bounds are."""
     if type.is_floating:
         rounded = value if isinstance(value, float) else literals.to_float(value)
@@ -103,5 +98,5 @@ def reported(value: Any, type: DataType) -> Value:
     if value.denominator == 1 and type.is_integer:
         return int(value)
     floating = type if type.is_floating else schema.DOUBLE
-    text = show(_comparable(value, floating, "UTC"), floating)
+    text = show(comparable(value, floating, "UTC"), floating)
     return text if text is None or text.endswith("Infinity") else float(text)

@@ -4,15 +4,14 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from dqs_core.domain.assertions import Assertion
-from dqs_core.domain.errors import EvaluationError
 from dqs_core.domain.options import listed, parse_sql
+from dqs_core.domain.samples import Sample
+from dqs_core.domain.schema import MissingColumnError
 from dqs_core.domain.values import show
 from dqs_core.domain.verdict import Finding, Outcome
 from dqs_core.planning.binder import Binder
-from dqs_core.planning.coercion import describe
 from dqs_core.planning.faults import fault_of
-from dqs_core.planning.measures import MAX_GROUPS, Group, Measure, Need, Place, States, too_many_groups
+from dqs_core.planning.measures import MAX_GROUPS, Blame, Group, Measure, Need, Place, Query, States, too_many_groups
 from dqs_core.planning.tree import FALSE, TRUE, Column, Tree, any_of, only_if, test
 
 _WORST_GROUPS = 10
@@ -21,17 +20,28 @@ _GRAVITY = [Outcome.FAIL, Outcome.WARN, Outcome.PASS]
 
 @dataclass(frozen=True)
 class Judgement:
+    """A query brings its own `sample`."""
+
     finding: Finding
     failing_rows: tuple[Place, ...] = ()
+    sample: Sample | None = None
 
 
 @dataclass(frozen=True)
 class Probe:
-    """An assertion bound to a schema: what to measure, and how to judge the merged states."""
+    """An assertion bound to a schema: what to measure, and how to judge the merged states.
+
+    A `preliminary` one answers with a second probe. `blames` select every failing row. Without `exact`, floats may
+    differ from one run to the next. With a `missing` column there is nothing to measure.
+    """
 
     needs: tuple[Need, ...]
-    judge: Callable[[States], Judgement]
+    judge: Callable[[States], "Judgement | Probe"]
     columns: tuple[Column, ...] = ()
+    blames: tuple[Blame | Query, ...] = ()
+    exact: bool = True
+    preliminary: bool = False
+    missing: MissingColumnError | None = None
 
 
 @dataclass(frozen=True)
@@ -43,14 +53,14 @@ class Scope:
     groups: tuple[Tree, ...]
 
     @classmethod
-    def of(cls, assertion: Assertion, binder: Binder) -> "Scope":
+    def of(cls, where: str | None, by: str | Sequence[str], binder: Binder) -> "Scope":
         rows: Tree = TRUE
         doubtful: Tree = FALSE
-        if assertion.where:
-            condition = binder.condition(parse_sql(assertion.where))
+        if where:
+            condition = binder.condition(parse_sql(where))
             doubtful = fault_of(condition)
             rows = any_of(test("is_true", condition), doubtful)
-        groups = (scalar(binder.column(name), "`by`") for name in listed(assertion.by))
+        groups = (binder.key(name, "`by`") for name in listed(by))
         return cls(rows, doubtful, tuple(only_if(rows, group) for group in groups))
 
     def count(self, condition: Tree) -> Measure:
@@ -63,25 +73,30 @@ class Scope:
             raise too_many_groups()
         return sizes if sizes else {(): 0}
 
-    def probe_values(self, needs: Sequence[Need], findings: Callable[[States], dict[Group, Finding]]) -> Probe:
-        """For an assertion about a value, which no group passes if it holds a doubtful row."""
-        doubts = [] if self.doubtful is FALSE else [self.count(self.doubtful)]
+    def labels(self, group: Group) -> list[str | None]:
+        return [show(part, tree.type) for part, tree in zip(group, self.groups, strict=False)]
+
+    def probe_values(
+        self, needs: Sequence[Need], findings: Callable[[States], dict[Group, Finding]], unreadable: Tree = FALSE
+    ) -> Probe:
+        """For an assertion about a value, which no group passes if it holds a doubtful row or an unreadable value."""
+        troubles = {"unreadable": unreadable, "doubtful_rows": self.doubtful}
+        counts = {name: self.count(rows) for name, rows in troubles.items() if rows is not FALSE}
 
         def judge(states: States) -> Judgement:
             found = findings(states)
-            for group, rows in states.of(doubts[0]).items() if doubts else ():
-                found[group] = replace(found[group], outcome=Outcome.FAIL, detail={"doubtful_rows": rows})
+            for name, count in counts.items():
+                for group, rows in states.of(count).items():
+                    found[group] = replace(
+                        found[group], outcome=Outcome.FAIL, detail=found[group].detail | {name: rows}
+                    )
             return Judgement(self.summarise(found)[0])
 
-        return Probe((self.count(self.rows), *needs, *doubts), judge)
+        return Probe((self.count(self.rows), *needs, *counts.values()), judge)
 
     def summarise(self, findings: Mapping[Group, Finding]) -> tuple[Finding, list[Group]]:
         """One finding for all the groups, and the groups that did not pass, worst first."""
-        labels = {
-            group: [show(part, tree.type) for part, tree in zip(group, self.groups, strict=False)]
-            for group, finding in findings.items()
-            if finding.outcome != Outcome.PASS
-        }
+        labels = {group: self.labels(group) for group, finding in findings.items() if finding.outcome != Outcome.PASS}
 
         def badness(group: Group) -> tuple[Any, ...]:
             finding = findings[group]
@@ -111,7 +126,5 @@ class Scope:
         return summary, worst
 
 
-def scalar(column: Column, user: str) -> Column:
-    if not column.type.is_scalar:
-        raise EvaluationError(f"{user} cannot take {describe(column)}; name a field inside it")
-    return column
+def missing_column(missing: MissingColumnError) -> Finding:
+    return Finding(Outcome.FAIL, detail={"missing_column": missing.column, "nearest": missing.nearest})

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
@@ -12,13 +12,15 @@ from dqs_core.domain.errors import EvaluationError
 from dqs_core.domain.schema import DataType
 from dqs_core.domain.syntax import Word
 from dqs_core.planning.binder import Binder
-from dqs_core.planning.coercion import describe
+from dqs_core.planning.cells import aligned
+from dqs_core.planning.coercion import describe, scalar, typed
 from dqs_core.planning.comparison import compare, is_quantity
+from dqs_core.planning.faults import fault_of
 from dqs_core.planning.measures import Group, Measure, Need, Repeats, States
 from dqs_core.planning.percentiles import Percentile
-from dqs_core.planning.scope import Scope, scalar
+from dqs_core.planning.scope import Scope
 from dqs_core.planning.sums import PowerSum, square_root
-from dqs_core.planning.tree import Tree, Value, all_of, only_if, op, present, test
+from dqs_core.planning.tree import FALSE, Tree, Value, all_of, only_if, op, present, test
 
 Values = Mapping[Group, Any]
 
@@ -28,39 +30,49 @@ class Gauge:
     """`read` gives each group's value, leaving out groups that have none.
 
     A number is a Fraction, or a float where it is not finite. Other values are plain, and of `type`.
+    `unreadable` is true of the rows in scope that are left out, since their text spells no value.
     """
 
     needs: Sequence[Need]
     read: Callable[[States], Values]
     type: DataType = schema.LONG
+    unreadable: Tree = FALSE
 
 
 def gauge(statistic: Statistic, scope: Scope, binder: Binder, bounds: Sequence[tuple[str, str]] = ()) -> Gauge:
     function = statistic.function
     if statistic.column is None:
         return Gauge([], lambda states: {group: Fraction(n) for group, n in scope.sizes(states).items()})
-    column = binder.column(statistic.column)
     if function == "null_rate":
-        return _null_rate(column, scope)
+        return _null_rate(binder.column(statistic.column), scope)
     if function == "distinct_count":
-        return _distinct_count(scalar(column, function), scope)
-    value: Tree = scalar(column, function)
+        return _distinct_count(binder.key(statistic.column, function), scope)
+    value = scalar(binder.value(statistic.column), function)
+    if function not in ("min", "max") or (bounds and all(is_quantity(text) for _, text in bounds)):
+        value = binder.number(statistic.column)
+    elif bounds:
+        value = typed(aligned([value, *(Word(text) for _, text in bounds)], binder.timezone, ordered=True)[0])
+    return replace(_of_values(function, value, scope, binder, bounds), unreadable=unreadable_in(value, scope))
+
+
+def unreadable_in(value: Tree, scope: Scope) -> Tree:
+    fault = fault_of(value)
+    return FALSE if fault is FALSE else all_of(scope.rows, fault)
+
+
+def _of_values(function: str, value: Tree, scope: Scope, binder: Binder, bounds: Sequence[tuple[str, str]]) -> Gauge:
     extreme = function in ("min", "max")
-    if value.type == schema.STRING and (not extreme or (bounds and all(is_quantity(text) for _, text in bounds))):
-        # Text that is no number becomes NaN, which fails every bound.
-        number = op("coalesce", schema.DOUBLE, binder.convert(value, schema.DOUBLE), Value(math.nan, schema.DOUBLE))
-        value = only_if(present(value), number)
     if value.type == schema.VOID:
         return Gauge([], lambda _: {}, schema.VOID)
     if not (value.type.is_numeric or (extreme and value.type != schema.BINARY)):
-        raise EvaluationError(f"{function} needs numbers, not {describe(column)}; choose another column or metric")
+        raise EvaluationError(f"{function} needs numbers, not {describe(value)}; choose another column or metric")
     given = value.type
     value = only_if(scope.rows, binder.convert(value, schema.DOUBLE) if given.is_floating else value)
     numbers = only_if(test("not", test("is_nan", value)), value) if given.is_floating else value
     if extreme:
         plain = extreme_of(numbers, scope, function)
     elif function in ("sum", "mean", "stddev"):
-        plain = _moment(numbers, scope, function)
+        plain = moment_of(numbers, scope, function)
     else:
         sides = [compare(relation, _as(numbers, given), Word(text), binder.timezone) for relation, text in bounds]
         percentile = Percentile(numbers, scope.groups, sides, int(function[1:]))
@@ -86,7 +98,7 @@ def _distinct_count(column: Tree, scope: Scope) -> Gauge:
     values, repeats = scope.count(filled), Repeats((*scope.groups, column), filled, scope.groups)
 
     def read(states: States) -> Values:
-        counts, repeated = states.of(values), states.repeated(repeats)
+        counts, repeated = states.of(values), states.clashing(repeats)
         return {
             group: Fraction(counts.get(group, 0) - repeated.rows.get(group, 0) + repeated.keys.get(group, 0))
             for group in scope.sizes(states)
@@ -104,7 +116,7 @@ def extreme_of(value: Tree, scope: Scope, function: str) -> Gauge:
     return Gauge([measure], lambda states: {g: exact(v) for g, v in states.of(measure).items()}, value.type)
 
 
-def _moment(value: Tree, scope: Scope, function: str) -> Gauge:
+def moment_of(value: Tree, scope: Scope, function: str) -> Gauge:
     count, first = scope.count(present(value)), PowerSum(value, scope.groups, 1)
     second = PowerSum(value, scope.groups, 2) if function == "stddev" else None
 

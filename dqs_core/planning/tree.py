@@ -1,7 +1,7 @@
 """Typed expressions: what binding produces and engines render. They compute on plain values."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -68,7 +68,21 @@ class Op:
         return key_of(self.name, [argument.key for argument in self.arguments], str(self.type))
 
 
-Tree = Column | Value | Op
+@dataclass(frozen=True, eq=False)
+class PerGroup:
+    """A constant for each group, such as its mean, and NULL for any other. Floats in a group are given as text."""
+
+    groups: tuple["Tree", ...]
+    values: Mapping[tuple[Plain, ...], Plain]
+    type: DataType
+    size = 1
+
+    @cached_property
+    def key(self) -> str:
+        return key_of([group.key for group in self.groups], sorted(map(repr, self.values.items())), str(self.type))
+
+
+Tree = Column | Value | Op | PerGroup
 
 TRUE = Value(True, BOOLEAN)
 FALSE = Value(False, BOOLEAN)

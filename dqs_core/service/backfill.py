@@ -15,6 +15,7 @@ from dqs_core.service.lookup import check_number
 from dqs_core.service.observation import observe
 from dqs_core.service.retention import lookback_at_risk
 from dqs_core.service.revisions import coming_policy, rule_named
+from dqs_core.service.sources import open_source
 from dqs_core.service.workspace import Workspace
 
 
@@ -97,7 +98,7 @@ def backfill(
         for number in set(selection.versions or range(first, last + 1)) - replayed.keys():
             replayed[number] = ReplayedVersion(number, State.UNKNOWN, reasons=("it had expired from the log",))
     try:
-        retention = workspace.open_source(standing.policy.location).snapshot(head.number).retention
+        retention = open_source(workspace, dataset, standing.policy).snapshot(head.number).retention
     except UnreadableError:
         retention = None
     return Backfill(dataset, tuple(replayed[n] for n in sorted(replayed)), tuple(lookback_at_risk(retention)))

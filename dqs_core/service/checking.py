@@ -1,12 +1,15 @@
 """Checks one version of a dataset."""
 
+import sys
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
+from dqs_core.domain.errors import UsageError, suggest
 from dqs_core.domain.snapshot import Position
 from dqs_core.service.evaluation import Request, evaluate
-from dqs_core.service.index import find_standing, refresh_with_children
 from dqs_core.service.lookup import check_number, refuse_beyond_newest, verdicts
-from dqs_core.service.observation import inspect, observe, observe_all
+from dqs_core.service.observation import inspect, observe
 from dqs_core.service.reports import Report, unknown_report
 from dqs_core.service.revisions import coming_policy
 from dqs_core.service.workspace import Workspace
@@ -33,21 +36,59 @@ def require_version(workspace: Workspace, dataset: str, version: int | None) -> 
     """Refuses a version that the table has not reached, before anything is recorded."""
     check_number(version)
     if version is not None:
-        refuse_beyond_newest(workspace, dataset, coming_policy(workspace, dataset).location, version)
+        refuse_beyond_newest(workspace, dataset, coming_policy(workspace, dataset), version)
 
 
 def draft_of(workspace: Workspace, dataset: str) -> Workspace:
-    """A workspace that records nothing and knows no probation, but compares with the promoted parents."""
-    draft = replace(workspace, store=workspace.store.scratch(), cache=workspace.cache.read_only())
-    parents = workspace.definition(dataset).policy({}).parents
-    for name, sighting in observe_all(draft, [parent for parent in parents if parent != dataset]).items():
-        with workspace.store.reading() as ledger:
-            real = find_standing(ledger, name)
-        if real is None or real.pointer is None or real.replaced or sighting.problem:
-            continue
-        at = Position(sighting.latest.generation, real.pointer.position.number)
+    """A workspace that records nothing and knows no probation, but compares with the same versions as the gate."""
+    draft = replace(
+        workspace, store=workspace.store.scratch(), cache=workspace.cache.read_only(), original=workspace.store
+    )
+    for name in dict.fromkeys([*workspace.definition(dataset).policy({}).parents, dataset]):
+        with workspace.store.reading() as real:
+            head, pointer = real.head(name), real.pointer(name)
+            generations = {each.position.generation for each in (head, pointer) if each}
+            if pointer and pointer.preceded_by:
+                generations.add(pointer.preceded_by.generation)
+            versions = [v for g in generations for v in real.versions(name, Position(g, 0), sys.maxsize)]
+            compared = {at for at in (pointer.position, pointer.preceded_by) if at} if pointer else set()
+            judged = [e for at in compared for own in real.evaluations(name, at, at.number).values() for e in own]
         with draft.store.writing() as ledger:
-            if ledger.versions(name, at, at.number):
-                ledger.add_move(replace(real.pointer, position=at, guarded=False))
-                refresh_with_children(ledger, name)
+            ledger.add_versions(versions)
+            for evaluation in (each for each in judged if each.snapshot):  # the digests find the surveys
+                ledger.add_evaluation(replace(evaluation, engine=None, rows=None, problem=None, results=()))
+            if pointer:
+                ledger.add_move(replace(pointer, guarded=False))
     return draft
+
+
+def select(
+    workspace: Workspace, datasets: Sequence[str], names: Collection[str], tags: Collection[str], *, draft: bool = False
+) -> dict[str, list[str]]:
+    """For each dataset that has any, the assertions with one of the names or tags. With neither, none are named."""
+    if not names and not tags:
+        return {dataset: [] for dataset in datasets}
+    policies = {d: workspace.definition(d).policy({}) if draft else coming_policy(workspace, d) for d in datasets}
+    rules = [(dataset, *each) for dataset, policy in policies.items() for each in policy.labelled_rules().items()]
+    known_names, known_tags = {label for _, label, _ in rules}, {tag for *_, rule in rules for tag in rule.tags}
+    for noun, asked, known in (("name", names, known_names), ("tag", tags, known_tags)):
+        # A slip must not pass for a selection in which nothing failed.
+        if (unknown := next((each for each in asked if each not in known), None)) is not None:
+            raise UsageError(f"no assertion has the {noun} {unknown!r}; {suggest(unknown, known)}")
+    chosen = defaultdict(list)
+    for dataset, label, rule in rules:
+        if label in names or rule.name in names or set(tags).intersection(rule.tags):
+            chosen[dataset].append(label)
+    return dict(chosen)
+
+
+def check_some(
+    workspace: Workspace, dataset: str, version: int | None, names: Collection[str], tags: Collection[str]
+) -> Report:
+    """Judges and reports only those assertions. The state is still the whole version's."""
+    labels, rules = (
+        select(workspace, [dataset], names, tags)[dataset],
+        coming_policy(workspace, dataset).labelled_rules(),
+    )
+    report = check(workspace, dataset, version, Request("manual", rules=[rules[label] for label in labels]))
+    return replace(report, verdicts=tuple(verdict for verdict in report.verdicts if verdict.assertion in labels))

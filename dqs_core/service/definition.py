@@ -28,8 +28,13 @@ class Definition:
     @cached_property
     def digest(self) -> str:
         """Changes with any edit that the store should hear of."""
-        documents = [assertion.document for assertion in self.dataset.assertions]
+        documents = [assertion.document for assertion in self.dataset.named_assertions.values()]
         return digest([asdict(self.policy({})), documents])
+
+    def place_of(self, assertion: str | None) -> tuple[str | None, int | None]:
+        """The file and the line of an assertion, or else of the definition's start."""
+        lines = dict(zip(self.dataset.named_assertions, self.lines, strict=False))
+        return self.file, lines.get(assertion or "", 1)
 
     def policy(self, revisions: Mapping[str, int]) -> Policy:
         dataset = self.dataset
@@ -43,6 +48,7 @@ class Definition:
                 severity=assertion.severity,
                 action=assertion.chosen_action(),
                 parents=assertion.parents(),
+                looks_back=assertion.looks_back(),
                 tags=listed(assertion.tags),
             )
             for name, assertion in dataset.named_assertions.items()
@@ -50,6 +56,9 @@ class Definition:
         return Policy(
             source=self.source,
             location=self.location,
+            format=dataset.format,
+            parsing=dict(dataset.parsing or {}),
+            timezone=dataset.timezone,
             tier=dataset.tier,
             mode=dataset.mode,
             allow_empty=dataset.allow_empty,

@@ -1,24 +1,26 @@
 """Judges versions and appends the verdicts. It never moves a pointer."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from time import monotonic
 
-from dqs_core.domain.errors import EvaluationError, TimeLimitError, UnreadableError
+from dqs_core.domain.errors import EvaluationError, GoneError, TimeLimitError, UnreadableError
 from dqs_core.domain.gate import Standing
 from dqs_core.domain.policy import Rule
-from dqs_core.domain.samples import Sample, exposure_of
-from dqs_core.domain.snapshot import DataFile, Snapshot, Version
+from dqs_core.domain.samples import Sample, exposure_of, strictest
+from dqs_core.domain.snapshot import DataFile, Snapshot, Table, Version
 from dqs_core.domain.verdict import Evaluation, Outcome, Result, Verdict
-from dqs_core.planning.compiler import ROW_COUNT
-from dqs_core.planning.measures import Need, States
-from dqs_core.planning.scope import Probe
+from dqs_core.planning.measures import ROW_COUNT, Need, States
+from dqs_core.planning.scope import Judgement, Probe
+from dqs_core.planning.surveys import SurveyPlan
 from dqs_core.service.index import refresh
 from dqs_core.service.inquiry import Inquirer, Inquiry
-from dqs_core.service.measuring import Measurer
-from dqs_core.service.observation import load_snapshot
+from dqs_core.service.measuring import Measurer, measure_one
 from dqs_core.service.ports import Ledger, Session
 from dqs_core.service.sampling import take_samples
+from dqs_core.service.sources import load_snapshot, open_source
+from dqs_core.service.surveying import Surveyor
 from dqs_core.service.workspace import Workspace
 
 _BATCH_VERSIONS = 50
@@ -45,6 +47,7 @@ class _Case:
     problem: str | None = None
     inquiries: list[Inquiry] = field(default_factory=list)
     probes: dict[str, Probe] = field(default_factory=dict)
+    surveys: dict[str, SurveyPlan] = field(default_factory=dict)
     verdicts: dict[str, Verdict] = field(default_factory=dict)
     errors: dict[str, EvaluationError] = field(default_factory=dict)
     samples: dict[str, Sample] = field(default_factory=dict)
@@ -67,7 +70,8 @@ class _Evaluator:
         self._workspace, self._standing, self._request = workspace, standing, request
         rules = standing.policy.rules if request.rules is None else request.rules
         self._inquirer = Inquirer(workspace, standing, rules, for_gate=request.for_gate)
-        self._source = workspace.open_source(standing.policy.location)
+        self._source = open_source(workspace, standing.dataset, standing.policy)
+        self._surveyor = Surveyor(workspace, self._inquirer.counterparts.load)
         self._engine = workspace.engine()
         self._exposure = exposure_of(standing.policy.classification) if request.with_samples else "withheld"
 
@@ -75,7 +79,9 @@ class _Evaluator:
         done = 0
         for batch in _batches(map(self._open, versions)):
             started_at, started = self._workspace.now(), monotonic()
-            if pending := [case for case in batch if case.snapshot and (case.probes or case.rows is None)]:
+            if pending := [
+                case for case in batch if case.snapshot and (case.probes or case.surveys or case.rows is None)
+            ]:
                 with self._engine.session(self._standing.policy.time_limit_seconds) as session:
                     self._judge(session, pending, done / len(versions), len(batch) / len(versions))
             seconds = (monotonic() - started) / len(batch)
@@ -86,7 +92,9 @@ class _Evaluator:
             with self._workspace.store.writing() as ledger:
                 for case in batch:
                     _record(ledger, case, template)
+                ledger.add_facts(self._surveyor.fresh)
                 refresh(ledger, self._standing.dataset)
+            self._surveyor.fresh.clear()
             done += len(batch)
             self._report(done / len(versions))
 
@@ -112,6 +120,10 @@ class _Evaluator:
             deserves_sample = finding and finding.outcome != Outcome.PASS and finding.violations
             if finding is None or (deserves_sample and key not in sampled and self._exposure != "withheld"):
                 case.probes[key] = probe
+        with suppress(EvaluationError):  # the assertion that wants the survey reports it
+            for subject in self._inquirer.worth_keeping(version, snapshot):
+                if not self._surveyor.known(subject):
+                    case.surveys[subject.key] = subject.plan(snapshot.table)
         return case
 
     def _judge(self, session: Session, cases: Sequence[_Case], start: float, span: float) -> None:
@@ -124,7 +136,9 @@ class _Evaluator:
                 self._conclude(session, case, states)
                 case.files_scanned = len(measurer.scanned.intersection(case.files))
                 measurer.scanned.difference_update(case.files)
-            troubled = [c for c in cases if any(not isinstance(e, TimeLimitError) for e in c.errors.values())]
+            troubled = [
+                c for c in cases if any(not isinstance(e, TimeLimitError | GoneError) for e in c.errors.values())
+            ]
         except UnreadableError as error:
             troubled = list(cases)
             if len(cases) == 1:
@@ -139,25 +153,43 @@ class _Evaluator:
             case.rows = sum(states.of(ROW_COUNT).values())
         except EvaluationError as error:
             case.errors[ROW_COUNT.key] = error
-        questions = {inquiry.question.key: inquiry.question for inquiry in case.inquiries if inquiry.question}
-        for key, probe in case.probes.items():
+        for key, plan in case.surveys.items():
+            with suppress(EvaluationError):
+                self._surveyor.fresh[key] = plan.read(states)
+        asked = {i.question.key: i for i in case.inquiries if i.question and i.question.key in case.probes}
+        for key, inquiry in asked.items():
             try:
-                judgement = probe.judge(states)
+                probe, judgement = self._answer(session, case.snapshot.table, inquiry, states)
             except EvaluationError as error:
                 case.errors[key] = error
                 continue
-            verdict = Verdict(questions[key], judgement.finding)
-            if case.verdicts.setdefault(key, verdict).digest != verdict.digest:
+            assert inquiry.question is not None
+            verdict = Verdict(inquiry.question, judgement.finding)
+            if case.verdicts.setdefault(key, verdict).digest != verdict.digest and probe.exact:
                 case.problem = "its data files were changed in place after it was judged; restore them, or commit anew"
                 return
             if judgement.failing_rows and self._exposure != "withheld":
                 blamed[key] = probe.columns, judgement.failing_rows
+            if judgement.sample:  # a query may show the rows of any dataset that it reads
+                exposure = strictest(self._exposure, *map(self._inquirer.counterparts.exposure, inquiry.compared))
+                if shown := judgement.sample.exposed_as(exposure):
+                    case.samples[key] = shown
         if blamed:
-            case.samples = take_samples(session, self._workspace.cache, case.snapshot.table, blamed, self._exposure)
+            case.samples |= take_samples(session, self._workspace.cache, case.snapshot.table, blamed, self._exposure)
+
+    def _answer(self, session: Session, table: Table, inquiry: Inquiry, states: States) -> tuple[Probe, Judgement]:
+        probe = inquiry.probe
+        assert probe is not None
+        if inquiry.other_side and not probe.missing:
+            states = replace(states, other_side=self._surveyor.take(session, inquiry.other_side))
+        while isinstance(answer := probe.judge(states), Probe):
+            probe, states = answer, measure_one(session, self._workspace.cache, table, answer.needs)
+        return probe, answer
 
 
 def _needs(case: _Case) -> dict[str, Need]:
-    return {need.key: need for need in (ROW_COUNT, *(n for probe in case.probes.values() for n in probe.needs))}
+    planned = [*(probe.needs for probe in case.probes.values()), *(plan.needs for plan in case.surveys.values())]
+    return {need.key: need for needs in ([ROW_COUNT], *planned) for need in needs}
 
 
 def _batches(cases: Iterable[_Case]) -> Iterator[list[_Case]]:
@@ -219,5 +251,8 @@ def _slot(result: Result) -> tuple[str, bool]:
 
 def _result(case: _Case, inquiry: Inquiry, trigger: str) -> Result:
     key = inquiry.question.key if inquiry.question else ""
-    error = None if key in case.verdicts else inquiry.error or str(case.errors[key])
-    return Result(inquiry.fingerprint, inquiry.compared, inquiry.historic, trigger, case.verdicts.get(key), error)
+    result = Result(inquiry.fingerprint, inquiry.compared, inquiry.historic, trigger, case.verdicts.get(key))
+    if result.verdict:
+        return result
+    error = inquiry.error or case.errors[key]
+    return replace(result, error=str(error), gone=isinstance(error, GoneError))

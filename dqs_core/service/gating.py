@@ -7,8 +7,9 @@ from dqs_core.domain.decision import decide
 from dqs_core.domain.dossier import Dossier
 from dqs_core.domain.errors import RefusedError, UsageError
 from dqs_core.domain.gate import Move, Standing, newest_eligible
+from dqs_core.domain.policy import PREVIOUS
 from dqs_core.domain.snapshot import Position
-from dqs_core.service.index import history_of, open_candidates, recorded_standing, refresh_with_children
+from dqs_core.service.index import dossier_of, open_candidates, recorded_standing, refresh_with_children
 from dqs_core.service.lookup import check_number
 from dqs_core.service.observation import inspect, observe
 from dqs_core.service.ports import Ledger
@@ -74,23 +75,29 @@ def _move(
     reason: str | None = None,
 ) -> Standing:
     assert to.snapshot is not None, "a version is inspected before the pointer moves to it"
-    before, policy = standing.pointer, standing.policy
+    before, policy, at = standing.pointer, standing.policy, to.version.position
     guarded = bool(before and before.guarded) or any(rule.enforces for rule in policy.rules)
     ledger.add_move(
         Move(
             dataset=standing.dataset,
             sequence=before.sequence + 1 if before else 1,
             kind=kind,
-            position=to.version.position,
+            position=at,
             snapshot=to.snapshot,
             location=policy.location,
             moved_at=workspace.now(),
             guarded=guarded,
             moved_by=by,
             reason=reason,
+            preceded_by=before.position if before and before.position < at else _preceded_by(ledger, standing, at),
         )
     )
     return refresh_with_children(ledger, standing.dataset)
+
+
+def _preceded_by(ledger: Ledger, standing: Standing, at: Position) -> Position | None:
+    """A version that the pointer comes back to is still compared with the one that it first replaced."""
+    return next((move.preceded_by for move in reversed(ledger.moves(standing.dataset)) if move.position == at), None)
 
 
 def _outcome(standing: Standing, *, moved: bool) -> Promotion:
@@ -138,9 +145,10 @@ def _rollback_target(ledger: Ledger, standing: Standing, at: Position) -> Dossie
         raise UsageError(f"{name} has no promoted version to go back from; run `dqs promote {name}`")
     if at > pointer.position:
         raise UsageError(f"{name} is promoted at version {pointer.position.number}; name that or an earlier one")
-    if not (found := history_of(ledger, standing, at.number, at.number)):
+    if not ledger.versions(name, at, at.number):
         raise UsageError(f"version {at.number} of {name} has expired from the log; name a later one")
-    return found[0]
+    before = _preceded_by(ledger, standing, at)
+    return dossier_of(ledger, standing, at, {PREVIOUS: before} if before else {}, promoted=True)
 
 
 def release(workspace: Workspace, dataset: str, by: str, reason: str) -> Promotion:

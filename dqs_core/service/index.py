@@ -1,11 +1,11 @@
 """The state index: a projection of the append-only records, refreshed by every write that affects it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import islice, takewhile
 
 from dqs_core.domain.dossier import Dossier, compile_dossier
-from dqs_core.domain.gate import Standing, newest_eligible
+from dqs_core.domain.gate import Move, Standing, newest_eligible
 from dqs_core.domain.policy import Policy
 from dqs_core.domain.probation import changes
 from dqs_core.domain.snapshot import Position, Version
@@ -21,25 +21,24 @@ def project_standing(ledger: Ledger, dataset: str) -> Standing | None:
     if (revision := ledger.revision(dataset)) is None:
         return None
     policy, pointer, head = revision.enforced, ledger.pointer(dataset), ledger.head(dataset)
-    parents = _promoted_parents(ledger, dataset, policy)
-
-    def dossier(at: Position) -> Dossier:
-        (version,) = ledger.versions(dataset, at, at.number)
-        evaluations = ledger.evaluations(dataset, at, at.number).get(at.number, [])
-        promoted = pointer is not None and pointer.position == at
-        return compile_dossier(version, evaluations, policy.rules, parents, promoted=promoted)
-
     standing = Standing(
         dataset=dataset,
         revision=revision.number,
         definition_digest=revision.digest,
         policy=policy,
         awaiting_approval=tuple(change.summary for change in changes(policy, revision.written)),
-        latest=dossier(head.position) if head else None,
-        promoted=dossier(pointer.position) if pointer else None,
         pointer=pointer,
-        promoted_parents=parents,
+        promoted_parents=_promoted_parents(ledger, dataset, policy),
     )
+
+    def dossier(subject: Version | Move | None) -> Dossier | None:
+        if subject is None:
+            return None
+        at = subject.position
+        promoted = pointer is not None and pointer.position == at
+        return dossier_of(ledger, standing, at, standing.compared_by_gate(at), promoted=promoted)
+
+    standing = replace(standing, latest=dossier(head), promoted=dossier(pointer))
     recent = list(islice(open_candidates(ledger, standing), _RECENT_CANDIDATES))
     best = newest_eligible(policy, (each for each in recent if not each.lacks_result(policy.rules)))
     passed_over = takewhile(lambda each: each is not best, recent)
@@ -50,10 +49,26 @@ def project_standing(ledger: Ledger, dataset: str) -> Standing | None:
     )
 
 
+def dossier_of(
+    ledger: Ledger, standing: Standing, at: Position, gate: Mapping[str, Position], *, promoted: bool
+) -> Dossier:
+    (version,) = ledger.versions(standing.dataset, at, at.number)
+    evaluations = ledger.evaluations(standing.dataset, at, at.number).get(at.number, [])
+    return compile_dossier(version, evaluations, standing.policy.rules, gate, promoted=promoted)
+
+
 def _promoted_parents(ledger: Ledger, dataset: str, policy: Policy) -> dict[str, Position]:
-    """A parent that in turn depends on this dataset is left out, or each would wait for the other."""
-    pointers = {parent: ledger.pointer(parent) for parent in policy.parents}
-    return {p: move.position for p, move in pointers.items() if move and dataset not in _ancestry(ledger, p)}
+    """What consumers read of each parent. Of plain files, that is what is there now until something is promoted.
+
+    The pointer of a parent that in turn depends on this dataset is left out, or each would wait for the other.
+    """
+    found = {}
+    for parent in set(policy.parents) - {dataset}:
+        if (move := ledger.pointer(parent)) and dataset not in _ancestry(ledger, parent):
+            found[parent] = move.position
+        elif (head := ledger.head(parent)) and not head.logged:
+            found[parent] = head.position
+    return dict(sorted(found.items()))
 
 
 def _ancestry(ledger: Ledger, dataset: str) -> set[str]:
@@ -115,7 +130,7 @@ def candidates(ledger: Ledger, standing: Standing, newest: Version, oldest: int)
         evaluations = ledger.evaluations(standing.dataset, start, last)
         for version in reversed(ledger.versions(standing.dataset, start, last)):
             own = evaluations.get(version.number, [])
-            yield compile_dossier(version, own, standing.policy.rules, standing.promoted_parents)
+            yield compile_dossier(version, own, standing.policy.rules, standing.compared_by_gate(version.position))
 
 
 def open_candidates(ledger: Ledger, standing: Standing, up_to: int | None = None) -> Iterator[Dossier]:

@@ -1,24 +1,29 @@
 """Advice on valid definitions: what will not do what its author meant. It records nothing."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from dqs_core.domain.assertions import Assertion, CountingAssertion
+from dqs_core.domain.assertions import Assertion, CountingAssertion, Reconciles, Sql
 from dqs_core.domain.errors import EvaluationError, Problem, UnreadableError
 from dqs_core.domain.snapshot import Snapshot, Table
+from dqs_core.planning.binder import Binder
 from dqs_core.planning.compiler import compile_assertion
+from dqs_core.planning.surveys import plan_survey
 from dqs_core.service.definition import Definition
 from dqs_core.service.index import find_standing
 from dqs_core.service.retention import lookback_at_risk, promoted_at_risk
+from dqs_core.service.sources import open_source
 from dqs_core.service.workspace import Workspace
 
 
 def lint(workspace: Workspace) -> list[Problem]:
     """Raises DefinitionError if the definitions are invalid, and otherwise returns warnings."""
+    workspace = replace(workspace, cache=workspace.cache.read_only())
     definitions, warnings = workspace.definitions(), []
     snapshots: dict[str, Snapshot] = {}
     for name, definition in definitions.items():
         try:
-            source = workspace.open_source(definition.location)
+            source = open_source(workspace, name, definition.policy({}))
             snapshots[name] = source.snapshot(source.versions()[-1])
         except UnreadableError as error:
             warnings.append(Problem(f"{name}: its columns were not checked, since {error}", file=definition.file))
@@ -49,19 +54,31 @@ def _assertion_advice(
 ) -> Iterator[str]:
     table = tables.get(definition.dataset.name)
     if isinstance(assertion, CountingAssertion):
-        warn, fail = assertion.tolerances()
+        warn, fail = assertion.tolerances
         if warn and (not fail.amount or (warn.relative == fail.relative and warn.amount >= fail.amount)):
             yield f"it fails above {assertion.fail_above}, so it can never just warn; raise fail_above"
         if fail.relative and fail.amount == 1:
             yield "it cannot fail above 100%; use `severity: warning` for an assertion that only advises"
-        elif table and table.partition_columns and not assertion.by and (fail.relative or (warn and warn.relative)):
+        elif (
+            table
+            and table.partition_columns
+            and not (assertion.by or isinstance(assertion, Sql))
+            and (fail.relative or (warn and warn.relative))
+        ):
             columns = ", ".join(table.partition_columns)
             yield f"a percentage of the whole table lets good partitions dilute a bad one; add `by: [{columns}]`"
     if table and tables.keys() >= set(assertion.parents()):
         parents = {name: tables[name] for name in assertion.parents()}
         schema, timezone = table.schema, definition.dataset.timezone
         try:
-            missing = compile_assertion(assertion, schema, timezone, workspace.now(), parents).missing
+            missing = compile_assertion(
+                assertion, definition.dataset.name, schema, timezone, workspace.now(), parents
+            ).probe.missing
+            if isinstance(assertion, Reconciles):
+                other = plan_survey(
+                    assertion.sides()[1], Binder(tables[assertion.to].schema, timezone, workspace.now())
+                )
+                missing = missing or (other.missing and other.missing.within(assertion.to))
         except EvaluationError as error:
             yield str(error)
         else:

@@ -6,8 +6,10 @@ from dataclasses import replace
 from dqs_core.domain.decision import State
 from dqs_core.domain.errors import UnreadableError, UsageError
 from dqs_core.domain.gate import DatasetState, state_at
+from dqs_core.domain.policy import Policy
 from dqs_core.service.index import candidates, find_standing, history_of
 from dqs_core.service.reports import Report, report_on, unknown_report
+from dqs_core.service.sources import open_source
 from dqs_core.service.workspace import Workspace
 
 _NEVER_CHECKED = "the dataset has never been checked; run `dqs check`"
@@ -29,7 +31,7 @@ def verdicts(workspace: Workspace, dataset: str, version: int | None = None, *, 
         standing = find_standing(ledger, dataset)
         if standing is None or standing.latest is None:
             if standing is None:
-                refuse_beyond_newest(workspace, dataset, workspace.definition(dataset).location, version)
+                refuse_beyond_newest(workspace, dataset, workspace.definition(dataset).policy({}), version)
             look = ledger.look(dataset)
             return unknown_report(dataset, version, (look and look.problem) or _NEVER_CHECKED)
         head = standing.latest.version
@@ -38,7 +40,7 @@ def verdicts(workspace: Workspace, dataset: str, version: int | None = None, *, 
         found = [each for each in current if each and each.version.position == (head.generation, number)]
         found = found or (history_of(ledger, standing, number, number) if number <= head.number else [])
         if not found:
-            refuse_beyond_newest(workspace, dataset, standing.policy.location, number)
+            refuse_beyond_newest(workspace, dataset, standing.policy, number)
             cause = "has not been judged" if number > head.number else "had expired from the log"
             return unknown_report(dataset, number, f"version {number} {cause}")
         dossier, pointer = found[0], standing.pointer
@@ -47,9 +49,9 @@ def verdicts(workspace: Workspace, dataset: str, version: int | None = None, *, 
         return replace(report_on(dossier, standing.policy, ledger), awaiting_approval=standing.awaiting_approval)
 
 
-def refuse_beyond_newest(workspace: Workspace, dataset: str, location: str, version: int | None) -> None:
+def refuse_beyond_newest(workspace: Workspace, dataset: str, policy: Policy, version: int | None) -> None:
     with suppress(UnreadableError):
-        if version is not None and version > (newest := workspace.open_source(location).versions()[-1]):
+        if version is not None and version > (newest := open_source(workspace, dataset, policy).versions()[-1]):
             raise UsageError(f"{dataset} has no version {version}; the newest is {newest}")
 
 

@@ -8,7 +8,18 @@ from functools import partial
 
 from dqs_core.domain.errors import EvaluationError, TimeLimitError, UnreadableError
 from dqs_core.domain.snapshot import DataFile, Table
-from dqs_core.planning.measures import Measure, Need, Partial, Repeated, Repeats, States, merge_into
+from dqs_core.planning.measures import (
+    Clashing,
+    Measure,
+    Need,
+    Overlaps,
+    Partial,
+    Queried,
+    Query,
+    Repeats,
+    States,
+    merge_into,
+)
 from dqs_core.service.ports import Cache, Session
 
 # States are cached after each slice, so an interrupted scan loses little.
@@ -21,6 +32,10 @@ Demand = tuple[Table, Mapping[str, Need]]
 _Step = tuple[int, Callable[[], None]]
 
 
+def measure_one(session: Session, cache: Cache, table: Table, needs: Iterable[Need]) -> States:
+    return next(Measurer(session, cache, [(table, {need.key: need for need in needs})]).run(lambda *_: None))
+
+
 class Measurer:
     """For versions that share a schema. Raises UnreadableError if a data file is damaged."""
 
@@ -28,13 +43,13 @@ class Measurer:
         self._session, self._cache, self._demands = session, cache, demands
         self._needs = {key: need for _, needs in demands for key, need in needs.items()}
         self._parts: dict[DataFile, dict[str, Partial | EvaluationError]] = defaultdict(dict)
-        self._repeated: dict[tuple[int, str], Repeated | EvaluationError] = {}
+        self._unmerged: dict[tuple[int, str], Clashing | Queried | EvaluationError] = {}
         self.scanned: set[DataFile] = set()
 
     def run(self, report: Callable[[int, int], None]) -> Iterator[States]:
         """Each version's states, in order. They are merged in place, so use each before taking the next."""
         # Longest first, so that short steps fill the gaps and no core idles at the end.
-        steps = sorted([*self._scans(), *self._key_plans()], key=lambda step: -step[0])
+        steps = sorted([*self._scans(), *self._own_plans()], key=lambda step: -step[0])
         done, total = 0, sum(size for size, _ in steps)
         with ThreadPoolExecutor(_STEPS_AT_ONCE) as pool:
             sizes = {pool.submit(step): size for size, step in steps}
@@ -104,23 +119,38 @@ class Measurer:
         self._cache.save(entries)
         self.scanned.update(files)
 
-    def _key_plans(self) -> Iterator[_Step]:
+    def _own_plans(self) -> Iterator[_Step]:
         for key, need in self._needs.items():
+            if isinstance(need, Measure):
+                continue
+            asking = {place: table for place, (table, needs) in enumerate(self._demands) if key in needs}
             if isinstance(need, Repeats):
-                asking = {place: table for place, (table, needs) in enumerate(self._demands) if key in needs}
                 files = dict.fromkeys(file for table in asking.values() for file in table.files)
                 yield sum(file.size for file in files) * 8, partial(self._find_repeats, need, asking, files)
+            else:
+                for version, table in asking.items():
+                    yield sum(file.size for file in table.files) * 8, partial(self._ask, need, version, table)
+
+    def _ask(self, need: Overlaps | Query, version: int, table: Table) -> None:
+        answer: Clashing | Queried | EvaluationError
+        try:
+            answer = (
+                self._session.query(table, need) if isinstance(need, Query) else self._session.overlaps(table, need)
+            )
+        except EvaluationError as error:
+            answer = error
+        self._unmerged[version, need.key] = answer
 
     def _find_repeats(self, need: Repeats, asking: Mapping[int, Table], files: Collection[DataFile]) -> None:
         places = {file: place for place, file in enumerate(files)}
         versions = [[places[file] for file in table.files] for table in asking.values()]
-        answers: Sequence[Repeated | EvaluationError]
+        answers: Sequence[Clashing | EvaluationError]
         try:
             answers = self._session.repeats(self._table(files), need, versions)
         except EvaluationError as error:
             answers = [error] * len(versions)
         for place, version in enumerate(asking):
-            self._repeated[version, need.key] = answers[place]
+            self._unmerged[version, need.key] = answers[place]
 
     def _merged(self) -> Iterator[States]:
         wholes: dict[str, Partial | EvaluationError] = {}
@@ -137,7 +167,7 @@ class Measurer:
                 if isinstance(need, Measure)
             }
             merged = set(table.files)
-            yield States({key: wholes[key] if key in wholes else self._repeated[place, key] for key in needs})
+            yield States({key: wholes[key] if key in wholes else self._unmerged[place, key] for key in needs})
 
     def _merge(
         self, measure: Measure, whole: Partial | EvaluationError, files: Iterable[DataFile]

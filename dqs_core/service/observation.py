@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from dqs_core.domain.dossier import Dossier
 from dqs_core.domain.errors import UnreadableError
 from dqs_core.domain.gate import Look, Standing
-from dqs_core.domain.snapshot import Position, Snapshot, Version
+from dqs_core.domain.snapshot import Position, Version
 from dqs_core.domain.verdict import Evaluation
-from dqs_core.service.index import recorded_standing, refresh
+from dqs_core.service.index import recorded_standing, refresh, refresh_with_children
 from dqs_core.service.ports import Source
 from dqs_core.service.revisions import adopt
+from dqs_core.service.sources import load_snapshot, open_source
 from dqs_core.service.workspace import Workspace
 
 _RECENT = 20
@@ -65,16 +66,18 @@ def _catch_up(workspace: Workspace, standing: Standing) -> Standing:
     while True:
         # The head is read before the log is listed, so a log that ends before it has truly restarted.
         head = standing.latest.version if standing.latest else None
-        source = workspace.open_source(standing.policy.location)
+        source = open_source(workspace, standing.dataset, standing.policy)
         unseen = _unseen(source, standing.dataset, head, _same_table(workspace, source, head))
         if not unseen:
             damaged = head and head.commit_id and source.commit(head.number).id is None
             return inspect(workspace, standing, standing.latest, source) if damaged else standing
+        commits = [] if unseen[-1].logged else [source.commit(version.number) for version in unseen]
         with workspace.store.writing() as ledger:
             first_here = ledger.head(standing.dataset) == head
             if first_here:
                 ledger.add_versions(unseen)
-            standing = refresh(ledger, standing.dataset)
+                ledger.add_facts({str(commit.id): commit.manifest for commit in commits if commit.manifest})
+            standing = (refresh_with_children if commits else refresh)(ledger, standing.dataset)
         if first_here:
             return inspect(workspace, standing, standing.promoted, source)  # the commit may be a VACUUM
 
@@ -119,18 +122,10 @@ def _unseen(source: Source, dataset: str, head: Version | None, same_table: bool
                 changes_data=commit.changes_data,
                 operation=commit.operation,
                 author=commit.author,
+                logged=commit.manifest is None,
             )
             unseen.append(before)
     return unseen
-
-
-def load_snapshot(source: Source, version: Version) -> Snapshot:
-    """Raises UnreadableError if the table's version of that number is not the one on record."""
-    if version.number <= source.versions()[-1]:
-        snapshot = source.snapshot(version.number)
-        if None in (snapshot.commit_id, version.commit_id) or snapshot.commit_id == version.commit_id:
-            return snapshot
-    raise UnreadableError(f"the table was replaced after its version {version.number} was seen")
 
 
 def inspect(
@@ -141,7 +136,9 @@ def inspect(
         return standing
     digest, problem = dossier.snapshot, None
     try:
-        digest = load_snapshot(source or workspace.open_source(standing.policy.location), dossier.version).digest
+        digest = load_snapshot(
+            source or open_source(workspace, standing.dataset, standing.policy), dossier.version
+        ).digest
     except UnreadableError as error:
         problem = str(error)
     with workspace.store.writing() as ledger:

@@ -3,19 +3,20 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, Protocol
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 from dqs_core.domain.gate import Look, Move, Read, Standing
 from dqs_core.domain.policy import AssertionRevision, Revision
 from dqs_core.domain.samples import Sample
-from dqs_core.domain.snapshot import Commit, DataFile, Position, Snapshot, Table, Version
+from dqs_core.domain.snapshot import Commit, DataFile, Position, Snapshot, Table, TextColumn, Version
 from dqs_core.domain.verdict import Evaluation, Verdict
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    from dqs_core.planning.measures import Measure, Partial, Repeated, Repeats
-    from dqs_core.planning.tree import Column
+    from dqs_core.planning.measures import Blame, Clashing, Measure, Overlaps, Partial, Queried, Query, Repeats
+    from dqs_core.planning.tree import Column, Tree
 
 
 class Source(Protocol):
@@ -30,6 +31,21 @@ class Source(Protocol):
         """A version, all of whose files are there."""
 
 
+@runtime_checkable
+class Files(Protocol):
+    """Plain files, which have a present but no past. Every method raises UnreadableError with the cause."""
+
+    @property
+    def may_be_a_table(self) -> bool:
+        """Whether they could be what is left of a Delta table."""
+
+    def look(self) -> tuple[dict[str, Any], datetime]:
+        """A manifest of their content and of how it is parsed, and when that last changed."""
+
+    def open(self, manifest: Mapping[str, Any]) -> tuple[Table, list[TextColumn]]:
+        """That content, if it is all still there, with the columns whose types are not known."""
+
+
 class Session(Protocol):
     """Raises UnreadableError for a damaged file, and EvaluationError for a query that cannot be run.
 
@@ -42,8 +58,13 @@ class Session(Protocol):
     def measure(self, table: Table, measures: Sequence["Measure"]) -> list[list["Partial"]]:
         """For each file, the state of each measure. The measures share a scan."""
 
-    def repeats(self, table: Table, repeats: "Repeats", versions: Sequence[Sequence[int]]) -> list["Repeated"]:
+    def repeats(self, table: Table, repeats: "Repeats", versions: Sequence[Sequence[int]]) -> list["Clashing"]:
         """One answer for each version, which is given as the places of its files in `table`."""
+
+    def overlaps(self, table: Table, overlaps: "Overlaps") -> "Clashing": ...
+
+    def query(self, table: Table, query: "Query") -> "Queried":
+        """Refuses a query that could write, read anything else, or give another answer next time."""
 
     def cells(
         self, table: Table, file: DataFile, rows: Sequence[int], columns: Sequence["Column"]
@@ -58,7 +79,12 @@ class Engine(Protocol):
     def session(self, seconds: float | None) -> AbstractContextManager[Session]:
         """Once `seconds` have passed, the session raises TimeLimitError."""
 
-    def read(self, table: Table, columns: Sequence["Column"]) -> "pa.RecordBatchReader": ...
+    def read(self, table: Table, columns: Sequence[tuple[str, "Tree"]]) -> "pa.RecordBatchReader": ...
+
+    def blamed(
+        self, table: Table, columns: Sequence[tuple[str, "Tree"]], blames: Sequence["Blame | Query"], reason: str
+    ) -> "pa.RecordBatchReader":
+        """The blamed rows, with one more column, named `reason`. A query's rows have its own columns."""
 
 
 class Cache(Protocol):
@@ -68,6 +94,9 @@ class Cache(Protocol):
 
     def save(self, entries: Mapping[str, Mapping[str, Any]]) -> None:
         """Adds to what each file already has."""
+
+    def folders(self) -> Sequence[Path]:
+        """Where disposable files may be found. New ones go into the last."""
 
     def read_only(self) -> "Cache": ...
 
@@ -88,12 +117,20 @@ class Ledger(Protocol):
     def version_at(self, dataset: str, generation: int, moment: datetime) -> Version | None:
         """The newest that was committed by then."""
 
+    def last_change(self, dataset: str, up_to: Position) -> Version | None:
+        """The newest of that generation that changed data."""
+
     def add_versions(self, versions: Sequence[Version]) -> None: ...
 
     def evaluations(self, dataset: str, first: Position, last: int) -> dict[int, list[Evaluation]]: ...
     def verdicts(self, keys: Collection[str]) -> dict[str, Verdict]: ...
     def add_evaluation(self, evaluation: Evaluation) -> None:
         """Also adds those of its verdicts that are new."""
+
+    def fact(self, key: str) -> dict[str, Any] | None: ...
+
+    def add_facts(self, facts: Mapping[str, Mapping[str, Any]]) -> None:
+        """What must outlast a version's files: manifests and surveys. A key always stands for the same fact."""
 
     def pointer(self, dataset: str) -> Move | None: ...
     def moves(self, dataset: str) -> list[Move]: ...

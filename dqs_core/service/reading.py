@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from dqs_core.domain.decision import State, decide
@@ -10,9 +11,11 @@ from dqs_core.domain.errors import EvaluationError, RefusedError, StoreError, Un
 from dqs_core.domain.gate import Move, Read, Standing
 from dqs_core.domain.schema import MissingColumnError, Schema, resolve
 from dqs_core.domain.snapshot import Snapshot
+from dqs_core.planning.cells import for_readers
 from dqs_core.planning.tree import Column
 from dqs_core.service.index import find_standing
-from dqs_core.service.observation import inspect, load_snapshot
+from dqs_core.service.observation import inspect
+from dqs_core.service.sources import load_snapshot, open_source
 from dqs_core.service.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -40,7 +43,8 @@ def read(
     if not allow_unsafe:
         _refuse_unsafe(standing)
     snapshot = _promoted_snapshot(workspace, standing, standing.pointer)
-    reader = workspace.engine().read(snapshot.table, _columns(snapshot.table.schema, columns))
+    typed = [(c.name, for_readers(c, standing.policy.timezone)) for c in _columns(snapshot.table.schema, columns)]
+    reader = workspace.engine().read(snapshot.table, typed)
     try:
         with workspace.store.writing(_PATIENCE_SECONDS) as ledger:
             ledger.add_read(Read(dataset, standing.pointer.position, consumer, workspace.now(), run_id))
@@ -67,9 +71,9 @@ def _refuse_unsafe(standing: Standing) -> None:
 def _promoted_snapshot(workspace: Workspace, standing: Standing, pointer: Move) -> Snapshot:
     """Only ever the content that was promoted, whatever now has its version number."""
     assert standing.promoted is not None
-    location = pointer.location if standing.replaced else standing.policy.location
+    policy = replace(standing.policy, location=pointer.location) if standing.replaced else standing.policy
     try:
-        snapshot = load_snapshot(workspace.open_source(location), standing.promoted.version)
+        snapshot = load_snapshot(open_source(workspace, standing.dataset, policy), standing.promoted.version)
         if snapshot.digest != pointer.snapshot:
             raise UnreadableError("its files were replaced after it was promoted")
     except UnreadableError as error:

@@ -13,7 +13,7 @@ from dqs_core.domain.retries import next_attempt
 from dqs_core.domain.snapshot import Position, Version
 from dqs_core.service.evaluation import Request, evaluate
 from dqs_core.service.gating import promote
-from dqs_core.service.index import history_of
+from dqs_core.service.index import history_of, recorded_standing
 from dqs_core.service.observation import Sighting, observe_all
 from dqs_core.service.ports import Ledger
 from dqs_core.service.workspace import Workspace
@@ -106,13 +106,26 @@ def reconcile(workspace: Workspace, datasets: Sequence[str], *, then_promote: bo
                 evaluate(workspace, sighting.standing, due, Request("reconciliation", with_samples=present))
                 judged[name] += [version.number for version in due]
                 if then_promote and not sighting.problem and (due or present):
-                    promote(workspace, name, up_to=sighting.latest.number)
+                    judged[name] += _advance(workspace, name, sighting.latest)
             except StoreError:
                 raise
             except DqsError as error:
                 problems[name] = str(error)
     after = survey(workspace, [name for name in datasets if judged[name] or then_promote])
     return [_summary(workspace, after.get(name, backlogs[name]), judged[name], problems.get(name)) for name in datasets]
+
+
+def _advance(workspace: Workspace, dataset: str, up_to: Version) -> list[int]:
+    """Runs the gate. Each promotion changes what the newer versions are compared with, so those are judged again."""
+    judged: list[int] = []
+    while promote(workspace, dataset, up_to=up_to.number).moved:
+        with workspace.store.reading() as ledger:
+            standing = recorded_standing(ledger, dataset)
+        if not (standing.to_judge_again or standing.promotable):
+            break
+        evaluate(workspace, standing, standing.to_judge_again, Request("reconciliation"))
+        judged += [version.number for version in standing.to_judge_again]
+    return judged
 
 
 def _summary(workspace: Workspace, backlog: Backlog, judged: list[int], problem: str | None) -> Reconciled:
@@ -136,7 +149,7 @@ def parents_first(workspace: Workspace, datasets: Sequence[str]) -> list[str]:
     def visit(name: str) -> None:
         if name not in seen:
             seen.add(name)
-            for assertion in definitions[name].dataset.assertions:
+            for assertion in definitions[name].dataset.named_assertions.values():
                 for parent in assertion.parents():
                     visit(parent)
             ordered.append(name)

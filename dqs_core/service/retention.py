@@ -7,7 +7,7 @@ from dqs_core.domain.gate import Standing
 from dqs_core.domain.probation import LOOKBACK
 from dqs_core.domain.quantities import show_duration
 from dqs_core.domain.snapshot import Retention
-from dqs_core.service.observation import load_snapshot
+from dqs_core.service.sources import load_snapshot, open_source
 from dqs_core.service.workspace import Workspace
 
 _FILES_SETTING = "delta.deletedFileRetentionDuration"
@@ -31,9 +31,15 @@ def lookback_at_risk(retention: Retention | None) -> Iterator[str]:
 def promoted_at_risk(workspace: Workspace, standing: Standing) -> Iterator[str]:
     """Speaks up once the table no longer holds every file of the promoted version."""
     promoted, latest = standing.promoted, standing.latest
-    if not promoted or not latest or standing.replaced or promoted.version == latest.version:
+    if (
+        not promoted
+        or not latest
+        or standing.replaced
+        or promoted.version == latest.version
+        or not latest.version.logged
+    ):
         return
-    source = workspace.open_source(standing.policy.location)
+    source = open_source(workspace, standing.dataset, standing.policy)
     try:
         old, new = load_snapshot(source, promoted.version), load_snapshot(source, latest.version)
         superseded_at = source.commit(old.number + 1).committed_at

@@ -2,13 +2,14 @@
 
 from typing import TYPE_CHECKING
 
-from dqs_core.domain.errors import UnreadableError, UsageError, suggest
+from dqs_core.domain.errors import UsageError, suggest
 from dqs_core.domain.gate import Standing
 from dqs_core.domain.policy import AssertionRevision, Policy, Revision, Rule
 from dqs_core.domain.probation import enforce, with_source_of
 from dqs_core.domain.snapshot import Version
 from dqs_core.service.index import refresh, refresh_with_children
 from dqs_core.service.ports import Ledger
+from dqs_core.service.sources import holds, open_source
 from dqs_core.service.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -47,8 +48,10 @@ def next_revision(
         same_table = _is_same_table(workspace, before.enforced, written, ledger.head(dataset.name))
         if _is_guarded(ledger, dataset.name):
             enforced = enforce(written, before.enforced, now, same_table=same_table)
-        elif not same_table and any(_is_guarded(ledger, child) for child in ledger.children(dataset.name)):
-            enforced = with_source_of(before.enforced, written)  # another parent could open the child's gate
+        elif any(_is_guarded(ledger, child) for child in ledger.children(dataset.name)):
+            enforced = with_source_of(
+                before.enforced, written, same_table=same_table
+            )  # another parent could open the child's gate
     return Revision(dataset.name, before.number + 1 if before else 1, definition.digest, now, written, enforced), edited
 
 
@@ -60,15 +63,8 @@ def _is_same_table(workspace: Workspace, before: Policy, written: Policy, head: 
     """A checkout may move or be copied with its tables, but the same relative path may also lead elsewhere."""
     if before.location == written.location or head is None:
         return True
-
-    def holds_head(location: str) -> bool:
-        try:
-            source = workspace.open_source(location)
-            return head.number in source.versions() and source.commit(head.number).id == head.commit_id
-        except UnreadableError:
-            return False
-
-    return before.source == written.source and holds_head(written.location)
+    moved = with_source_of(before, written, same_table=True)
+    return before.source == written.source and holds(open_source(workspace, head.dataset, moved), head)
 
 
 def coming_policy(workspace: Workspace, dataset: str) -> Policy:

@@ -4,10 +4,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from dqs_core.domain.errors import UsageError, suggest
-from dqs_core.service.ports import Cache, Engine, Progress, Source, Store
+from dqs_core.domain.policy import Policy
+from dqs_core.service.ports import Cache, Engine, Files, Progress, Source, Store
 
 if TYPE_CHECKING:
     from dqs_core.service.definition import Definition
@@ -15,19 +16,30 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Workspace:
-    """Definitions and the engine load on demand, since reading a state needs neither."""
+    """Definitions and the engine load on demand, since reading a state needs neither.
+
+    A draft has a scratch `store`, and draws on the facts in the `original`.
+    """
 
     definitions: Callable[[], Mapping[str, "Definition"]]
     store: Store
     cache: Cache
     engine: Callable[[], Engine]
-    open_source: Callable[[str], Source]
+    locate: Callable[[Policy, Cache], Source | Files]
     now: Callable[[], datetime]
     progress: Progress = lambda task, done, total: None
+    original: Store | None = None
 
     def pinned(self) -> "Workspace":
         """For one use case, which sees one set of definitions even if the files change meanwhile."""
         return replace(self, definitions=cache(self.definitions))
+
+    def recall(self, key: str) -> dict[str, Any] | None:
+        for store in filter(None, (self.store, self.original)):
+            with store.reading() as ledger:
+                if fact := ledger.fact(key):
+                    return fact
+        return None
 
     def definition(self, name: str) -> "Definition":
         definitions = self.definitions()

@@ -52,7 +52,7 @@ WIDEST = pa.array([Decimal("9" * 28 + "." + "9" * 10)] * 2, pa.decimal128(38, 10
         ([1.0, inf], "p50(x), max: 5", "fail", "Infinity"),
         ([1, 2, 3, 4], "p50(x), min: 2.5, max: 2.5", "pass", 2.5),
         (["9", "10"], "max(x), max: 9", "fail", 10),
-        (["9", "n/a"], "mean(x), min: 0", "fail", "NaN"),
+        (["9", "n/a"], "mean(x), min: 0", "fail", 9),
         (["b", "a"], "min(x), min: a", "pass", "a"),
         ([date(2026, 1, 2)], "max(x), min: 2026-01-03", "fail", "2026-01-02"),
         ([datetime(2026, 1, 2, tzinfo=UTC)], "min(x), min: 2026-01-02", "pass", "2026-01-02T00:00:00+00:00"),

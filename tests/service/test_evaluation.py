@@ -7,7 +7,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from dqs_core import UsageError
-from dqs_core.adapters.duckdb import connection, repeats, shortcuts
+from dqs_core.adapters.delta import DeltaSource
+from dqs_core.adapters.duckdb import clashes, connection, shortcuts
 from dqs_core.domain.errors import TimeLimitError
 from tests.support import digests, outcomes
 
@@ -102,7 +103,7 @@ def test_the_time_limit_stops_a_running_query():
 
 @pytest.mark.parametrize(("setting", "value"), [("HASHES_PER_PASS", 7), ("MAX_SUSPECTS", 1)])
 def test_each_route_to_repeated_keys_agrees(lake, monkeypatch, setting, value):
-    monkeypatch.setattr(repeats, setting, value)
+    monkeypatch.setattr(clashes, setting, value)
     unique, distinct = lake.judge({"x": [*range(30), 1, 1, 2, 3]}, "unique: x", "{metric: distinct_count(x), min: 0}")
     assert (unique.violations, distinct.value) == (7, 30)
 
@@ -140,11 +141,7 @@ def test_samples_are_masked_by_classification_before_they_are_kept(lake, classif
     lake.write({"x": ["Zoë.42@"], "y": ["secret"]})
     sample = lake.project.check("t").verdicts[0].failing_rows
     assert (sample and sample.rows) == rows
-    kept = repr(
-        lake.workspace.cache.load(
-            [file.key for file in lake.workspace.open_source(str(lake.path())).snapshot(0).table.files]
-        )
-    )
+    kept = repr(lake.workspace.cache.load([file.key for file in DeltaSource(str(lake.path())).snapshot(0).table.files]))
     assert (
         ("secret" in kept) == (b"secret" in (lake.home / "store.sqlite").read_bytes()) == (classification == "internal")
     )

@@ -27,6 +27,23 @@ ASSERTIONS = [
     "{expression: price / (id - 3) > 0, where: at >= as_of - INTERVAL 3 DAY}",
     "{freshness: at, max_age: 1d}",
     "{metric: row_count, min: 20}",
+    "primary_key: id",
+    "{forbidden_values: code, values: [dd]}",
+    "{forbidden_pattern: code, pattern: d}",
+    "{not_blank: code, markers: A}",
+    "{has_format: code, format: json}",
+    "not_in_future: at",
+    "{array_length: items, max: 2}",
+    "{outliers: ratio, max_z: 1.5}",
+    "{outliers: price, max_z: 1, by: [part, code]}",
+    "{no_overlaps: [id, price], per: code, by: part}",
+    "{no_gaps: at, since: 5d, by: part}",
+    "{schema: {id: long, price: floating}, drift: forbid}",
+    "row_count_change: 30%",
+    "{row_count_change: 2, by: code, where: at >= as_of - INTERVAL 3 DAY}",
+    "{reconciles: distinct_count(id), to: p, tolerance: 50%}",
+    "{sql: SELECT id FROM this ANTI JOIN p USING (id), uses: p}",
+    "{sql: 'SELECT sum(price) FROM (FROM t WHERE t.at > as_of() - INTERVAL 2 DAY LIMIT 5)', min: 100}",
     *(f"{{metric: {name}(ratio), min: 0}}" for name in ("sum", "mean", "stddev", "min", "max", "p50", "p99")),
     *(
         f"{{metric: {name}(price), max: 1, by: part}}"
@@ -49,6 +66,7 @@ def rows(chance, moment):
             "price": column(lambda: Decimal(chance.randrange(10_000)) / 100, pa.decimal128(12, 2)),
             "ratio": column(lambda: chance.uniform(-1, 1) * 10 ** chance.randint(-12, 18), pa.float64()),
             "at": column(lambda: moment - timedelta(hours=chance.randrange(100)), pa.timestamp("us", "UTC")),
+            "items": column(lambda: [1] * chance.randrange(4), pa.list_(pa.int64())),
             "part": [chance.randrange(2) for _ in range(size)],
         }
     )

@@ -2,14 +2,16 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from dqs_core.adapters.definitions.groups import Group, expand
+from dqs_core.adapters.definitions.own_code import KINDS_FILE, load_kinds
 from dqs_core.adapters.definitions.yaml_text import Node, read_documents
-from dqs_core.domain.assertions import Assertion, assertion_from
-from dqs_core.domain.dataset import Dataset, conflicts, too_many
+from dqs_core.domain.assertions import Assertion, Sql
+from dqs_core.domain.dataset import MAX_ASSERTIONS, Dataset, conflicts, flattened, too_many
 from dqs_core.domain.errors import DefinitionError, Problem
 from dqs_core.service.definition import Definition
 
@@ -18,9 +20,9 @@ def define(datasets: Sequence[Dataset]) -> dict[str, Definition]:
     """Definitions from Python objects."""
     if not all(isinstance(dataset, Dataset) for dataset in datasets):
         raise DefinitionError([Problem("`datasets` is a list of dqs_core.Dataset objects")])
-    drafts = [_Draft(dataset.name, dict(enumerate(dataset.assertions)), dataset) for dataset in datasets]
+    drafts = [_Draft(each.name, list(enumerate(flattened(each.assertions))), each) for each in datasets]
     for draft in drafts:
-        draft.report(too_many(list(draft.assertions)))
+        draft.report(too_many(draft.assertions))
     return _finish(drafts, Path.cwd())
 
 
@@ -36,9 +38,9 @@ class DefinitionFolder:
             remedy = "run `dqs init`, or name the folder in DQS_DEFINITIONS"
             raise DefinitionError([Problem(f"there is no folder of definitions at {self._folder}; {remedy}")])
         files = sorted(_definition_files(self._folder))
-        signature = [(path, _stamp(path)) for path in files]
+        signature = [(path, _stamp(path)) for path in [*files, f"{self._folder}/{KINDS_FILE}"]]
         if self._loaded is None or self._loaded[0] != signature:
-            self._loaded = (signature, _finish([draft for path in files for draft in _read(Path(path))], self._folder))
+            self._loaded = (signature, _finish(_load(self._folder / KINDS_FILE, files), self._folder))
         return self._loaded[1]
 
 
@@ -61,10 +63,13 @@ def _stamp(path: str) -> object:
 
 @dataclass
 class _Draft:
-    """As much of a dataset as could be built, so that its faults do not hide each other."""
+    """As much of a dataset as could be built, so that its faults do not hide each other.
+
+    Each of its `assertions` comes with the place of the entry that gave it.
+    """
 
     name: str | None = None
-    assertions: dict[int, Assertion] = field(default_factory=dict)
+    assertions: list[tuple[int, Assertion]] = field(default_factory=list)
     dataset: Dataset | None = None
     path: Path | None = None
     node: Node | None = None
@@ -82,6 +87,39 @@ class _Draft:
             self.problems.append(replace(problem, file=self.place, line=line))
 
 
+def _load(kinds: Path, files: Sequence[str]) -> list[_Draft]:
+    code = _Draft(path=kinds)
+    try:
+        load_kinds(kinds)
+    except DefinitionError as error:
+        code.report(error.problems)
+    drafts = [draft for path in files for draft in _read(Path(path))]
+    documents = [(draft, draft.node) for draft in drafts if draft.node]
+    groups: dict[str, Group] = {}
+    for draft, node in documents:
+        if _is_group(node):
+            _add_group(draft, node, groups)
+    for draft, node in documents:
+        if not _is_group(node):
+            _build(draft, node, groups)
+    return [code, *drafts]
+
+
+def _is_group(node: Node) -> bool:
+    return isinstance(node.value, dict) and "group" in node.value and "dataset" not in node.value
+
+
+def _add_group(draft: _Draft, node: Node, groups: dict[str, Group]) -> None:
+    entries = node.children["assertions"].children.values() if "assertions" in node.children else ()
+    try:
+        group = Group.of(node.value, [f"{draft.place}, line {entry.line}" for entry in entries])
+    except DefinitionError as error:
+        draft.report(error.problems)
+    else:
+        if groups.setdefault(group.name, group) is not group:
+            draft.report([Problem(f"the group {group.name} is defined twice; rename or remove one")], "group")
+
+
 def _read(path: Path) -> list[_Draft]:
     file = _Draft(path=path)
     try:
@@ -90,36 +128,47 @@ def _read(path: Path) -> list[_Draft]:
         file.report(error.problems)
         return [file]
     file.report(problems if documents else [Problem("the file is empty; define a dataset in it, or delete it", line=1)])
-    return [file, *(_build(path, node) for node in documents)]
+    return [file, *(_Draft(path=path, node=node) for node in documents)]
 
 
-def _build(path: Path, node: Node) -> _Draft:
-    draft = _Draft(path=path, node=node)
+def _build(draft: _Draft, node: Node, groups: Mapping[str, Group]) -> None:
     if not isinstance(node.value, dict):
         draft.report([Problem("a definition starts with `dataset: NAME` and `source: PATH`")])
-        return draft
+        return
     options: dict[str, Any] = dict(node.value)
     name, written = options.pop("dataset", None), options.pop("assertions", None) or []
     draft.name = name if isinstance(name, str) else None
     if not isinstance(written, list):
         draft.report([Problem("`assertions` is a list; start each with `- `")], "assertions")
         written = []
-    draft.report(excess := list(too_many(written)))
-    for place, document in enumerate([] if excess else written):
+    for place, entry in enumerate(written):
+        if max(len(written), len(draft.assertions)) > MAX_ASSERTIONS:
+            break
         try:
-            draft.assertions[place] = assertion_from(document)
+            draft.assertions += ((place, assertion) for assertion in expand(entry, groups))
         except DefinitionError as error:
             draft.report(error.problems, "assertions", place)
+    draft.report([*too_many(written), *too_many(draft.assertions)])
     if "name" in options or name is None:
         options.pop("name", None)
         draft.report([Problem("name the dataset with `dataset: NAME`", ("name",))])
     try:
         draft.dataset = Dataset(
-            "unnamed" if name is None else name, assertions=list(draft.assertions.values()), **options
+            "unnamed" if name is None else name, assertions=[each for _, each in draft.assertions], **options
         )
     except DefinitionError as error:
         draft.report(replace(p, path=("dataset",)) if p.path == ("name",) else p for p in error.problems)
-    return draft
+
+
+def _vet_queries(draft: _Draft) -> None:
+    for place, assertion in draft.assertions:
+        if isinstance(assertion, Sql):
+            from dqs_core.adapters.duckdb.vetting import vet  # most projects have no query, and DuckDB is slow to load
+
+            try:
+                vet(assertion.query, ["this", draft.name or "this", *assertion.parents()])
+            except ValueError as error:
+                draft.report([Problem(str(error))], "assertions", place)
 
 
 def _finish(drafts: Sequence[_Draft], root: Path) -> dict[str, Definition]:
@@ -128,6 +177,7 @@ def _finish(drafts: Sequence[_Draft], root: Path) -> dict[str, Definition]:
     first: dict[str, _Draft] = {}
     for draft in drafts:
         draft.report(conflicts(draft.assertions, names))
+        _vet_queries(draft)
         if draft.name and first.setdefault(draft.name, draft) is not draft:
             message = f"{draft.name} is also defined in {first[draft.name].place}; rename or remove one"
             draft.report([Problem(message)], "dataset")
@@ -143,5 +193,5 @@ def _locate(draft: _Draft, root: Path) -> Definition:
         path = Path(os.path.expanduser(source))  # noqa: PTH111 (pathlib's raises for an unknown user)
         location = os.path.normpath((draft.path.parent if draft.path else root) / path)
         source = os.path.normpath(source) if path.is_absolute() else os.path.relpath(location, root)
-    lines = tuple(draft.node.line_of(("assertions", place)) for place in draft.assertions) if draft.node else ()
+    lines = tuple(draft.node.line_of(("assertions", place)) for place, _ in draft.assertions) if draft.node else ()
     return Definition(draft.dataset, source, location, draft.place, lines)

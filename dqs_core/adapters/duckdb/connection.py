@@ -7,7 +7,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +30,8 @@ class Connection:
 
     def __init__(self, seconds: float | None, threads: int | None, memory_limit: str) -> None:
         self._deadline = None if seconds is None else time.monotonic() + seconds
+        self._limit, self._resources = "the dataset's", (threads, memory_limit)
+        self._others: list[Connection] = []
         self._names = map("registered_{}".format, itertools.count())
         self._spill = tempfile.mkdtemp(prefix="dqs-")
         chosen = {"memory_limit": memory_limit, "temp_directory": self._spill}
@@ -50,8 +52,22 @@ class Connection:
             )
         return self._cursors[thread]
 
+    @contextmanager
+    def apart(self, seconds: float) -> Iterator["Connection"]:
+        """A connection to a database of its own, which ends with this one, or after `seconds`."""
+        left = seconds if self._deadline is None else min(seconds, self._deadline - time.monotonic())
+        with closing(Connection(left, *self._resources)) as other:
+            other._limit = self._limit if left < seconds else "the assertion's"
+            self._others.append(other)
+            try:
+                yield other
+            finally:
+                self._others.remove(other)
+
     def cancel(self) -> None:
         self._deadline = 0
+        for other in list(self._others):
+            other.cancel()
         for cursor in list(self._cursors.values()):
             cursor.interrupt()
 
@@ -65,18 +81,27 @@ class Connection:
 
     def fetch(self, sql: str, *reading: Table) -> list[tuple[Any, ...]]:
         with self._running(reading):
-            return self._cursor.execute(sql).fetchall()
+            rows = self._cursor.execute(sql).fetchall()
+        _confirm(reading)
+        return rows
+
+    def schema_of(self, sql: str) -> Any:
+        with self._running(()):
+            return self._cursor.sql(sql).limit(0).to_arrow_table().schema
 
     def stream(self, sql: str, *reading: Table, batch_rows: int = 122_880) -> Iterator[Any]:
         """Arrow record batches."""
         with self._running(reading):
-            yield from self._cursor.sql(sql).to_arrow_reader(batch_rows)
+            for batch in self._cursor.sql(sql).to_arrow_reader(batch_rows):
+                _confirm(reading)
+                yield batch
+        _confirm(reading)
 
     @contextmanager
     def _running(self, reading: tuple[Table, ...]) -> Iterator[None]:
         if self._deadline is not None:
             if (left := self._deadline - time.monotonic()) <= 0:
-                raise _out_of_time()
+                raise self._out_of_time()
             self._cursor.execute(f"SET max_execution_time = {int(left * 1000) + 1}")
         try:
             yield
@@ -89,7 +114,8 @@ class Connection:
 
     def _diagnose(self, error: Exception, reading: tuple[Table, ...]) -> DqsError:
         if self._deadline is not None and time.monotonic() >= self._deadline:
-            return _out_of_time()
+            return self._out_of_time()
+        _confirm(reading)
         message = re.split(r"\n\s*\n|\nLINE ", str(error))[0].replace("\n", " ")[:400]
         if isinstance(error, duckdb.OutOfMemoryException):
             return EvaluationError("DuckDB ran out of memory; raise DQS_MEMORY_LIMIT")
@@ -100,6 +126,17 @@ class Connection:
                 return UnreadableError(f"the data file {name} is corrupt or gone ({message.replace(file.path, name)})")
         return EvaluationError(f"DuckDB could not run it: {message}")
 
+    def _out_of_time(self) -> TimeLimitError:
+        return TimeLimitError(f"the evaluation ran out of time; raise {self._limit} `time_limit`")
 
-def _out_of_time() -> TimeLimitError:
-    return TimeLimitError("the evaluation ran out of time; raise the dataset's `time_limit`")
+
+def _confirm(tables: tuple[Table, ...]) -> None:
+    for table in tables:
+        try:
+            for file in table.files:
+                if file.confirm:
+                    file.confirm()
+        except UnreadableError as error:
+            if table is tables[0]:
+                raise
+            raise EvaluationError(f"the other dataset cannot be read: {error}") from None

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from dqs_core.adapters.duckdb import scans
 from dqs_core.adapters.duckdb.connection import Connection
@@ -11,13 +11,11 @@ from dqs_core.adapters.duckdb.relation import ROW, Relation
 from dqs_core.adapters.duckdb.render import fetchable
 from dqs_core.domain.snapshot import DataFile, Table
 from dqs_core.domain.values import show
-from dqs_core.planning.measures import Measure, Partial, Repeated, Repeats
-from dqs_core.planning.tree import Column
+from dqs_core.planning.measures import Blame, Clashing, Measure, Overlaps, Partial, Queried, Query, Repeats
+from dqs_core.planning.tree import Column, Tree
 
 if TYPE_CHECKING:
     import pyarrow as pa
-
-_FILES_PER_READ = 200
 
 
 @dataclass(frozen=True)
@@ -30,32 +28,23 @@ class DuckDBEngine:
 
     @contextmanager
     def session(self, seconds: float | None) -> Iterator["_Session"]:
-        with closing(Connection(seconds, self.threads, self.memory_limit)) as connection:
+        with closing(self._connect(seconds)) as connection:
             yield _Session(connection)
 
-    def read(self, table: Table, columns: Sequence[Column]) -> "pa.RecordBatchReader":
-        import pyarrow as pa
+    def read(self, table: Table, columns: Sequence[tuple[str, Tree]]) -> "pa.RecordBatchReader":
+        from dqs_core.adapters.duckdb import streams
 
-        from dqs_core.adapters.arrow import arrow_type
+        return streams.read(self._connect, table, columns)
 
-        schema = pa.schema([(column.name, arrow_type(column.type)) for column in columns])
-        return pa.RecordBatchReader.from_batches(schema, self._batches(table, columns, schema))
+    def blamed(
+        self, table: Table, columns: Sequence[tuple[str, Tree]], blames: Sequence[Blame | Query], reason: str
+    ) -> "pa.RecordBatchReader":
+        from dqs_core.adapters.duckdb import streams
 
-    def _batches(self, table: Table, columns: Sequence[Column], schema: Any) -> Iterator[Any]:
-        import pyarrow as pa
+        return streams.blamed(self._connect, table, columns, blames, reason)
 
-        with closing(Connection(None, self.threads, self.memory_limit)) as connection:
-            connection.fetch("SET preserve_insertion_order = true")
-            for start in range(0, len(table.files), _FILES_PER_READ):
-                part = replace(table, files=table.files[start : start + _FILES_PER_READ])
-                relation = Relation(part, connection.register)
-                selected = ", ".join(map(relation.logical, columns))
-                for batch in connection.stream(f"SELECT {selected} FROM {relation.sql()}", part):
-                    arrays = [
-                        pa.nulls(len(batch)) if pa.types.is_null(field.type) else array.cast(field.type)
-                        for array, field in zip(batch.columns, schema, strict=True)
-                    ]
-                    yield pa.RecordBatch.from_arrays(arrays, schema=schema)
+    def _connect(self, seconds: float | None = None) -> Connection:
+        return Connection(seconds, self.threads, self.memory_limit)
 
 
 @dataclass(frozen=True)
@@ -68,10 +57,21 @@ class _Session:
     def measure(self, table: Table, measures: Sequence[Measure]) -> list[list[Partial]]:
         return scans.measure(self.connection, table, measures)
 
-    def repeats(self, table: Table, repeats: Repeats, versions: Sequence[Sequence[int]]) -> list[Repeated]:
-        from dqs_core.adapters.duckdb.repeats import find_repeats  # only keys need NumPy and Arrow
+    def repeats(self, table: Table, repeats: Repeats, versions: Sequence[Sequence[int]]) -> list[Clashing]:
+        from dqs_core.adapters.duckdb.clashes import find_repeats  # only keys need NumPy and Arrow
 
         return find_repeats(self.connection, table, repeats, versions)
+
+    def overlaps(self, table: Table, overlaps: Overlaps) -> Clashing:
+        from dqs_core.adapters.duckdb.clashes import find_overlaps
+
+        return find_overlaps(self.connection, table, overlaps)
+
+    def query(self, table: Table, query: Query) -> Queried:
+        from dqs_core.adapters.duckdb.queries import answer
+
+        with self.connection.apart(query.seconds) as connection:
+            return answer(connection, table, query)
 
     def cells(
         self, table: Table, file: DataFile, rows: Sequence[int], columns: Sequence[Column]

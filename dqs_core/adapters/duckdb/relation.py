@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from dqs_core.adapters.duckdb.render import (
+    as_text,
+    from_text,
     literal,
     quote,
     render,
@@ -16,7 +18,7 @@ from dqs_core.adapters.duckdb.render import (
 )
 from dqs_core.domain.schema import BOOLEAN, DataType, Field
 from dqs_core.domain.snapshot import Table
-from dqs_core.planning.tree import Column, Op, Tree, Value
+from dqs_core.planning.tree import Column, Op, PerGroup, Tree, Value
 
 FILE = "file_number"
 ROW = "row_number"
@@ -34,12 +36,15 @@ class Relation:
         self._aliases = {field.name: f"c{place}" for place, field in enumerate(table.schema)}
         self._used: dict[str, Field] = {}
         self._shared: dict[str, tuple[str, str]] = {}
+        self._joined: dict[str, tuple[str, str]] = {}
 
     def share(self, trees: Iterable[Tree]) -> None:
         """Computes once each value that the trees repeat. DuckDB does not do that across conditions."""
         seen, repeated = set(), {}
 
         def visit(tree: Tree) -> None:
+            if isinstance(tree, PerGroup):  # only conditions use one, and they are never shared
+                return
             if tree.key in seen and tree.type != BOOLEAN and (isinstance(tree, Op) or tree.type.is_temporal):
                 repeated[tree.key] = tree
             elif not isinstance(tree, Value):
@@ -55,6 +60,8 @@ class Relation:
     def plain(self, tree: Tree) -> str:
         if isinstance(tree, Value):
             return literal(tree.value, tree.type)
+        if isinstance(tree, PerGroup):
+            return self._per_group(tree)
         if tree.key in self._shared:
             return self._shared[tree.key][0]
         return self._plain_column(tree) if isinstance(tree, Column) else render(tree, self.plain)
@@ -65,11 +72,28 @@ class Relation:
     def aliased(self, prefix: str, trees: Iterable[Tree]) -> dict[str, str]:
         return {f"{prefix}{place}": self.plain(tree) for place, tree in enumerate(trees)}
 
-    def logical(self, column: Column) -> str:
-        """A column in its own type, with the names that the schema gives to nested fields."""
-        if column.steps[0].name in self._table.partition_columns:
-            return to_stored(self._plain_column(column), column.type)
-        return _renamed(self._stored_column(column), column.type)
+    def logical(self, tree: Tree) -> str:
+        """A value in its own type, with the names that the schema gives to nested fields."""
+        if not isinstance(tree, Column) or tree.steps[0].name in self._table.partition_columns:
+            return to_stored(self.plain(tree), tree.type)
+        return _renamed(self._stored_column(tree), tree.type)
+
+    def _per_group(self, tree: PerGroup) -> str:
+        if not (tree.groups and tree.values):
+            return literal(tree.values.get(()), tree.type)
+        if tree.key not in self._joined:
+            import pyarrow as pa
+
+            alias, types = f"j{len(self._joined)}", [*(group.type for group in tree.groups), tree.type]
+            columns = zip(*((*group, value) for group, value in tree.values.items()), strict=True)
+            texts = {
+                f"x{i}": pa.array([as_text(v, types[i]) for v in own], pa.string()) for i, own in enumerate(columns)
+            }
+            typed = {f"{alias}_{i}": from_text(f"x{i}", type) for i, type in enumerate(types)}
+            same = " AND ".join(f"{self.plain(g)} IS NOT DISTINCT FROM {alias}_{i}" for i, g in enumerate(tree.groups))
+            join = f"LEFT JOIN (SELECT {select_list(typed)} FROM {self._register(pa.table(texts))}) ON {same}"
+            self._joined[tree.key] = f"{alias}_{len(tree.groups)}", join
+        return self._joined[tree.key][0]
 
     def _plain_column(self, column: Column) -> str:
         top = column.steps[0]
@@ -97,6 +121,8 @@ class Relation:
             scan = f"(SELECT * FROM {scan} ANTI JOIN {deleted} USING ({FILE}, {ROW}))"
         for alias, value in self._shared.values():
             scan = f"(SELECT *, {value} AS {alias} FROM {scan})"
+        for _, join in self._joined.values():
+            scan = f"(SELECT * FROM {scan} {join})"
         return scan
 
     def _scan(self, fields: list[Field]) -> str:

@@ -38,6 +38,14 @@ _TEMPLATES = {
     "finds": "regexp_matches({0}, {1})",
     "same": "{0}",
     "total": "{0}",
+    "cell": "{0}",
+    "array_size": "len({0})",
+    "map_size": "CAST(cardinality({0}) AS BIGINT)",
+    # DuckDB's parser lets through trailing commas, NaN and infinities, so those are looked for outside strings.
+    "is_json": (
+        r"""(json_valid({0}) AND NOT regexp_matches(regexp_replace({0}, '"(?:[^"\\]|\\.)*"', '0', 'g'), """
+        r"""'(?i),\s*[\]}}]|nan|inf'))"""
+    ),
     "convert": "TRY_CAST({0} AS {type})",
     "truncate": "trunc({0})",
     "add": "TRY(CAST({0} + {1} AS {type}))",
@@ -122,8 +130,16 @@ def literal(value: Plain, type: DataType) -> str:
         return str(value).lower()
     if isinstance(value, int) and type.name != "decimal" and abs(value) >= 2**63:
         return str(value)
-    written = repr(value) if isinstance(value, float) else show(value, type if type.is_exact else schema.LONG)
+    written = as_text(value, type)
     return f"CAST({'NULL' if written is None else string(written)} AS {plain_type(type)})"
+
+
+def as_text(value: Plain, type: DataType) -> str | None:
+    return repr(value) if isinstance(value, float) else show(value, type if type.is_exact else schema.LONG)
+
+
+def from_text(sql: str, type: DataType) -> str:
+    return f"unhex({sql})" if type == schema.BINARY else f"CAST({sql} AS {plain_type(type)})"
 
 
 def fetchable(sql: str, type: DataType) -> str:
@@ -175,7 +191,12 @@ def _render_irregular(tree: Op, parts: list[str]) -> str:
             return f"(CASE {branches}{f' ELSE {parts[-1]}' if len(parts) % 2 else ''} END)"
         case "parse":
             admitted = f"CASE WHEN regexp_full_match({parts[0]}, {parts[1]}) THEN {parts[0]} END"
+            if tree.type == schema.TIMESTAMP:  # DuckDB wants seconds before an offset, and no space
+                admitted = rf"regexp_replace(regexp_replace({admitted}, ' ?(Z|UTC)$', 'Z'), ' ([+-])', '\1')"
+                admitted = rf"regexp_replace({admitted}, '^(.{{16}})([Z+-])', '\1:00\2')"
             return to_plain(f"TRY_CAST({admitted} AS {stored_type(tree.type)})", tree.type)
+        case "parse_time":
+            return f"epoch_us(try_strptime({parts[0]}, [{', '.join(parts[1:])}]))"
         case "unscaled":
             return _unscaled(parts[0], tree.arguments[0].type, "BIGINT" if tree.type == schema.LONG else "HUGEINT")
     raise AssertionError(f"DuckDB has no rendering of {tree.name}")

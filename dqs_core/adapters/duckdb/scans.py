@@ -37,14 +37,14 @@ def measure(connection: Connection, table: Table, measures: Sequence[Measure]) -
     columns = grouping | joined | {alias: sql for sql, alias in aliases.items()}
     rows = f"(SELECT {FILE}, {ROW}, {select_list(columns)} FROM {relation.sql()})"
     if shared.lookup:
-        rows += f" ANTI JOIN {_parent_keys(connection, shared.lookup)} USING ({', '.join(joined)})"
+        rows += f" ANTI JOIN {parent_keys(connection, shared.lookup)} USING ({', '.join(joined)})"
     aggregates = (_aggregate(each, aliases[sql]) for each, sql in zip(measures, inputs, strict=True))
     selected = ", ".join([FILE, *fetchable_groups(grouping, keys), *aggregates])
     query = f"SELECT {selected} FROM {rows} GROUP BY {', '.join([FILE, *grouping])}"
 
     states: list[list[Partial]] = [[{} for _ in measures] for _ in table.files]
     group_of, keeps_zero = group_reader(shared.groups), [each.aggregate in ("min", "max") for each in measures]
-    for file, *cells in connection.fetch(query, table):
+    for file, *cells in connection.fetch(query, table, *([shared.lookup.parent] if shared.lookup else [])):
         group = group_of(cells[: len(keys)])
         for state, cell, zero_counts in zip(states[file], cells[len(keys) :], keeps_zero, strict=True):
             if cell or (zero_counts and cell is not None):
@@ -85,7 +85,7 @@ def refuse_too_many_groups(connection: Connection, table: Table, groups: Sequenc
             raise too_many_groups()
 
 
-def _parent_keys(connection: Connection, lookup: Lookup) -> str:
+def parent_keys(connection: Connection, lookup: Lookup) -> str:
     parent = Relation(lookup.parent, connection.register)
     keys, scope = parent.aliased("k", lookup.parent_key), parent.test(lookup.parent_scope)
     try:

@@ -130,6 +130,11 @@ class SqlLedger:
         query = self._of(t.versions, dataset).where(c.generation == generation, c.committed_at <= moment)
         return self._first(Version, query.order_by(c.number.desc()))
 
+    def last_change(self, dataset: str, up_to: Position) -> Version | None:
+        earlier = _between(t.versions, dataset, Position(up_to.generation, 0), up_to.number)
+        query = select(t.versions).where(earlier, t.versions.c.changes_data)
+        return self._first(Version, query.order_by(t.versions.c.number.desc()))
+
     def add_versions(self, versions: Sequence[Version]) -> None:
         self._add(t.versions, (_row(version, t.versions) for version in versions))
 
@@ -142,7 +147,7 @@ class SqlLedger:
             compared = {parent: Position(*at) for parent, at in row.compared.items()}
             verdict = _verdict(row.body) if row.body else None
             results[row.evaluation_id].append(
-                Result(row.fingerprint, compared, row.historic, row.trigger, verdict, row.error)
+                Result(row.fingerprint, compared, row.historic, row.trigger, verdict, row.error, row.gone)
             )
         found = defaultdict(list)
         for row in self._execute(select(t.evaluations).where(wanted).order_by(t.evaluations.c.id)):
@@ -175,6 +180,13 @@ class SqlLedger:
                 for result in evaluation.results
             ),
         )
+
+    def fact(self, key: str) -> dict[str, Any] | None:
+        return self._keyed(t.facts.c.key, [key], t.facts.c.body).get(key)
+
+    def add_facts(self, facts: Mapping[str, Mapping[str, Any]]) -> None:
+        known = self._keyed(t.facts.c.key, facts, t.facts.c.key)
+        self._add(t.facts, ({"key": key, "body": body} for key, body in facts.items() if key not in known))
 
     def pointer(self, dataset: str) -> Move | None:
         return self._first(Move, self._of(t.moves, dataset).order_by(t.moves.c.sequence.desc()))

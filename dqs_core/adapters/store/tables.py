@@ -110,6 +110,7 @@ versions = Table(
     _required("changes_data", Boolean),
     Column("operation", Words),
     Column("author", Words),
+    _required("logged", Boolean),
 )
 verdicts = Table(
     "dqs_verdicts",
@@ -151,7 +152,9 @@ results = Table(
     _required("compared", Document),
     Column("verdict_key", Text, ForeignKey(verdicts.c.key)),
     Column("error", Words),
+    _required("gone", Boolean),
 )
+facts = Table("dqs_facts", metadata, _key("key", Text), _required("body", Document))
 moves = Table(
     "dqs_moves",
     metadata,
@@ -163,6 +166,7 @@ moves = Table(
     _required("location", Words),
     _required("moved_at", Moment),
     _required("guarded", Boolean),
+    _required("preceded_by", Document),
     Column("moved_by", Words),
     Column("reason", Words),
 )

@@ -1,24 +1,57 @@
 """The catalogue. Importing it registers every built-in kind."""
 
-from dqs_core.domain.assertions.base import KINDS, Assertion, CountingAssertion, RowAssertion, assertion_from
-from dqs_core.domain.assertions.keys import References, Unique
-from dqs_core.domain.assertions.metrics import Freshness, Metric
-from dqs_core.domain.assertions.rows import AcceptedValues, Expression, Length, Matches, NotNull, Range
+from dqs_core.domain.assertions.base import KINDS, Assertion, CountingAssertion, RowAssertion
+from dqs_core.domain.assertions.comparisons import Comparison, Reconciles, RowCountChange
+from dqs_core.domain.assertions.documents import assertion_from, assertions_from
+from dqs_core.domain.assertions.keys import NoOverlaps, PrimaryKey, References, Unique
+from dqs_core.domain.assertions.metrics import Freshness, Metric, NoGaps, Outliers
+from dqs_core.domain.assertions.own_kinds import kind, sql_name, sql_text
+from dqs_core.domain.assertions.query import Sql
+from dqs_core.domain.assertions.rows import (
+    AcceptedValues,
+    ArrayLength,
+    Expression,
+    ForbiddenValues,
+    NotInFuture,
+    NotNull,
+    Range,
+)
+from dqs_core.domain.assertions.structure import Schema
+from dqs_core.domain.assertions.text import ForbiddenPattern, HasFormat, Length, Matches, NotBlank
 
 __all__ = [
     "KINDS",
     "AcceptedValues",
+    "ArrayLength",
     "Assertion",
+    "Comparison",
     "CountingAssertion",
     "Expression",
+    "ForbiddenPattern",
+    "ForbiddenValues",
     "Freshness",
+    "HasFormat",
     "Length",
     "Matches",
     "Metric",
+    "NoGaps",
+    "NoOverlaps",
+    "NotBlank",
+    "NotInFuture",
     "NotNull",
+    "Outliers",
+    "PrimaryKey",
     "Range",
+    "Reconciles",
     "References",
     "RowAssertion",
+    "RowCountChange",
+    "Schema",
+    "Sql",
     "Unique",
     "assertion_from",
+    "assertions_from",
+    "kind",
+    "sql_name",
+    "sql_text",
 ]

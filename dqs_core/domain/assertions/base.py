@@ -2,13 +2,12 @@
 
 import dataclasses
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from typing import Any, ClassVar, Literal
 
 from dqs_core.domain.canonical import digest
-from dqs_core.domain.errors import DefinitionError, Problem, suggest
 from dqs_core.domain.options import (
     Allowance,
     ColumnNames,
@@ -26,7 +25,8 @@ from dqs_core.domain.syntax import Syntax, Word, call, meaning_of
 
 KINDS: dict[str, type["Assertion"]] = {}
 Dimension = Literal["completeness", "validity", "freshness", "uniqueness", "consistency"]
-_POLICY = ("name", "description", "owner", "tags", "dimension", "severity", "action")
+_POLICY = ("name", "description", "owner", "tags", "dimension", "severity", "action", "time_limit")
+_CONDITIONS = ("where", "parent_where")
 
 
 @dataclass(frozen=True)
@@ -74,17 +74,25 @@ class Assertion:
         """The datasets that this one is compared with."""
         return ()
 
+    def looks_back(self) -> bool:
+        """Whether it compares a version with an earlier one."""
+        return False
+
     def meaning(self) -> dict[str, Any]:
         """The options that can change the outcome. Defaults are left out, so new options change no hash."""
         options = {key: value for key, value in self.document.items() if key not in _POLICY}
-        return options | ({"where": meaning_of(parse_sql(self.where))} if self.where else {})
+        return options | {key: meaning_of(parse_sql(options[key])) for key in _CONDITIONS if key in options}
 
     def fingerprint(self, timezone: str) -> str:
         return digest({"timezone": timezone, "assertion": self.meaning()})
 
     def default_name(self) -> str:
+        return self.name_from(self.name_words())
+
+    def name_from(self, words: list[str]) -> str:
+        """A name of those words and the scope."""
         scope = ["where", self.where] if self.where else []
-        words = [*self.name_words(), *(["by", *listed(self.by)] if self.by else []), *scope]
+        words = [*words, *(["by", *listed(self.by)] if self.by else []), *scope]
         return re.sub(r"\W+", "_", " ".join(words)).strip("_")[:80].rstrip("_")
 
     def name_words(self) -> list[str]:
@@ -113,16 +121,17 @@ class CountingAssertion(Assertion):
     fail_above: Allowance = "0"
     nulls: Literal["skip", "fail"] = "skip"
 
+    @cached_property
     def tolerances(self) -> tuple[Tolerance | None, Tolerance]:
         warn = None if self.warn_above is None else Tolerance.parse(str(self.warn_above))
         return warn, Tolerance.parse(str(self.fail_above))
 
     def expectation(self) -> str:
-        borne = f" (fails above {self.fail_above})" if self.tolerances()[1].amount else ""
+        borne = f" (fails above {self.fail_above})" if self.tolerances[1].amount else ""
         return super().expectation() + (", with no NULL" if self.nulls == "fail" else "") + borne
 
     def meaning(self) -> dict[str, Any]:
-        exact = [t and [str(t.amount), t.relative] for t in self.tolerances()]
+        exact = [t and [str(t.amount), t.relative] for t in self.tolerances]
         return super().meaning() | dict(zip(("warn_above", "fail_above"), exact, strict=True))
 
 
@@ -170,20 +179,10 @@ class Bounded:
         return " and ".join(f"{operator} {text}" for operator, text in self.bounds())
 
 
-def assertion_from(document: Mapping[str, Any]) -> Assertion:
-    """Builds an assertion from its document form, whose first key is its kind."""
-    if not isinstance(document, Mapping) or not document:
-        raise DefinitionError([Problem("an assertion is a kind and its subject, such as `not_null: id`")])
-    (kind, subject), *options = document.items()
-    if kind not in KINDS:
-        later = next((key for key in document if key in KINDS), None)
-        remedy = f"put {later!r} first" if later else suggest(kind, KINDS)
-        raise DefinitionError([Problem(f"the first key, {kind!r}, is no kind of assertion; {remedy}", (kind,))])
-    if second := next((key for key, _ in options if key in KINDS), None):
-        raise DefinitionError([Problem(f"{second!r} is a second kind; start it with its own `-`", (second,))])
-    construct: Any = KINDS[kind]
-    known = {field.name for field in dataclasses.fields(construct)}
-    if blank := [key for key, value in options if value is None and key in known]:
-        raise DefinitionError(Problem(f"{key}: a value is missing; give one, or remove it", (key,)) for key in blank)
-    built: Assertion = construct(subject, **dict(options))
-    return built
+@dataclass(frozen=True)
+class Sized(Bounded):
+    def faults(self) -> Iterator[str]:
+        yield from super().faults()
+        for _, text in self.bounds():
+            if not re.fullmatch("[0-9]{1,18}", text):
+                yield f"a length cannot be {text!r}; write a whole number"

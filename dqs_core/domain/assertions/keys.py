@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterator
 from dataclasses import KW_ONLY
-from typing import Any
+from typing import Literal
 
 from dqs_core.domain.assertions.base import CountingAssertion
-from dqs_core.domain.options import ColumnNames, Condition, definition, listed, parse_sql
-from dqs_core.domain.syntax import meaning_of
+from dqs_core.domain.options import ColumnNames, Condition, definition, listed
 
 _TARGET = re.compile(r'([^"]+)\.(?:"(.+)"|([^."]+))', re.DOTALL)
 
@@ -31,6 +30,16 @@ class Unique(CountingAssertion):
 
     def claim(self) -> str:
         return f"{', '.join(listed(self.columns))} is unique"
+
+
+@definition
+class PrimaryKey(Unique):
+    """Every row has a whole key, and no two share it. Each row that lacks a part or shares its key is a violation."""
+
+    kind = "primary_key"
+
+    _: KW_ONLY
+    nulls: Literal["fail"] = "fail"
 
 
 @definition
@@ -69,6 +78,31 @@ class References(CountingAssertion):
         narrowed = f" (where {self.parent_where})" if self.parent_where else ""
         return f"{', '.join(listed(self.columns))} is in {', '.join(listed(self.to))}{narrowed}"
 
-    def meaning(self) -> dict[str, Any]:
-        narrowed = {"parent_where": meaning_of(parse_sql(self.parent_where))} if self.parent_where else {}
-        return super().meaning() | narrowed
+
+@definition
+class NoOverlaps(CountingAssertion):
+    """No two rows' ranges overlap. The subject is the column where a range starts and the one where it ends.
+
+    Ranges are compared among the rows that agree on `per`, which is `by` unless given. Every row that overlaps
+    another is a violation, and so is one that ends before it starts. One range may start where another ends,
+    unless `ends: inclusive`. A NULL end is open, and a row with a NULL start or key is skipped.
+    """
+
+    kind = "no_overlaps"
+    usual_dimension = "consistency"
+
+    columns: ColumnNames
+    _: KW_ONLY
+    per: ColumnNames = ()
+    ends: Literal["exclusive", "inclusive"] = "exclusive"
+
+    def faults(self) -> Iterator[str]:
+        if len(self.columns) != 2:
+            yield "name two columns, the start and the end, such as [valid_from, valid_to]"
+
+    def key(self) -> tuple[str, ...]:
+        return listed(self.per or self.by)
+
+    def claim(self) -> str:
+        within = f" within a {', '.join(listed(self.per))}" if self.per else ""
+        return f"ranges from {self.columns[0]} to {self.columns[1]} do not overlap{within}"

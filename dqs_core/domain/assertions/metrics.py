@@ -1,17 +1,20 @@
-"""Assertions about one number that describes the version, or each group in it."""
+"""Assertions that rest on a summary of the version, or of each group in it."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import KW_ONLY
-from datetime import timedelta
+from datetime import datetime, timedelta
+from fractions import Fraction
 from typing import Annotated, Any, Literal, NamedTuple
 
-from dqs_core.domain.assertions.base import Assertion, Bounded
+from dqs_core.domain.assertions.base import Assertion, Bounded, CountingAssertion
 from dqs_core.domain.errors import suggest
-from dqs_core.domain.options import ColumnName, Duration, checked_by, definition
+from dqs_core.domain.options import ColumnName, Constant, Count, Duration, checked_by, definition, one_of
 from dqs_core.domain.quantities import parse_duration, parse_number, parse_share
+from dqs_core.domain.values import to_micros
 
 _FUNCTIONS = ("null_rate", "distinct_count", "min", "max", "sum", "mean", "stddev")
+_PERIODS = ("hour", "day", "week", "month", "quarter", "year", "integer")
 
 
 class Statistic(NamedTuple):
@@ -46,7 +49,7 @@ class Metric(Bounded, Assertion):
     The statistics are `row_count`, and `null_rate`, `distinct_count`, `min`, `max`, `sum`, `mean`, `stddev`
     and `p1` to `p99` of a column. `null_rate` runs from 0 to 1, and its bounds may be percentages. `stddev`
     is the sample's, so it needs two values. Percentiles interpolate; the value shown is within 0.4%, and
-    the outcome is exact. A NaN makes every statistic but the counts NaN.
+    the outcome is exact. A NaN makes every statistic but the counts NaN, and text that is no number fails it.
     """
 
     kind = "metric"
@@ -101,3 +104,85 @@ class Freshness(Assertion):
 
     def meaning(self) -> dict[str, Any]:
         return super().meaning() | {"max_age": self.limit().total_seconds()}
+
+
+@definition
+class Outliers(CountingAssertion):
+    """No number is over `max_z` standard deviations from the mean of its version, or of its group.
+
+    The deviation is the sample's, and includes the outliers, so among n rows no z-score passes (n - 1) / √n: it
+    takes 11 rows to pass 3. NaN, infinities and text that is no number are violations, and stay out of the mean.
+    """
+
+    kind = "outliers"
+
+    column: ColumnName
+    _: KW_ONLY
+    max_z: Constant = "3"
+
+    def faults(self) -> Iterator[str]:
+        if self.limit() <= 0:
+            yield f"max_z cannot be {self.max_z!r}; write a number above 0"
+
+    def limit(self) -> Fraction:
+        return parse_number(str(self.max_z)) or Fraction(0)
+
+    def claim(self) -> str:
+        return f"{self.column} is within {self.max_z} standard deviations of its mean"
+
+    def meaning(self) -> dict[str, Any]:
+        return super().meaning() | {"max_z": str(self.limit())}
+
+
+@definition
+class NoGaps(Assertion):
+    """Every period has a row. The value is the number of periods without one, of which `max_missing` may be.
+
+    `every` is `hour`, `day`, `week`, `month`, `quarter`, `year`, or `integer` for numbered partitions. Days may
+    also be written like 20260131. `since` and `until` are each a date, time or number, or a duration before the
+    version's last data-changing commit, such as `30d`, and their own periods are included. Without them, the
+    first and the last value of each group are the ends, so only `until` notices that the newest day is missing.
+    """
+
+    kind = "no_gaps"
+    usual_dimension = "completeness"
+
+    column: ColumnName
+    _: KW_ONLY
+    every: Annotated[str, one_of("period", _PERIODS)] = "day"
+    since: Constant | None = None
+    until: Constant | None = None
+    max_missing: Count = 0
+
+    def faults(self) -> Iterator[str]:
+        try:
+            since, until = self.ends()
+        except ValueError:
+            example = (
+                "a whole number" if self.every == "integer" else "a date such as 2026-01-31, or a duration such as 30d"
+            )
+            yield f"`since` and `until` each take {example}"
+            return
+        if isinstance(since, int) and isinstance(until, int) and since > until:
+            yield "`since` is after `until`; swap them"
+
+    def ends(self) -> list[int | timedelta | None]:
+        """Each is a number, a wall-clock time in microseconds, or how long before the commit it is."""
+        return [None if text is None else self._end(str(text)) for text in (self.since, self.until)]
+
+    def _end(self, text: str) -> int | timedelta:
+        if self.every == "integer":
+            return int(text)
+        if re.fullmatch(r"\d{4}-\d\d-\d\d([T ][\d:]+)?", text):
+            return to_micros(datetime.fromisoformat(text))
+        return timedelta() if text in ("0d", "0h", "0s", "as_of") else parse_duration(text)
+
+    def claim(self) -> str:
+        since, until = (
+            f" {word} {text}{' before the commit' if isinstance(end, timedelta) and text != 'as_of' else ''}"
+            if text
+            else ""
+            for word, text, end in zip(("since", "until"), (self.since, self.until), self.ends(), strict=True)
+        )
+        borne = f", but for {self.max_missing:,}" if self.max_missing else ""
+        return f"{self.column} has every {self.every}{since}{until}{borne}"

@@ -1,30 +1,20 @@
-"""Assertions that judge each row by itself."""
+"""Assertions that judge each row by its values."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import KW_ONLY
-from typing import Annotated, Any
+from collections.abc import Iterator
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
 
-from pydantic import PlainValidator
-
-from dqs_core.domain.assertions.base import Bounded, RowAssertion
-from dqs_core.domain.options import ColumnName, Condition, Regex, Scalar, as_text, definition, parse_sql
+from dqs_core.domain.assertions.base import Bounded, RowAssertion, Sized
+from dqs_core.domain.options import ColumnName, Condition, Duration, Values, definition, parse_sql
+from dqs_core.domain.quantities import parse_duration
 from dqs_core.domain.syntax import Name, Syntax, Word, call, meaning_of, names_in
+from dqs_core.domain.values import MICROSECOND
 
 _OPERATOR_WORDS = {
     "<>": "ne", "!=": "ne", "<=": "le", ">=": "ge", "<": "lt", ">": "gt", "=": "eq",
     "+": "plus", "-": "minus", "*": "times", "/": "over", "%": "mod",
 }  # fmt: skip
-
-
-def _values(values: object) -> tuple[str | None, ...]:
-    if not isinstance(values, list | tuple | set | frozenset) or not set(map(type, values)) - {type(None)}:
-        raise ValueError("give a list of values, such as [EUR, GBP]")
-    ordered = values if isinstance(values, list | tuple) else sorted(values, key=str)
-    return tuple(None if value is None else as_text(value) for value in ordered)
-
-
-Values = Annotated[Sequence[Scalar | None], PlainValidator(_values)]
 
 
 @definition
@@ -61,71 +51,99 @@ class Range(Bounded, RowAssertion):
         return f"{self.column} {self.bounds_text()}"
 
 
-@definition
-class Length(Bounded, RowAssertion):
-    """The number of characters (Unicode code points) in each value lies within the bounds."""
-
-    kind = "length"
-
-    column: ColumnName
-
-    def faults(self) -> Iterator[str]:
-        yield from super().faults()
-        for _, text in self.bounds():
-            if not re.fullmatch("[0-9]{1,18}", text):
-                yield f"a length cannot be {text!r}; write a whole number"
-
-    def condition(self) -> Syntax:
-        return self.within(call("length", call("as_text", Name(self.column))))
-
-    def claim(self) -> str:
-        return f"length of {self.column} {self.bounds_text()}"
-
-
-@definition
-class AcceptedValues(RowAssertion):
-    """Each value is one of `values`, which are read in the column's type. Case matters."""
-
-    kind = "accepted_values"
-
+@dataclass(frozen=True)
+class _Listing(RowAssertion):
     column: ColumnName
     _: KW_ONLY
     values: Values
 
-    def faults(self) -> Iterator[str]:
-        if None in self.values and self.nulls == "fail":
-            yield "values lists null, which `nulls: fail` forbids; remove one of the two"
-
     def texts(self) -> list[str]:
         return list(dict.fromkeys(str(value) for value in self.values if value is not None))
 
-    def condition(self) -> Syntax:
+    def is_listed(self) -> Syntax:
         return call("in", Name(self.column), *map(Word, sorted(self.texts())))
 
-    def claim(self) -> str:
+    def some_values(self) -> str:
         texts = self.texts()
-        more = f" and {len(texts) - 8:,} more" if len(texts) > 8 else ""
-        return f"{self.column} is one of {', '.join(texts[:8])}{more}"
+        return ", ".join(texts[:8]) + (f" and {len(texts) - 8:,} more" if len(texts) > 8 else "")
 
     def meaning(self) -> dict[str, Any]:
         return super().meaning() | {"values": sorted(self.texts())}
 
 
 @definition
-class Matches(RowAssertion):
-    """The whole of each value matches the regular expression in `pattern`."""
+class AcceptedValues(_Listing):
+    """Each value is one of `values`, which are read in the column's type. Case matters."""
 
-    kind = "matches"
+    kind = "accepted_values"
+
+    def faults(self) -> Iterator[str]:
+        if None in self.values and self.nulls == "fail":
+            yield "values lists null, which `nulls: fail` forbids; remove one of the two"
+
+    def condition(self) -> Syntax:
+        return self.is_listed()
+
+    def claim(self) -> str:
+        return f"{self.column} is one of {self.some_values()}"
+
+
+@definition
+class ForbiddenValues(_Listing):
+    """No value is one of `values`, which are read in the column's type. Case matters."""
+
+    kind = "forbidden_values"
+
+    def faults(self) -> Iterator[str]:
+        if None in self.values:
+            yield "values lists null; write `nulls: fail` to forbid NULL, or 'null' in quotes for the word"
+
+    def condition(self) -> Syntax:
+        return call("not", self.is_listed())
+
+    def claim(self) -> str:
+        return f"{self.column} is none of {self.some_values()}"
+
+
+@definition
+class NotInFuture(RowAssertion):
+    """No date or time is later than the version's last data-changing commit, by more than `grace`.
+
+    A date counts from its midnight. Text is read as an ISO time, and is a violation if it is none.
+    """
+
+    kind = "not_in_future"
 
     column: ColumnName
     _: KW_ONLY
-    pattern: Regex
+    grace: Duration | None = None
+
+    def _grace_micros(self) -> int:
+        return parse_duration(str(self.grace)) // MICROSECOND if self.grace else 0
 
     def condition(self) -> Syntax:
-        return call("regexp_full_match", call("as_text", Name(self.column)), Word(self.pattern))
+        return call("<=", call("as_time", Name(self.column)), call("after_commit", Word(str(self._grace_micros()))))
 
     def claim(self) -> str:
-        return f"{self.column} matches {self.pattern}"
+        return f"{self.column} is not in the future" + (f" by over {self.grace}" if self.grace else "")
+
+    def meaning(self) -> dict[str, Any]:
+        return super().meaning() | {"grace": self._grace_micros()}
+
+
+@definition
+class ArrayLength(Sized, RowAssertion):
+    """The number of elements in each array, or of entries in each map, lies within the bounds."""
+
+    kind = "array_length"
+
+    column: ColumnName
+
+    def condition(self) -> Syntax:
+        return self.within(call("size", Name(self.column)))
+
+    def claim(self) -> str:
+        return f"number of elements in {self.column} {self.bounds_text()}"
 
 
 @definition

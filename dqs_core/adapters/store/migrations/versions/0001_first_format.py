@@ -23,14 +23,16 @@ _RECORDS = {
     "dqs_assertions": "dataset:text* name:text* revision:int* recorded_at:time fingerprint:text timezone:text "
     "document:text",
     "dqs_versions": "dataset:text* generation:int* number:bigint* commit_id:text? committed_at:time as_of:time "
-    "changes_data:bool operation:text? author:text?",
+    "changes_data:bool operation:text? author:text? logged:bool",
     "dqs_verdicts": "key:text* dataset:text version:bigint fingerprint:text outcome:text body:text",
     "dqs_evaluations": "id:serial* dataset:text generation:int number:bigint revision:int trigger:text "
     "started_at:time seconds:float engine:text? run_id:text? snapshot:text? rows:bigint? problem:text? "
     "stamp:text? table_id:text? complete:bool files_scanned:int",
-    "dqs_results": "evaluation_id:bigint* fingerprint:text* historic:bool* compared:text verdict_key:text? error:text?",
+    "dqs_results": "evaluation_id:bigint* fingerprint:text* historic:bool* compared:text verdict_key:text? "
+    "error:text? gone:bool",
+    "dqs_facts": "key:text* body:text",
     "dqs_moves": "dataset:text* sequence:int* kind:text generation:int number:bigint snapshot:text location:text "
-    "moved_at:time guarded:bool moved_by:text? reason:text?",
+    "moved_at:time guarded:bool preceded_by:text moved_by:text? reason:text?",
     "dqs_reads": "id:serial* dataset:text generation:int number:bigint consumer:text read_at:time run_id:text?",
 }
 _REPLACEABLE = {

@@ -1,0 +1,66 @@
+"""Runs hand-written queries, on a connection that can reach nothing but the files of the declared tables."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from dqs_core.adapters.duckdb.connection import Connection
+from dqs_core.adapters.duckdb.relation import Relation
+from dqs_core.adapters.duckdb.render import quote, string
+from dqs_core.adapters.duckdb.vetting import vet
+from dqs_core.domain.errors import EvaluationError
+from dqs_core.domain.samples import Sample
+from dqs_core.domain.snapshot import Table
+from dqs_core.planning.cells import typed_columns
+from dqs_core.planning.measures import SAMPLE_ROWS, Queried, Query
+
+_NUMBERS = ("INT", "DECIMAL", "FLOAT", "DOUBLE", "BIGNUM", '"NULL"')
+
+
+def answer(connection: Connection, table: Table, query: Query) -> Queried:
+    result, tables = _prepare(connection, table, query)
+    names, types = zip(*(row[:2] for row in connection.fetch(f"DESCRIBE {result}", *tables)), strict=True)
+    as_text = "CAST(COLUMNS(*) AS VARCHAR)"
+    if query.gives_number:
+        if len(types) != 1 or types[0].endswith("]") or not types[0].partition("(")[0].endswith(_NUMBERS):
+            raise EvaluationError(f"a query with bounds gives one number, not {', '.join(types)}; select only that")
+        found = connection.fetch(f"SELECT {as_text} FROM {result} LIMIT 2", *tables)
+        if len(found) > 1:
+            raise EvaluationError("a query with bounds gives one number, but this gives several rows; aggregate them")
+        return Queried(number=found[0][0] if found else None)
+    # Hashing every column makes DuckDB compute each, so that a query cannot pass by being pruned.
+    [(rows, _)] = connection.fetch(f"SELECT count(*), bit_xor(hash(*COLUMNS(*))) FROM {result}", *tables)
+    some = connection.fetch(f"SELECT {as_text} FROM {result} LIMIT {SAMPLE_ROWS}", *tables) if rows else []
+    return Queried(rows, Sample(names, tuple(some)) if some else None)
+
+
+def stream(connection: Connection, table: Table, query: Query) -> tuple[Any, Iterator[Any]]:
+    """The Arrow schema of the query's rows, and their batches."""
+    result, tables = _prepare(connection, table, query)
+    return connection.schema_of(f"FROM {result}"), connection.stream(f"FROM {result}", *tables)
+
+
+def _prepare(connection: Connection, table: Table, query: Query) -> tuple[str, list[Table]]:
+    """Makes a view of the query. The connection is of no other use afterwards."""
+    tables = {
+        name.casefold(): own for name, own in (dict.fromkeys(query.own_names, table) | dict(query.others)).items()
+    }
+    try:
+        vetted = vet(query.sql, tables)
+    except ValueError as error:
+        raise EvaluationError(str(error)) from None
+    for name, own in tables.items():
+        relation = Relation(own, connection.register)
+        selected = ", ".join(
+            f"{relation.logical(v)} AS {quote(n)}" for n, v in typed_columns(own.schema, query.timezone)
+        )
+        connection.fetch(f"CREATE TEMPORARY VIEW {quote(name)} AS SELECT {selected} FROM {relation.sql()}", own)
+    if query.as_of is not None:
+        connection.fetch(f"CREATE TEMPORARY MACRO as_of() AS make_timestamptz({query.as_of})")
+    paths = ", ".join(string(file.path) for own in tables.values() for file in own.files)
+    settings = {"TimeZone": string(query.timezone), "allowed_paths": f"[{paths}]", "enable_external_access": "false"}
+    if vetted.depends_on_order:
+        settings |= {"threads": "1", "preserve_insertion_order": "true"}
+    for setting, value in settings.items():
+        connection.fetch(f"SET {setting} = {value}")
+    connection.fetch(f'CREATE TEMPORARY VIEW "(result)" AS {query.sql}', *tables.values())
+    return '"(result)"', list(tables.values())

@@ -1,0 +1,90 @@
+"""Rows as Arrow streams: all of a version's, or those that an assertion blames."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import replace
+from typing import Any
+
+import pyarrow as pa
+
+from dqs_core.adapters.arrow import arrow_type
+from dqs_core.adapters.duckdb import queries
+from dqs_core.adapters.duckdb.clashes import clashing_rows
+from dqs_core.adapters.duckdb.connection import Connection
+from dqs_core.adapters.duckdb.relation import FILE, ROW, Relation, select_list
+from dqs_core.adapters.duckdb.scans import parent_keys
+from dqs_core.domain.snapshot import Table
+from dqs_core.planning.measures import Blame, Lookup, Query
+from dqs_core.planning.tree import Tree
+
+_FILES_PER_READ = 200
+Connect = Callable[[float | None], Connection]
+Columns = Sequence[tuple[str, Tree]]
+
+
+def read(connect: Connect, table: Table, columns: Columns) -> pa.RecordBatchReader:
+    def batches() -> Iterator[Any]:
+        with closing(connect(None)) as connection:
+            connection.fetch("SET preserve_insertion_order = true")
+            for start in range(0, len(table.files), _FILES_PER_READ):
+                part = replace(table, files=table.files[start : start + _FILES_PER_READ])
+                relation = Relation(part, connection.register)
+                selected = ", ".join(relation.logical(value) for _, value in columns)
+                yield from connection.stream(f"SELECT {selected} FROM {relation.sql()}", part)
+
+    return _reader(columns, batches())
+
+
+def blamed(
+    connect: Connect, table: Table, columns: Columns, blames: Sequence[Blame | Query], reason: str
+) -> pa.RecordBatchReader:
+    if isinstance(first := blames[0], Query):
+        return _queried(connect, table, first, reason)
+
+    def batches() -> Iterator[Any]:
+        with closing(connect(None)) as connection:
+            connection.fetch("SET preserve_insertion_order = true")
+            for blame in blames:
+                assert isinstance(blame, Blame)
+                parents = [blame.among.parent] if isinstance(blame.among, Lookup) else []
+                yield from connection.stream(_blamed_rows(connection, table, columns, blame), table, *parents)
+
+    return _reader([*columns, (reason, first.reason)], batches())
+
+
+def _blamed_rows(connection: Connection, table: Table, columns: Columns, blame: Blame) -> str:
+    relation, among = Relation(table, connection.register), blame.among
+    values = {f"v{place}": relation.logical(v) for place, v in enumerate([*(v for _, v in columns), blame.reason])}
+    key = relation.aliased("k", among.child_key if isinstance(among, Lookup) else ())
+    condition = relation.test(blame.rows)
+    rows = f"(SELECT {FILE}, {ROW}, {select_list(values | key)} FROM {relation.sql()} WHERE {condition})"
+    if isinstance(among, Lookup):
+        rows += f" ANTI JOIN {parent_keys(connection, among)} USING ({', '.join(key)})"
+    elif among:
+        rows += f" SEMI JOIN {clashing_rows(connection, table, among)} USING ({FILE}, {ROW})"
+    return f"SELECT {', '.join(values)} FROM {rows}"
+
+
+def _queried(connect: Connect, table: Table, query: Query, reason: str) -> pa.RecordBatchReader:
+    with closing(connect(query.seconds)) as connection:
+        schema = queries.stream(connection, table, query)[0].append(pa.field(reason, pa.string()))
+
+    def batches() -> Iterator[Any]:
+        with closing(connect(query.seconds)) as connection:
+            for batch in queries.stream(connection, table, query)[1]:
+                yield batch.append_column(reason, pa.repeat("the query gave this row", len(batch)))
+
+    return pa.RecordBatchReader.from_batches(schema, batches())
+
+
+def _reader(columns: Columns, batches: Iterable[Any]) -> pa.RecordBatchReader:
+    schema = pa.schema([(name, arrow_type(value.type)) for name, value in columns])
+
+    def conformed(batch: Any) -> Any:
+        arrays = [
+            pa.nulls(len(batch)) if pa.types.is_null(field.type) else array.cast(field.type)
+            for array, field in zip(batch.columns, schema, strict=True)
+        ]
+        return pa.RecordBatch.from_arrays(arrays, schema=schema)
+
+    return pa.RecordBatchReader.from_batches(schema, map(conformed, batches))

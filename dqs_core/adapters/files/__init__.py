@@ -1,0 +1,6 @@
+"""Parquet, CSV and JSON Lines files as sources."""
+
+from dqs_core.adapters.files.listing import are_plain_files
+from dqs_core.adapters.files.source import PlainFiles
+
+__all__ = ["PlainFiles", "are_plain_files"]

@@ -1,0 +1,86 @@
+"""Parquet copies of text files. They are part of the cache: disposable, and kept only while the text is there."""
+
+import json
+import os
+import uuid
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import pyarrow.parquet as pq
+
+from dqs_core.adapters.files.content import Stamp
+from dqs_core.adapters.files.csv_text import parse_csv
+from dqs_core.adapters.files.json_text import parse_json
+from dqs_core.adapters.files.schemas import NOTES, Part, read_footer
+from dqs_core.adapters.files.text import Parsed, reading_text
+from dqs_core.domain.canonical import digest
+from dqs_core.domain.errors import UnreadableError
+
+#: Raise this whenever a file could be parsed differently, so that old copies and their states are not used.
+_PARSER = 1
+_PARSERS = {"csv": parse_csv, "jsonl": parse_json}
+_SEAL = 315_619_200  # a finished copy is given this time, in 1980, so that one that was written to since is known
+
+
+def copies_of(
+    stamps: Mapping[str, Stamp],
+    manifest: Mapping[str, Any],
+    folders: Sequence[Path],
+    present: Callable[[], Mapping[str, str]],
+) -> dict[str, Part]:
+    """`present` gives the hashes of the files that the source holds now."""
+    how = digest([_PARSER, manifest["format"], manifest["parsing"]])[:16]
+    parts, made = {}, False
+    for name, stamp in stamps.items():
+        file_name = f"{_content_key(name, manifest['files'][name])}-{how}.parquet"
+        if not (part := next(filter(None, (_existing(folder / file_name) for folder in folders)), None)):
+            _convert(stamp, _PARSERS[manifest["format"]], manifest["parsing"], folders[-1] / file_name)
+            part, made = read_footer(folders[-1] / file_name, file_name), True
+        parts[name] = part
+    if made:
+        with suppress(OSError, UnreadableError):
+            wanted = {_content_key(*each) for files in (present(), manifest["files"]) for each in files.items()}
+            for copy in folders[-1].glob("*.parquet"):
+                if copy.name.partition("-")[0] not in wanted:
+                    copy.unlink()
+    return parts
+
+
+def _content_key(name: str, sha256: str) -> str:
+    return digest([name, sha256])[:32]
+
+
+def _existing(path: Path) -> Part | None:
+    with suppress(OSError, UnreadableError):
+        if path.stat().st_mtime == _SEAL:
+            return read_footer(path, path.name)
+    return None
+
+
+def _convert(
+    stamp: Stamp, parse: Callable[[Path, Mapping[str, Any]], Parsed], parsing: Mapping[str, Any], target: Path
+) -> None:
+    unfinished = target.with_name(f"{uuid.uuid4().hex}.tmp")
+    try:
+        with reading_text(stamp.path):
+            parsed = parse(stamp.path, parsing)
+        target.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        with pq.ParquetWriter(unfinished, parsed.schema) as writer:
+            for batch in _explained(stamp.path, parsed.batches):
+                writer.write_batch(batch)
+            writer.add_key_value_metadata({NOTES: json.dumps(parsed.notes())})
+        stamp.confirm()
+        os.utime(unfinished, (_SEAL, _SEAL))
+        unfinished.replace(target)
+    except OSError as error:
+        raise UnreadableError(f"{stamp.path.name} cannot be copied into the cache ({error}); check DQS_HOME") from None
+    finally:
+        with suppress(OSError):
+            unfinished.unlink()
+
+
+def _explained(path: Path, batches: Iterable[Any]) -> Iterator[Any]:
+    with reading_text(path):
+        yield from batches

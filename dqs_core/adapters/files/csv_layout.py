@@ -1,0 +1,126 @@
+"""Finds a CSV file's delimiter and header, from its first lines. Where two readings are likely, it asks."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from dqs_core.adapters.files.text import MalformedError
+
+_DELIMITERS = (",", ";", "\t", "|")
+_VALUE = re.compile(r"\s*[-+(]?[\d.,]*\d[-\d.,:/+ TZ)]*")
+_RULE = re.compile(r"\s*[-=_]{3,}[-=_+|\s]*")
+_NO_DELIMITER = "\x1f"
+
+Record = list[str]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """`start` counts the lines above the first row. A name is empty where the header leaves it so."""
+
+    delimiter: str
+    names: list[str]
+    start: int
+    spaced: bool = False
+    padded: bool = False
+
+
+def read_records(lines: Iterable[str], delimiter: str, *, spaced: bool = False) -> Any:
+    return csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=spaced)
+
+
+def is_blank(record: Record) -> bool:
+    return not "".join(record).strip()
+
+
+def is_rule(record: Record) -> bool:
+    """Such as the line of dashes that database clients put under a header."""
+    return all(_RULE.fullmatch(cell) for cell in record if cell.strip())
+
+
+def is_value(cell: str) -> bool:
+    return _VALUE.fullmatch(cell) is not None
+
+
+def find_layout(lines: Sequence[str], parsing: Mapping[str, Any]) -> Layout:
+    skipped, delimiter = parsing.get("skip_lines", 0), parsing.get("delimiter")
+    if lines and (hint := re.fullmatch(r'"?sep=(.)"?[\s,;]*', lines[0], re.IGNORECASE)):
+        skipped, delimiter = max(skipped, 1), delimiter or hint[1]
+    lines = lines[skipped:]
+    delimiter = delimiter or _find_delimiter(lines)
+    if "columns" in parsing:
+        return Layout(delimiter, list(parsing["columns"]), skipped)
+    records = list(_leading(lines, delimiter))
+    if not records:
+        raise MalformedError("is empty, without even a header; write it again")
+    end, header = records[0] if "skip_lines" in parsing else _find_header(records, skipped)
+    if (
+        end < len(lines)
+        and lines[end].strip()
+        and is_rule(lines[end].split(delimiter))
+        and not is_blank(lines[end].split(delimiter))
+    ):
+        end += 1
+    spaced = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:] if cell)
+    padded = header[-1] != header[-1].rstrip() and not all(cell.endswith(" ") for cell in header[:-1] or [""])
+    names = [cell.strip().strip("\ufeff") for cell in header]
+    return Layout(delimiter, [name.strip('"') if spaced else name for name in names], skipped + end, spaced, padded)
+
+
+def _leading(lines: Sequence[str], delimiter: str) -> Iterator[tuple[int, Record]]:
+    """The records that are not blank, each with the line that it ends on. The lines may stop in the middle of one."""
+    reader = csv.reader(lines, delimiter=delimiter)
+    with suppress(csv.Error):
+        for record in reader:
+            if not is_blank(record):
+                yield reader.line_num, record
+
+
+def _width(records: Iterable[Record]) -> int:
+    counts = Counter(map(len, records))
+    return max(counts, key=lambda width: (counts[width], width), default=1)
+
+
+def _find_delimiter(lines: Sequence[str]) -> str:
+    """The one that splits the most lines alike, and leaves the header free of numbers."""
+    scores = {}
+    for delimiter in _DELIMITERS:
+        records = [record for _, record in _leading(lines, delimiter)]
+        if (width := _width(record for record in records if len(record) > 1)) > 1:
+            alike = [record for record in records if len(record) == width]
+            if alike[0] is records[0] or (2 * len(alike) >= len(records) and not any(map(is_value, alike[0]))):
+                whole = not any('"' in cell for cell in alike[0])
+                scores[delimiter] = len(alike), whole, alike[0] is records[0]
+    best = [delimiter for delimiter, score in scores.items() if score == max(scores.values())]
+    if len(best) > 1:
+        raise MalformedError(f"can be split by {' or by '.join(map(repr, best))}; set `delimiter` under `parsing`")
+    return best[0] if best else _NO_DELIMITER
+
+
+def _find_header(records: list[tuple[int, Record]], skipped: int) -> tuple[int, Record]:
+    """Above it may stand a title, comments, and notes such as `Exported:,2026-01-31`."""
+    used = max(len(_filled(record)) for _, record in records if len(record) <= _width(r for _, r in records))
+    for place, (end, record) in enumerate(records):
+        filled, first = _filled(record), record[0].strip()
+        set_apart = place + 1 < len(records) and records[place + 1][0] > end + 1
+        if len(filled) >= used:
+            is_note = first.endswith(":") or (set_apart and any(map(is_value, filled)))
+        else:
+            is_note = first.endswith(":") or first.startswith("#") or set_apart or any(map(is_value, filled))
+            is_note |= filled == [record[0]] or (2 * len(filled) <= used and used > 2)
+        if not (is_note or is_rule(record)):
+            if place and 2 * sum(map(is_value, filled)) >= len(filled):
+                break
+            return end, record
+    raise MalformedError(
+        f"has no clear header: line {skipped + records[0][0]} looks like a title, and no later line like a header; "
+        "set `skip_lines` under `parsing` to the number of lines above the header, or name the `columns`"
+    )
+
+
+def _filled(record: Record) -> list[str]:
+    return [cell for cell in record if cell.strip()]

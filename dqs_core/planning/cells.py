@@ -1,0 +1,116 @@
+"""Columns of files without types. A cell is text, and is also the value that it spells, if it spells one.
+
+Whatever takes text sees the cell as it is written. Order and arithmetic see the value, and a cell without one cannot
+be computed. For equality such a cell is just its text, so that `N/A` can be listed, grouped and joined.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TypeGuard
+
+from dqs_core.domain import schema
+from dqs_core.domain.errors import EvaluationError
+from dqs_core.domain.quantities import parse_number
+from dqs_core.domain.schema import DataType, Schema, Spelling
+from dqs_core.domain.syntax import Word
+from dqs_core.planning import literals
+from dqs_core.planning.coercion import Operand, convert
+from dqs_core.planning.comparison import among, is_quantity
+from dqs_core.planning.spellings import read_spelled
+from dqs_core.planning.tree import Column, Op, Tree, any_of, op, test, text
+
+ANY_NUMBER = schema.decimal(38, 12)
+
+
+def value_of(column: Column, timezone: str, spelling: Spelling | None = None) -> Tree:
+    if (spelling := spelling or column.steps[-1].spelling) is None:
+        return column
+    if spelling.doubt:
+        raise EvaluationError(f"{column.name} is ambiguous: {spelling.doubt}")
+    value = read_spelled(column, spelling, timezone)
+    return op("cell", value.type, value, column, partial=not spelling.clean)
+
+
+def is_cell(operand: Operand) -> TypeGuard[Op]:
+    return isinstance(operand, Op) and operand.name == "cell"
+
+
+def as_written(operand: Tree) -> Tree:
+    return operand.arguments[1] if is_cell(operand) else operand
+
+
+def read_as(operand: Tree, type: DataType, timezone: str) -> Tree:
+    """A cell in a column of text takes the type that it is used as."""
+    if not (is_cell(operand) and operand.type == schema.STRING) or not (
+        type.is_numeric or type.is_temporal or type == schema.BOOLEAN
+    ):
+        return operand
+    column = operand.arguments[1]
+    assert isinstance(column, Column)
+    return value_of(column, timezone, Spelling(ANY_NUMBER if type.is_exact else type, clean=False))
+
+
+def aligned(operands: Sequence[Operand], timezone: str, *, ordered: bool = False) -> list[Operand]:
+    """Operands that are to meet, with their cells read to suit the others."""
+    trees = [operand for operand in operands if not isinstance(operand, Word)]
+    words = [operand for operand in operands if isinstance(operand, Word)]
+    if not any(map(is_cell, trees)):
+        return list(operands)
+    type = next((tree.type for tree in trees if tree.type not in (schema.STRING, schema.VOID)), schema.STRING)
+    if ordered and type == schema.STRING and any(re.match(r"\d{4}-\d\d-\d\d", word.text) for word in words):
+        type = schema.TIMESTAMP
+    meets_text = any(tree.type == schema.STRING and not is_cell(tree) for tree in trees)
+    if not ordered and (meets_text or not all(_spells(word, type) for word in words)):
+        return [operand if isinstance(operand, Word) else as_written(operand) for operand in operands]
+    return [operand if isinstance(operand, Word) else read_as(operand, type, timezone) for operand in operands]
+
+
+def cell_among(cell: Op, words: Sequence[Word], timezone: str) -> Tree:
+    by_text = among(as_written(cell), words, timezone)
+    values = [word for word in words if _spells(word, cell.type)]
+    if cell.type == schema.STRING or not values:
+        return by_text
+    return any_of(test("is_true", among(replace(cell, partial=False), values, timezone)), by_text)
+
+
+def _spells(word: Word, type: DataType) -> bool:
+    if type.is_numeric and parse_number(word.text) is not None:
+        return is_quantity(word.text)
+    try:
+        literals.read(word, type, "UTC")
+    except EvaluationError:
+        return False
+    return not type.is_numeric
+
+
+def identity_of(value: Tree) -> Tree:
+    """Equal for equal values, and NULL only for an empty cell."""
+    return _canonical_text(value) if is_cell(value) and value.partial else value
+
+
+def paired(one: Tree, other: Tree, timezone: str) -> list[Operand]:
+    """Two values that are tested for equality."""
+    if is_cell(one) and is_cell(other) and any(cell.partial or cell.type == schema.STRING for cell in (one, other)):
+        return [_canonical_text(one), _canonical_text(other)]
+    return aligned([one, other], timezone)
+
+
+def _canonical_text(cell: Op) -> Tree:
+    value, written = cell.arguments
+    if not (cell.type.is_exact or cell.type in (schema.DATE, schema.BOOLEAN)):
+        return written
+    shown = convert(value, schema.STRING, "UTC")
+    for needless in "0." if cell.type.scale else "":
+        shown = op("rtrim", schema.STRING, shown, text(needless))
+    return op("total", schema.STRING, op("coalesce", schema.STRING, shown, written), written)
+
+
+def typed_columns(fields: Schema, timezone: str) -> list[tuple[str, Tree]]:
+    return [(field.name, for_readers(Column((field,)), timezone)) for field in fields]
+
+
+def for_readers(column: Column, timezone: str) -> Tree:
+    """A column in which any cell spells no value stays text, so that nothing is lost."""
+    spelling = column.steps[-1].spelling
+    return value_of(column, timezone) if spelling and spelling.clean and not spelling.doubt else column

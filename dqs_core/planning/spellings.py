@@ -1,0 +1,92 @@
+"""Reads numbers, dates and booleans as people and spreadsheets write them."""
+
+import re
+from collections.abc import Sequence
+from functools import reduce
+
+from dqs_core.domain import schema
+from dqs_core.domain.parsing import COUNTED_DATES, DIRECTIVES
+from dqs_core.domain.patterns import portable
+from dqs_core.domain.quantities import NUMBER
+from dqs_core.domain.schema import DataType, Spelling
+from dqs_core.planning.coercion import convert
+from dqs_core.planning.tree import Tree, Value, only_if, op, test, text
+
+PADDING = " \t\u00a0"
+_SPACES = " \u00a0\u202f\u2009"
+_MINUS = "-\u2212"
+_GROUPING = {".": f",{_SPACES}'\u2019", ",": f".{_SPACES}'\u2019"}
+_CLOCKS = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p", ", %H:%M", ", %H:%M:%S", "T%H:%M:%S")
+
+
+def read_spelled(cell: Tree, spelling: Spelling, timezone: str) -> Tree:
+    """The value that the text stands for, and NULL where it stands for none."""
+    if spelling.type in (schema.STRING, schema.VOID):
+        return cell
+    if spelling.type.is_numeric:
+        return convert(numeral(cell, spelling.decimal_mark), spelling.type, timezone)
+    if spelling.date_format in COUNTED_DATES:
+        return convert(_counted(numeral(cell, spelling.decimal_mark), spelling.date_format), spelling.type, timezone)
+    if spelling.date_format:
+        formats = formats_of(spelling.date_format, spelling.type)
+        shaped = only_if(_matches(trimmed(cell), pattern_of(formats)), trimmed(cell))
+        return convert(op("parse_time", schema.TIMESTAMP_NTZ, shaped, *map(text, formats)), spelling.type, timezone)
+    if spelling.type in (schema.DATE, schema.BOOLEAN):  # a cast would take a time for its date, and miss `TrUe`
+        cell = only_if(_matches(trimmed(cell), "(?i)[0-9-]{10}|true|false"), op("lower", schema.STRING, cell))
+    return convert(trimmed(cell), spelling.type, timezone)
+
+
+def trimmed(cell: Tree) -> Tree:
+    return op("trim", schema.STRING, cell, text(PADDING))
+
+
+def numeral_pattern(mark: str | None) -> str:
+    """With a decimal mark, digits may be in groups, and a minus may follow them or be a pair of brackets."""
+    if mark is None:
+        return NUMBER
+    point = re.escape(mark)
+    grouped = [f"[1-9][0-9]{{0,2}}(?:{re.escape(separator)}[0-9]{{3}})+" for separator in _GROUPING[mark]]
+    in_lakhs = ["[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}"] if mark == "." else []
+    size = f"(?:(?:{'|'.join(['[0-9]+', *grouped, *in_lakhs])})(?:{point}[0-9]*)?|{point}[0-9]+)"
+    return rf"[{_MINUS}+]?{size}(?:[eE][+-]?[0-9]{{1,3}})?|{size}-|\({size}\)"
+
+
+def numeral(cell: Tree, mark: str | None) -> Tree:
+    """A number's text in the plain form, and NULL for any other text."""
+    written = trimmed(cell)
+    plain = written
+    if mark is not None:
+        sign = op(
+            "case", schema.STRING, test("finds", written, text(portable(rf"^[{_MINUS}(]|-$"))), text("-"), text("")
+        )
+        digits: Tree = op("trim", schema.STRING, written, text(f"{_MINUS}+()"))
+        swaps = [*((separator, "") for separator in _GROUPING[mark]), (mark, ".")]
+        plain = op("concat", schema.STRING, sign, reduce(_replaced, swaps, digits))
+    return only_if(_matches(written, numeral_pattern(mark)), plain)
+
+
+def _replaced(tree: Tree, swap: tuple[str, str]) -> Tree:
+    return op("replace", schema.STRING, tree, *map(text, swap))
+
+
+def formats_of(date_format: str, type: DataType) -> list[str]:
+    """A format without a time of day allows the usual ones."""
+    timeless = not re.search("%[HI]", date_format)
+    return [date_format + clock for clock in (_CLOCKS if timeless and type != schema.DATE else [""])]
+
+
+def pattern_of(formats: Sequence[str]) -> str:
+    """Engines' own parsers are lenient, each in its way, so only text of this shape is put to them."""
+    return "|".join(re.sub("%(.)|.", lambda m: DIRECTIVES[m[1]] if m[1] else re.escape(m[0]), f) for f in formats)
+
+
+def _counted(number: Tree, unit: str) -> Tree:
+    micros, zero = COUNTED_DATES[unit]
+    millis = op("multiply", schema.DOUBLE, convert(number, schema.DOUBLE, "UTC"), Value(micros / 1000, schema.DOUBLE))
+    whole = convert(op("round", schema.DOUBLE, millis, Value(0, schema.LONG)), schema.LONG, "UTC")
+    type = schema.TIMESTAMP_NTZ if unit == "excel" else schema.TIMESTAMP
+    return op("add", type, op("multiply", schema.LONG, whole, Value(1000, schema.LONG)), Value(zero, schema.LONG))
+
+
+def _matches(tree: Tree, pattern: str) -> Tree:
+    return test("matches", tree, text(portable(pattern)))

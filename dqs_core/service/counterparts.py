@@ -1,0 +1,99 @@
+"""Finds the versions that one is compared with: its parents', and its own predecessor."""
+
+from collections.abc import Collection
+from functools import lru_cache
+
+from dqs_core.domain.errors import EvaluationError, GoneError, UnreadableError
+from dqs_core.domain.gate import Standing
+from dqs_core.domain.policy import PREVIOUS
+from dqs_core.domain.samples import Exposure, exposure_of
+from dqs_core.domain.snapshot import Position, Snapshot, Version
+from dqs_core.service.index import find_standing
+from dqs_core.service.observation import observe_all
+from dqs_core.service.sources import load_snapshot, open_source
+from dqs_core.service.surveying import gone
+from dqs_core.service.workspace import Workspace
+
+
+class Counterparts:
+    def __init__(self, workspace: Workspace, standing: Standing, parents: Collection[str]) -> None:
+        others = sorted(set(parents) - {standing.dataset})
+        self._store, self._parents = workspace.store, observe_all(workspace, others) if others else {}
+        if others:
+            with self._store.reading() as ledger:  # looking at a parent may have changed what the gate compares
+                standing = find_standing(ledger, standing.dataset) or standing
+        self._standing = standing
+        standings = [standing, *(sighting.standing for sighting in self._parents.values())]
+        self._sources = {each.dataset: open_source(workspace, each.dataset, each.policy) for each in standings}
+        self._digests: dict[Version, str] = {}
+        self.load = lru_cache(maxsize=2 * len(standings))(self._load)
+
+    def note(self, version: Version, snapshot: Snapshot) -> None:
+        self._digests[version] = snapshot.digest
+
+    def exposure(self, name: str) -> Exposure:
+        return exposure_of(
+            (self._parents[name].standing if name in self._parents else self._standing).policy.classification
+        )
+
+    def of_gate(self, version: Version) -> dict[str, Position]:
+        return self._standing.compared_by_gate(version.position)
+
+    def in_history(self, name: str, version: Version) -> Position | None:
+        """A parent that did not exist yet is taken at its first version."""
+        if name == PREVIOUS:
+            return self._predecessor(version)
+        if name == version.dataset:
+            return version.position
+        latest = self._parents[name].standing.latest if name in self._parents else None
+        if latest is None:
+            return None
+        with self._store.reading() as ledger:
+            found = ledger.version_at(name, latest.version.generation, version.committed_at)
+        return found.position if found else Position(latest.version.generation, 0)
+
+    def _predecessor(self, version: Version) -> Position | None:
+        """An OPTIMIZE shares that of the commit whose rows it holds, so it clears nothing."""
+        with self._store.reading() as ledger:
+            change = ledger.last_change(version.dataset, version.position)
+            before = change and ledger.last_change(version.dataset, Position(change.generation, change.number - 1))
+        if before is None and change != version and self.reaches_the_start(version):
+            before = change
+        return before.position if before else None
+
+    def reaches_the_start(self, version: Version) -> bool:
+        with self._store.reading() as ledger:
+            return bool(ledger.versions(version.dataset, Position(version.generation, 0), 0))
+
+    def version(self, name: str, at: Position | None) -> Version:
+        if at is None:
+            cause = self._parents[name].problem if name in self._parents else "it is not defined"
+            raise EvaluationError(f"{name} cannot be read: {cause}")
+        with self._store.reading() as ledger:
+            found = ledger.versions(self._standing.dataset if name == PREVIOUS else name, at, at.number)
+        if not found:
+            raise GoneError(f"{name} version {at.number} cannot be read: its log no longer reaches back that far")
+        return found[0]
+
+    def snapshot(self, name: str, at: Position | None) -> Snapshot:
+        return self._explained(self.version(name, at))
+
+    def digest(self, version: Version) -> str:
+        """Of the version's snapshot, even if that can no longer be read."""
+        if not version.logged:
+            return str(version.commit_id)
+        if version not in self._digests:
+            with self._store.reading() as ledger:
+                judged = ledger.evaluations(version.dataset, version.position, version.number).get(version.number, [])
+            recorded = next((each.snapshot for each in reversed(judged) if each.snapshot), None)
+            self._digests[version] = recorded or self._explained(version).digest
+        return self._digests[version]
+
+    def _explained(self, version: Version) -> Snapshot:
+        try:
+            return self.load(version)
+        except UnreadableError as error:
+            raise gone(version, error) from None
+
+    def _load(self, version: Version) -> Snapshot:
+        return load_snapshot(self._sources[version.dataset], version)

@@ -1,0 +1,131 @@
+"""Opens a dataset's source. Plain files have no log, so the store keeps one for them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from dqs_core.domain.canonical import digest
+from dqs_core.domain.errors import EvaluationError, UnreadableError, suggest
+from dqs_core.domain.policy import Policy
+from dqs_core.domain.schema import Schema, Spelling, walk
+from dqs_core.domain.snapshot import Commit, Position, Snapshot, Table, TextColumn, Version
+from dqs_core.service.ports import Files, Source
+from dqs_core.service.workspace import Workspace
+
+
+def open_source(workspace: Workspace, dataset: str, policy: Policy) -> Source:
+    found = workspace.locate(policy, workspace.cache)
+    return NumberedFiles(workspace, dataset, found) if isinstance(found, Files) else found
+
+
+def load_snapshot(source: Source, version: Version) -> Snapshot:
+    """Raises UnreadableError if the table's version of that number is not the one on record."""
+    if isinstance(source, NumberedFiles):
+        if not version.logged:
+            return source.snapshot_of(version)
+    elif version.logged and version.number <= source.versions()[-1]:
+        snapshot = source.snapshot(version.number)
+        if None in (snapshot.commit_id, version.commit_id) or snapshot.commit_id == version.commit_id:
+            return snapshot
+    raise UnreadableError(f"the table was replaced after its version {version.number} was seen")
+
+
+def holds(source: Source, version: Version) -> bool:
+    """Whether this is the source that the version was seen in."""
+    try:
+        if isinstance(source, NumberedFiles):
+            return source.commit(source.versions()[-1]).id == version.commit_id
+        return version.number in source.versions() and source.commit(version.number).id == version.commit_id
+    except UnreadableError:
+        return False
+
+
+class NumberedFiles:
+    """The versions on record and, if the files now hold something else, one more."""
+
+    def __init__(self, workspace: Workspace, dataset: str, files: Files) -> None:
+        self._workspace, self._dataset, self._files = workspace, dataset, files
+
+    @cached_property
+    def _head(self) -> Version | None:
+        with self._workspace.store.reading() as ledger:
+            head = ledger.head(self._dataset)
+        if head and head.logged and self._files.may_be_a_table:
+            raise UnreadableError(
+                "it has lost its _delta_log, so it is no Delta table; restore that, or set `format` for plain files"
+            )
+        return None if head and head.logged else head
+
+    @cached_property
+    def _unseen(self) -> Commit | None:
+        head, (manifest, changed_at), now = self._head, self._files.look(), self._workspace.now()
+        if head and head.commit_id == digest(manifest):
+            return None
+        # After a deletion or an edit of `parsing`, no file is newer than the last version.
+        at = changed_at if changed_at <= now and (head is None or head.committed_at < changed_at) else now
+        return Commit(head.number + 1 if head else 0, digest(manifest), at, True, "CHANGE", manifest=manifest)
+
+    def versions(self) -> Sequence[int]:
+        return range((self._head.number + 1 if self._head else 0) + bool(self._unseen))
+
+    def commit(self, number: int) -> Commit:
+        if self._unseen and number == self._unseen.number:
+            return self._unseen
+        version = self._recorded(number)
+        manifest = self._workspace.recall(str(version.commit_id))
+        return Commit(number, version.commit_id, version.committed_at, True, version.operation, manifest=manifest)
+
+    def _recorded(self, number: int) -> Version:
+        assert self._head is not None
+        if number == self._head.number:
+            return self._head
+        with self._workspace.store.reading() as ledger:
+            return ledger.versions(self._dataset, Position(self._head.generation, number), number)[0]
+
+    def snapshot(self, number: int) -> Snapshot:
+        return self._snapshot(number, self.commit(number).manifest)
+
+    def snapshot_of(self, version: Version) -> Snapshot:
+        return self._snapshot(version.number, self._workspace.recall(str(version.commit_id)))
+
+    def _snapshot(self, number: int, manifest: dict[str, Any] | None) -> Snapshot:
+        assert manifest is not None, "a manifest is recorded with its version"
+        table, texts = self._files.open(manifest)
+        _check_names(table.schema, manifest["parsing"])
+        if texts:
+            table = replace(table, schema=_spelled(table.schema, self._infer(table, texts, manifest["parsing"])))
+        return Snapshot(number, digest(manifest), digest(manifest), table)
+
+    def _infer(self, table: Table, texts: Sequence[TextColumn], parsing: Mapping[str, Any]) -> dict[str, Spelling]:
+        from dqs_core.planning.inference import plan_inference  # reading a state needs no planner
+        from dqs_core.service.measuring import measure_one
+
+        inference = plan_inference(texts, parsing)
+        try:
+            with self._workspace.engine().session(None) as session:
+                return inference.read(measure_one(session, self._workspace.cache, table, inference.needs))
+        except EvaluationError as error:
+            raise UnreadableError(f"the types of its columns cannot be worked out: {error}") from None
+
+
+def _check_names(schema: Schema, parsing: Mapping[str, Any]) -> None:
+    """A misspelt name would leave its column to be guessed."""
+    columns = {path.casefold(): path for path, _ in walk(schema)}
+    for option in ("types", "date_format"):
+        for name in parsing[option] if isinstance(parsing.get(option), dict) else ():
+            if name.casefold() not in columns:
+                raise UnreadableError(
+                    f"`{option}` names {name!r}, which is no column; {suggest(name, columns.values())}"
+                )
+
+
+def _spelled(fields: Schema, spellings: Mapping[str, Spelling], prefix: str = "") -> Schema:
+    return tuple(
+        replace(
+            field, type=replace(field.type, fields=_spelled(field.type.fields, spellings, f"{prefix}{field.name}."))
+        )
+        if field.type.name == "struct"
+        else replace(field, spelling=spellings.get(prefix + field.name))
+        for field in fields
+    )

@@ -1,0 +1,65 @@
+"""Surveys of the versions that comparisons need. The store keeps them, so they outlast a VACUUM or an overwrite."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+
+from dqs_core.domain.assertions.comparisons import Side
+from dqs_core.domain.canonical import digest
+from dqs_core.domain.errors import GoneError, UnreadableError
+from dqs_core.domain.snapshot import Snapshot, Table, Version
+from dqs_core.planning.binder import Binder
+from dqs_core.planning.surveys import Survey, SurveyPlan, plan_survey
+from dqs_core.service.measuring import measure_one
+from dqs_core.service.ports import Session
+from dqs_core.service.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Subject:
+    """One side of a comparison, in the version whose snapshot has that digest."""
+
+    version: Version
+    snapshot: str
+    side: Side
+    timezone: str
+    as_of: datetime
+
+    @cached_property
+    def key(self) -> str:
+        side = self.side
+        reads_values = side.where or side.by or (side.statistic and side.statistic.column)
+        context = [self.timezone if reads_values else None, self.as_of.isoformat() if side.uses_as_of else None]
+        return digest(["survey", self.snapshot, side.meaning(), *context])
+
+    def plan(self, table: Table) -> SurveyPlan:
+        return plan_survey(self.side, Binder(table.schema, self.timezone, self.as_of))
+
+
+class Surveyor:
+    """`fresh` holds the surveys that the store does not have yet."""
+
+    def __init__(self, workspace: Workspace, load: Callable[[Version], Snapshot]) -> None:
+        self._workspace, self._load = workspace, load
+        self.fresh: dict[str, Survey] = {}
+
+    def known(self, subject: Subject) -> Survey | None:
+        return self.fresh.get(subject.key) or self._workspace.recall(subject.key)
+
+    def take(self, session: Session, subject: Subject) -> Survey:
+        if survey := self.known(subject):
+            return survey
+        try:
+            snapshot = self._load(subject.version)
+            if snapshot.digest != subject.snapshot:
+                raise UnreadableError("its files were replaced after it was judged")
+            plan = subject.plan(snapshot.table)
+            states = measure_one(session, self._workspace.cache, snapshot.table, plan.needs)
+        except UnreadableError as error:
+            raise gone(subject.version, error) from None
+        return self.fresh.setdefault(subject.key, plan.read(states))
+
+
+def gone(version: Version, cause: UnreadableError) -> GoneError:
+    return GoneError(f"{version.dataset} version {version.number} cannot be read: {cause}")
