@@ -63,6 +63,12 @@ class Lake:
         if at:
             self.date_last_commit(at, name)
 
+    def save(self, name, content):
+        """A plain file in the lake."""
+        (path := self.path(name)).parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
     def overwrite(self, data, name="t", **options):
         self.write(data, name, mode="overwrite", **options)
 

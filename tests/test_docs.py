@@ -34,15 +34,20 @@ def orders(lake, monkeypatch):
 @pytest.mark.parametrize("code", blocks("python"))
 def test_python_examples_run(orders, code):
     exec(code, names := {})
+    if "dqs_core.kind" in code:
+        (orders.quality / "kinds.py").write_text(code)
+        orders.define("{multiple_of: amount, step: 5, severity: critical}", name="orders")
+        orders.project.check("orders")
     if "defs" in names:
         dg.Definitions.validate_loadable(names["defs"])
         assert names["defs"].resolve_job_def("dqs_check_orders").execute_in_process().success
     assert orders.project.state("orders").state == "good"
 
 
-@pytest.mark.parametrize("text", [block for block in blocks("yaml") if block.values[0].startswith("dataset:")])
+@pytest.mark.parametrize("text", [block for block in blocks("yaml") if "dataset:" in block.values[0]])
 def test_definition_examples_pass(orders, text):
     (orders.quality / "orders.yaml").write_text(text)
+    orders.save("../drop/orders-1.csv", "order_id;amount;day;sku\n1;1.234;01/02/2026;1.10\n2;N/A;02/02/2026;2\n")
     assert orders.project.check("orders").state == "good"
 
 

@@ -1,9 +1,8 @@
 """Writes a stream of rows as CSV, Parquet or JSON Lines."""
 
 import json
-import math
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import date, time
 from decimal import Decimal
 from typing import IO, Any
@@ -15,6 +14,7 @@ import pyarrow.parquet as pq
 
 from dqs_core.domain.quantities import NUMBER
 
+_PLAIN = json.JSONEncoder(ensure_ascii=False, allow_nan=False)
 _FORMULA = "^([\t\r\n]|[\\s\u00a0]*[-=+@\uff1d\uff0b\uff0d\uff20])"
 
 
@@ -78,6 +78,8 @@ def _iso(column: Any) -> Any:
 
 def _json(value: Any) -> str:
     """Decimals keep every digit, and what JSON has no number for is text."""
+    with suppress(TypeError, ValueError):
+        return _PLAIN.encode(value)
     match value:
         case dict():
             return "{" + ", ".join(f"{_json(str(key))}: {_json(item)}" for key, item in value.items()) + "}"
@@ -85,11 +87,11 @@ def _json(value: Any) -> str:
             return "[" + ", ".join(map(_json, value)) + "]"
         case Decimal():
             return f"{value:f}"
-        case float() if not math.isfinite(value):
+        case float():
             return f'"{json.dumps(value)}"'
         case date() | time() | bytes():
             return _json(value.hex() if isinstance(value, bytes) else value.isoformat())
-    return json.dumps(value, ensure_ascii=False, default=str)
+    return _json(str(value))
 
 
 _WRITERS = {"csv": _csv, "parquet": _parquet, "jsonl": _json_lines}

@@ -51,8 +51,7 @@ class Binder:
     def _time_in(self, value: Tree) -> Tree:
         value = cells.read_as(value, schema.TIMESTAMP, self.timezone)
         if not (value.type.is_temporal or value.type in (schema.STRING, schema.VOID)):
-            remedy = "give its `date_format` under `parsing`" if cells.is_cell(value) else "choose another column"
-            raise EvaluationError(f"a date or a timestamp is needed, not {describe(value)}; {remedy}")
+            raise cells.no_time(value)
         return value if value.type.is_temporal else self.convert(value, schema.TIMESTAMP)
 
     def tree(self, syntax: Syntax) -> Tree:

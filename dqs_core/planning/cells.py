@@ -15,7 +15,7 @@ from dqs_core.domain.quantities import parse_number
 from dqs_core.domain.schema import DataType, Schema, Spelling
 from dqs_core.domain.syntax import Word
 from dqs_core.planning import literals
-from dqs_core.planning.coercion import Operand, convert
+from dqs_core.planning.coercion import Operand, convert, describe
 from dqs_core.planning.comparison import among, is_quantity
 from dqs_core.planning.spellings import read_spelled
 from dqs_core.planning.tree import Column, Op, Tree, any_of, op, test, text
@@ -58,12 +58,19 @@ def aligned(operands: Sequence[Operand], timezone: str, *, ordered: bool = False
     if not any(map(is_cell, trees)):
         return list(operands)
     type = next((tree.type for tree in trees if tree.type not in (schema.STRING, schema.VOID)), schema.STRING)
-    if ordered and type == schema.STRING and any(re.match(r"\d{4}-\d\d-\d\d", word.text) for word in words):
-        type = schema.TIMESTAMP
+    if ordered and any(re.match(r"\d{4}-\d\d-\d\d", word.text) for word in words):
+        if type.is_numeric:
+            raise no_time(trees[0])
+        type = schema.TIMESTAMP if type == schema.STRING else type
     meets_text = any(tree.type == schema.STRING and not is_cell(tree) for tree in trees)
     if not ordered and (meets_text or not all(_spells(word, type) for word in words)):
         return [operand if isinstance(operand, Word) else as_written(operand) for operand in operands]
     return [operand if isinstance(operand, Word) else read_as(operand, type, timezone) for operand in operands]
+
+
+def no_time(value: Tree) -> EvaluationError:
+    remedy = "if those count days or seconds, give its `date_format`" if is_cell(value) else "choose another column"
+    return EvaluationError(f"a date or a timestamp is needed, not {describe(value)}; {remedy}")
 
 
 def cell_among(cell: Op, words: Sequence[Word], timezone: str) -> Tree:

@@ -15,18 +15,6 @@ POSITIVE = "{range: x, min: 0, name: positive}"
 SIGNED = "--by ops --reason reviewed"
 
 
-@pytest.fixture
-def dqs(lake, monkeypatch):
-    monkeypatch.chdir(lake.root)
-
-    def run(line, exits=0):
-        result = CliRunner().invoke(app, line.split(), catch_exceptions=False)
-        assert result.exit_code == exits, result.output
-        return json.loads(result.stdout) if "--json" in line else result.output
-
-    return run
-
-
 def test_the_json_that_scripts_depend_on(lake, dqs):
     lake.define(POSITIVE, "{metric: max(x), max: 9, name: top}")
     lake.write({"x": [1]})

@@ -23,7 +23,7 @@ def sql(query, options=""):
         ("SELECT a.x, b.x FROM T a, this b", "", "fail", "9 violations in 3 rows"),
         ('SELECT x FROM this EXCEPT SELECT id FROM "raw.p"', ", uses: raw.p", "fail", "1 violation in 3 rows"),
         (
-            "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 4) FROM n WHERE i NOT IN (SELECT x FROM t)",
+            "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 4) FROM n EXCEPT FROM t",
             "",
             "fail",
             "1 violation",

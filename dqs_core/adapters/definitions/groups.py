@@ -54,7 +54,7 @@ class Group:
 
 def expand(entry: Any, groups: Mapping[str, Group], within: Sequence[str] = ()) -> list[Assertion]:
     """The assertions that one entry of a list stands for."""
-    if not isinstance(entry, Mapping) or next(iter(entry), None) != "include":
+    if not _is_include(entry):
         return assertions_from(entry)
     (_, name), *options = entry.items()
     if not isinstance(name, str) or name not in groups:
@@ -72,15 +72,19 @@ def expand(entry: Any, groups: Mapping[str, Group], within: Sequence[str] = ()) 
         try:
             assertions += expand(_filled(member, arguments), groups, [*within, name])
         except DefinitionError as error:
-            if within:  # going on could take exponentially long
-                raise
             problems += (Problem(f"in the group {name} ({place}): {problem.message}") for problem in error.problems)
+            if _is_include(member):  # going on could take exponentially long
+                break
         if excess := [Problem(problem.message) for problem in too_many(assertions)]:
             raise DefinitionError(excess)
     if problems:
         raise DefinitionError(problems)
     shared = {key: value for key, value in options if key in SHARED_OPTIONS}
     return with_shared_options(assertions, shared) if shared else assertions
+
+
+def _is_include(entry: Any) -> bool:
+    return isinstance(entry, Mapping) and next(iter(entry), None) == "include"
 
 
 def _check_arguments(group: Group, arguments: Mapping[str, Any]) -> None:

@@ -94,7 +94,8 @@ def _find_delimiter(lines: Sequence[str]) -> str:
             alike = [record for record in records if len(record) == width]
             if alike[0] is records[0] or (2 * len(alike) >= len(records) and not any(map(is_value, alike[0]))):
                 whole = not any('"' in cell for cell in alike[0])
-                scores[delimiter] = len(alike), whole, alike[0] is records[0]
+                misfits = len(records) - records.index(alike[0]) - len(alike)
+                scores[delimiter] = len(alike) - misfits, whole, alike[0] is records[0]
     best = [delimiter for delimiter, score in scores.items() if score == max(scores.values())]
     if len(best) > 1:
         raise MalformedError(f"can be split by {' or by '.join(map(repr, best))}; set `delimiter` under `parsing`")

@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 from dqs_core.adapters.files.csv_layout import Layout, Record, find_layout, is_blank, is_value, read_records
 from dqs_core.adapters.files.schemas import path_key
 from dqs_core.adapters.files.text import BATCH_CELLS, Examples, MalformedError, Parsed, encoding_of, open_text
+from dqs_core.domain.quantities import count_of
 
 _FIRST_LINES = 500
 _LONGEST_CELL = 2**28
@@ -118,7 +119,7 @@ def _fitted(row: Record, layout: Layout, line: int, parsing: Mapping[str, Any]) 
         remedy = "it may be cut off, or a note; complete it, or set `short_rows: pad` or `footer_rows` under `parsing`"
     else:
         return [*row, *[""] * width][:width]
-    raise MalformedError(f"has {len(row)} cells on line {line}, and {named} in its header; {remedy}")
+    raise MalformedError(f"has {count_of(len(row), 'cell')} on line {line}, and {named} in its header; {remedy}")
 
 
 def _refusing_a_total(rows: Iterator[Record], footer_rows: int | None) -> Iterator[Record]:
