@@ -10,11 +10,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dqs_core.domain.errors import UsageError, suggest
+from dqs_core.domain.policy import ENGINES
 from dqs_core.service import lookup
-from dqs_core.wiring import ENGINES, Location, open_workspace
+from dqs_core.wiring import Location, open_workspace
 
 if TYPE_CHECKING:
     import pyarrow as pa
+    from pyspark.sql import DataFrame, SparkSession
 
     from dqs_core.domain.dataset import Dataset
     from dqs_core.domain.errors import Problem
@@ -22,16 +24,22 @@ if TYPE_CHECKING:
     from dqs_core.domain.policy import AssertionRevision
     from dqs_core.service.approval import Probation
     from dqs_core.service.backfill import Backfill
+    from dqs_core.service.explaining import Explanation
     from dqs_core.service.gating import Promotion
     from dqs_core.service.history import History, Windows
     from dqs_core.service.preview import Plan
     from dqs_core.service.reconciliation import Reconciled
     from dqs_core.service.reports import Report
+    from dqs_core.service.spending import Costs
     from dqs_core.service.workspace import Workspace
 
 
 def open_project(
-    definitions: Location | Sequence[Dataset] | None = None, *, home: Location | None = None, store: str | None = None
+    definitions: Location | Sequence[Dataset] | None = None,
+    *,
+    home: Location | None = None,
+    store: str | None = None,
+    spark: SparkSession | None = None,
 ) -> Project:
     """Opens a project with the same settings as the `dqs` command. Nothing is read or created until it is used.
 
@@ -39,8 +47,9 @@ def open_project(
         definitions: A folder of YAML files, or Dataset objects. By default `DQS_DEFINITIONS`, or `quality`.
         home: The folder for the SQLite store and the cache. By default `DQS_HOME`, or `.dqs`.
         store: A SQLAlchemy URL of another store. By default `DQS_STORE`.
+        spark: The session for whatever needs Spark. By default the active one, or else a new one.
     """
-    return Project(open_workspace(definitions, home, store))
+    return Project(open_workspace(definitions, home, store, lambda: spark))
 
 
 class Project:
@@ -75,12 +84,11 @@ class Project:
         from dqs_core.service.checking import check, check_some, draft_of
         from dqs_core.service.evaluation import Request
 
-        if engine is not None and engine not in ENGINES:
-            raise UsageError(f"there is no engine {engine!r}; {suggest(engine, ENGINES)}")
+        request = Request("manual", engine=_known(engine))
         workspace = draft_of(self._workspace, dataset) if draft else self._workspace
         if assertions or tags:
-            return check_some(workspace, dataset, version, _listed(assertions), _listed(tags))
-        return check(workspace, dataset, version, Request("manual"))
+            return check_some(workspace, dataset, version, _listed(assertions), _listed(tags), request)
+        return check(workspace, dataset, version, request)
 
     def rows(self, dataset: str, assertion: str, version: int | None = None) -> pa.RecordBatchReader:
         """Streams every row that fails an assertion, unmasked, with its reason in the column `dqs_reason`.
@@ -118,12 +126,37 @@ class Project:
         Raises RefusedError if nothing is promoted or, without `allow_unsafe`, if the promoted version has been
         condemned or its table replaced. `consumer` is by default `DQS_CONSUMER`, or the running script's name.
         """
-        from dqs_core.service.reading import read
+        from dqs_core.service.reading import Reader, read
 
-        reader = consumer or os.environ.get("DQS_CONSUMER") or Path(sys.argv[0] if sys.argv else "").name.lstrip("-")
-        return read(
-            self._workspace, dataset, columns, reader if len(reader) > 1 else "python", allow_unsafe=allow_unsafe
+        return read(self._workspace, dataset, Reader(_consumer(consumer), columns, allow_unsafe=allow_unsafe))
+
+    def read_spark(
+        self,
+        dataset: str,
+        columns: Sequence[str] | None = None,
+        *,
+        consumer: str | None = None,
+        allow_unsafe: bool = False,
+    ) -> DataFrame:
+        """As `read`, but gives a Spark DataFrame, which stays on that version however long it is kept."""
+        from dqs_core.service.reading import Reader, read_frame
+
+        frame: DataFrame = read_frame(
+            self._workspace, dataset, Reader(_consumer(consumer), columns, allow_unsafe=allow_unsafe)
         )
+        return frame
+
+    def explain(self, dataset: str, version: int | None = None, *, engine: str | None = None) -> Explanation:
+        """The scans of a check, their SQL, and the files and bytes that each assertion would read. It runs nothing."""
+        from dqs_core.service.explaining import explain
+
+        return explain(self._workspace, dataset, version, _known(engine))
+
+    def cost(self, dataset: str, limit: int = 10) -> Costs:
+        """What the evaluations of the newest `limit` versions have cost."""
+        from dqs_core.service.spending import costs
+
+        return costs(self._workspace, dataset, limit)
 
     def lint(self) -> list[Problem]:
         """Raises DefinitionError for invalid definitions, and returns warnings about valid ones."""
@@ -141,6 +174,7 @@ class Project:
         since: date | None = None,
         until: date | None = None,
         assertions: Sequence[str] = (),
+        engine: str | None = None,
     ) -> Backfill:
         """Judges past versions by today's assertions, and skips what is done.
 
@@ -152,7 +186,7 @@ class Project:
         selection = Selection(
             versions, first, last, _moment(since, time.min), _moment(until, time.max), _listed(assertions)
         )
-        return backfill(self._workspace, dataset, selection)
+        return backfill(self._workspace, dataset, selection, engine=_known(engine))
 
     def reconcile(self, *datasets: str, promote: bool = False) -> list[Reconciled]:
         """Judges every version that lacks a verdict, by default of every dataset, and runs the gate if asked."""
@@ -217,6 +251,17 @@ class Project:
         from dqs_core.service.index import rebuild_index
 
         return rebuild_index(self._workspace)
+
+
+def _known(engine: str | None) -> str | None:
+    if engine is not None and engine not in ENGINES:
+        raise UsageError(f"there is no engine {engine!r}; {suggest(engine, ENGINES)}")
+    return engine
+
+
+def _consumer(given: str | None) -> str:
+    name = given or os.environ.get("DQS_CONSUMER") or Path(sys.argv[0] if sys.argv else "").name.lstrip("-")
+    return name if len(name) > 1 else "python"
 
 
 def _listed(names: Sequence[str]) -> Sequence[str]:

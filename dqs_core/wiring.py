@@ -4,23 +4,26 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from dqs_core.adapters.cache import FileCache
-from dqs_core.domain.errors import UsageError
-from dqs_core.domain.policy import Policy
+from dqs_core.domain.errors import UnreadableError, UsageError
+from dqs_core.domain.policy import CATALOG, Policy
 from dqs_core.domain.schema import Schema
-from dqs_core.service.ports import Cache, Engine, Files, Source
+from dqs_core.service.ports import Cache, EmbeddedEngine, Engine, Files, Source
 from dqs_core.service.workspace import Workspace
 
 if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
     from dqs_core.domain.dataset import Dataset
     from dqs_core.service.definition import Definition
 
 Location = str | os.PathLike[str]
-ENGINES = ("duckdb",)
+Definitions = Callable[[], Mapping[str, "Definition"]]
+FindSpark = Callable[..., "SparkSession"]
 
 
 def definitions_folder(chosen: Location | None = None) -> Path:
@@ -28,25 +31,39 @@ def definitions_folder(chosen: Location | None = None) -> Path:
 
 
 def open_workspace(
-    definitions: "Location | Sequence[Dataset] | None" = None, home: Location | None = None, store: str | None = None
+    definitions: "Location | Sequence[Dataset] | None" = None,
+    home: Location | None = None,
+    store: str | None = None,
+    spark: Callable[[], "SparkSession | None"] = lambda: None,
 ) -> Workspace:
-    from sqlalchemy import URL
-
-    from dqs_core.adapters.store.database import SqlStore, parse_url
+    from dqs_core.adapters.store.database import SqlStore, parse_url, sqlite_url
 
     folder = Path(home or os.environ.get("DQS_HOME") or ".dqs").absolute()
-    written = store or os.environ.get("DQS_STORE")
+    written, defined = store or os.environ.get("DQS_STORE"), _definitions(definitions)
+    find_spark = partial(_find_spark, spark, defined)
     return Workspace(
-        definitions=_definitions(definitions),
-        store=SqlStore(parse_url(written) if written else URL.create("sqlite", database=str(folder / "store.sqlite"))),
+        definitions=defined,
+        store=SqlStore(parse_url(written) if written else sqlite_url(folder / "store.sqlite")),
         cache=FileCache(folder / "cache.sqlite"),
-        engine=_engine,
-        locate=locate,
+        open_embedded=_duckdb,
+        open_spark=partial(_spark_engine, find_spark),
+        locate=partial(_locate, find_spark),
+        open_frame=partial(_frame, find_spark),
+        point_view=partial(_point_view, find_spark),
         now=lambda: datetime.now(UTC),
     )
 
 
-def _definitions(chosen: "Location | Sequence[Dataset] | None") -> Callable[[], Mapping[str, "Definition"]]:
+def schema_at(location: Path) -> Schema:
+    """The columns of a table or of files that no dataset names yet. It leaves nothing behind."""
+    from dqs_core.service.sources import open_source
+
+    workspace = open_workspace([], store="sqlite://")
+    source = open_source(replace(workspace, cache=workspace.cache.read_only()), "", Policy("", str(location)))
+    return source.snapshot(source.versions()[-1]).table.schema
+
+
+def _definitions(chosen: "Location | Sequence[Dataset] | None") -> Definitions:
     if chosen is not None and not isinstance(chosen, str | os.PathLike):
         from dqs_core.adapters.definitions import define
 
@@ -57,14 +74,14 @@ def _definitions(chosen: "Location | Sequence[Dataset] | None") -> Callable[[], 
 
 
 @lru_cache(maxsize=8)
-def _loader(folder: Path) -> Callable[[], Mapping[str, "Definition"]]:
+def _loader(folder: Path) -> Definitions:
     """Shared, so that a sensor does not parse unchanged files at every tick."""
     from dqs_core.adapters.definitions import DefinitionFolder
 
     return DefinitionFolder(folder)
 
 
-def _engine() -> Engine:
+def _duckdb(cache: Cache) -> EmbeddedEngine:
     from dqs_core.adapters.duckdb import DuckDBEngine
 
     written = os.environ.get("DQS_THREADS")
@@ -72,22 +89,55 @@ def _engine() -> Engine:
         raise UsageError(f"DQS_THREADS is {written!r}; set it to a whole number from 1, or unset it")
     threads = int(written) if written else None
     default_memory = f"{max(1280, 320 * (threads or os.cpu_count() or 1))}MiB"
-    return DuckDBEngine(threads, os.environ.get("DQS_MEMORY_LIMIT") or default_memory)
+    return DuckDBEngine(cache, threads, os.environ.get("DQS_MEMORY_LIMIT") or default_memory)
 
 
-def locate(policy: Policy, cache: Cache) -> Source | Files:
+def _find_spark(
+    given: Callable[[], "SparkSession | None"], definitions: Definitions, *, for_delta: bool = False
+) -> "SparkSession":
+    """A session starts only once, so it gets Delta's jars if anything in the project may want them."""
+    from dqs_core.adapters.spark.sessions import find_session
+
+    def with_delta() -> bool:
+        return for_delta or any(d.dataset.view or d.location.startswith(CATALOG) for d in definitions().values())
+
+    return find_session(given(), with_delta)
+
+
+def _spark_engine(find_spark: FindSpark) -> Engine:
+    from dqs_core.adapters.spark import SparkEngine
+
+    return SparkEngine(find_spark)
+
+
+def _locate(find_spark: FindSpark, policy: Policy, cache: Cache) -> Source | Files:
     from dqs_core.adapters.delta import DeltaSource
     from dqs_core.adapters.files import PlainFiles, are_plain_files
 
+    if policy.location.startswith(CATALOG):
+        return DeltaSource(partial(_look_up, find_spark, policy.location))
     if are_plain_files(policy.location, policy.format):
         return PlainFiles(policy.location, policy.format, policy.parsing, cache)
     return DeltaSource(policy.location)
 
 
-def schema_at(location: Path) -> Schema:
-    """The columns of a table or of files that no dataset names yet. It leaves nothing behind."""
-    from dqs_core.service.sources import open_source
+def _look_up(find_spark: FindSpark, source: str) -> str:
+    from dqs_core.adapters.spark.tables import location_of
 
-    workspace = open_workspace([], store="sqlite://")
-    source = open_source(replace(workspace, cache=workspace.cache.read_only()), "", Policy("", str(location)))
-    return source.snapshot(source.versions()[-1]).table.schema
+    try:
+        return location_of(find_spark(for_delta=True), source)
+    except UsageError as error:  # which must not stop the sweep of other tables
+        raise UnreadableError(str(error)) from None
+
+
+def _frame(find_spark: FindSpark, policy: Policy, content: Any) -> Any:
+    from dqs_core.adapters.spark.tables import frame_of
+
+    spark = find_spark(for_delta=isinstance(content, int))
+    return frame_of(spark, policy.location, content) if isinstance(content, int) else spark.createDataFrame(content)
+
+
+def _point_view(find_spark: FindSpark, policy: Policy, target: int | str) -> None:
+    from dqs_core.adapters.spark.tables import point_view
+
+    point_view(find_spark(for_delta=True), str(policy.view), policy.location, target)

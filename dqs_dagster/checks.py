@@ -10,6 +10,7 @@ from dqs_core.domain.assertions import Assertion
 from dqs_core.service.checking import check
 from dqs_core.service.evaluation import Request
 from dqs_core.service.observation import observe
+from dqs_core.service.spending import spending_in_run
 from dqs_core.service.workspace import Workspace
 from dqs_dagster import tags
 from dqs_dagster.materializations import Materializations
@@ -32,8 +33,12 @@ def build_checks(guarded: Guarded) -> dg.AssetChecksDefinition:
         workspace, started = workspace_of(dqs), time.monotonic()
         with as_failure():
             version, materialization, trigger = _subject(context, workspace, guarded)
-            report = check(workspace, guarded.name, version, Request(trigger, context.run.run_id), as_candidate=True)
-        for evaluation in evaluations(guarded, report, materialization, time.monotonic() - started):
+            request = Request(
+                trigger, context.run.run_id, producer_seconds=_step_seconds(context.instance, materialization)
+            )
+            report = check(workspace, guarded.name, version, request, as_candidate=True)
+            spent = spending_in_run(workspace, guarded.name, report.version, context.run.run_id)
+        for evaluation in evaluations(guarded, report, materialization, time.monotonic() - started, spent):
             if evaluation.asset_check_key in context.selected_asset_check_keys:
                 # The publishing step waits for the summary's output.
                 yield dg.Output(
@@ -45,6 +50,16 @@ def build_checks(guarded: Guarded) -> dg.AssetChecksDefinition:
                 yield evaluation
 
     return judge
+
+
+def _step_seconds(instance: dg.DagsterInstance, materialization: dg.EventLogRecord | None) -> float | None:
+    """How long the step took that made the materialization, if a step did."""
+    if not (materialization and materialization.run_id and (step := materialization.event_log_entry.step_key)):
+        return None
+    for stats in instance.get_run_step_stats(materialization.run_id, [step]):
+        if stats.start_time:
+            return (stats.end_time or materialization.timestamp) - stats.start_time
+    return None
 
 
 def _describe(assertion: Assertion) -> str:

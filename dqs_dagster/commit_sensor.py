@@ -10,6 +10,7 @@ from dqs_core.domain.gate import Standing
 from dqs_core.domain.snapshot import Position, Version
 from dqs_core.service.index import candidates
 from dqs_core.service.observation import Sighting, observe_all
+from dqs_core.service.views import view_is_behind, wanted_view
 from dqs_core.service.workspace import Workspace
 from dqs_dagster import tags
 from dqs_dagster.gate import shows
@@ -41,7 +42,9 @@ def notice_commits(
         # The pointer also moves outside Dagster: by `dqs promote`, a rollback or reconciliation.
         pointer, idle = sighting.standing.pointer, guarded.name not in busy and len(tick.requests) == asked
         if pointer and idle and not shows(published.get(guarded.published.key), pointer):
-            tick.mirror(guarded, pointer.sequence)
+            tick.mirror(guarded, str(pointer.sequence))
+        elif idle and view_is_behind(workspace, sighting.standing):
+            tick.mirror(guarded, wanted_view(sighting.standing)[:12])
     return dg.SensorResult(
         run_requests=tick.requests,
         skip_reason=None if tick.requests else "No table has a new version.",
@@ -114,8 +117,8 @@ class _Tick:
         judged = not dossier.lacks_verdict(standing.policy.rules)
         return judged and shown and (passed_by or not decide(standing.policy, dossier).eligible)
 
-    def mirror(self, guarded: Guarded, move: int) -> None:
-        if self.cursor.may_ask(guarded.name, "mirror", str(move)):
+    def mirror(self, guarded: Guarded, occasion: str) -> None:
+        if self.cursor.may_ask(guarded.name, "mirror", occasion):
             request = dg.RunRequest(
                 job_name=guarded.check_job, asset_selection=[guarded.published.key], asset_check_keys=[]
             )

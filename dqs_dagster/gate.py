@@ -9,6 +9,7 @@ from dqs_core.domain.gate import Move
 from dqs_core.domain.score import rounded
 from dqs_core.service.gating import promote
 from dqs_core.service.index import find_standing
+from dqs_core.service.views import update_view
 from dqs_dagster.internals import checks_in_run
 from dqs_dagster.materializations import VERSION_KEY
 from dqs_dagster.resource import IO_MANAGER_KEY, DqsResource, as_failure, workspace_of
@@ -26,8 +27,11 @@ def build_published(guarded: Guarded) -> dg.AssetsDefinition:
             if (judged := _judged_in_this_run(context, guarded)) is not None:
                 promotion = promote(workspace, guarded.name, up_to=judged)
                 context.log.info("; ".join(promotion.reasons))
-                for warning in promotion.warnings:
-                    context.log.warning(warning)
+                warnings = promotion.warnings
+            else:
+                warnings = tuple(update_view(workspace, guarded.name))
+            for warning in warnings:
+                context.log.warning(warning)
             with workspace.store.reading() as ledger:
                 standing = find_standing(ledger, guarded.name)
         last = context.instance.get_latest_materialization_event(spec.key)

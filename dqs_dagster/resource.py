@@ -2,17 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import dagster as dg
 
 from dqs_core import Dataset, DqsError, Project, StoreError
-from dqs_core.service.reading import read
+from dqs_core.service.reading import Reader, read, read_frame
 from dqs_core.service.workspace import Workspace
 from dqs_core.wiring import open_workspace
 
 if TYPE_CHECKING:
     import pyarrow as pa
+    from pyspark.sql import DataFrame
 
 RESOURCE_KEY = "dqs"
 IO_MANAGER_KEY = "dqs_io_manager"
@@ -35,6 +37,7 @@ class DqsResource(dg.ConfigurableResource):  # type: ignore[type-arg]
         home: The folder for the SQLite store and the cache.
         store: A SQLAlchemy URL of another store. Give it as `dg.EnvVar` if it holds a password.
         datasets: Definitions written in Python, instead of a folder.
+        spark: A SparkSession, or dagster-pyspark's resource. By default the active session, or else a new one.
 
     Example:
         .. code-block:: python
@@ -49,6 +52,7 @@ class DqsResource(dg.ConfigurableResource):  # type: ignore[type-arg]
     home: str | None = None
     store: str | None = None
     datasets: dg.ResourceDependency[Any] = None  # type: ignore[assignment]
+    spark: dg.ResourceDependency[Any] = None  # type: ignore[assignment]
 
     @property
     def project(self) -> Project:
@@ -58,14 +62,24 @@ class DqsResource(dg.ConfigurableResource):  # type: ignore[type-arg]
         self, dataset: str, columns: Sequence[str] | None = None, *, allow_unsafe: bool = False
     ) -> "pa.RecordBatchReader":
         """Streams the promoted version, and records the running asset as its reader."""
-        try:
-            context = dg.OpExecutionContext.get()
-        except dg.DagsterInvariantViolationError:  # called from a sensor, a schedule or a test
-            consumer, run_id = "dagster", None
-        else:
-            consumer, run_id = _consumer(context), context.run_id
         with as_failure():
-            return read(workspace_of(self), dataset, columns, consumer, run_id, allow_unsafe=allow_unsafe)
+            return read(workspace_of(self), dataset, _reader(columns, allow_unsafe))
+
+    def read_spark(
+        self, dataset: str, columns: Sequence[str] | None = None, *, allow_unsafe: bool = False
+    ) -> "DataFrame":
+        """As `read`, but gives a Spark DataFrame."""
+        with as_failure():
+            frame: DataFrame = read_frame(workspace_of(self), dataset, _reader(columns, allow_unsafe))
+            return frame
+
+
+def _reader(columns: Sequence[str] | None, allow_unsafe: bool) -> Reader:
+    try:
+        context = dg.OpExecutionContext.get()
+    except dg.DagsterInvariantViolationError:  # called from a sensor, a schedule or a test
+        return Reader("dagster", columns, None, allow_unsafe)
+    return Reader(_consumer(context), columns, context.run_id, allow_unsafe)
 
 
 def _consumer(context: dg.OpExecutionContext) -> str:
@@ -80,11 +94,20 @@ def workspace_of(resource: DqsResource) -> Workspace:
 
     datasets: Sequence[Dataset] | None = resource.datasets
     definitions = setting(resource.definitions) if datasets is None else datasets
-    return open_workspace(definitions, setting(resource.home), setting(resource.store)).pinned()
+    return open_workspace(
+        definitions, setting(resource.home), setting(resource.store), partial(_session_of, resource.spark)
+    ).pinned()
+
+
+def _session_of(spark: Any) -> Any:
+    """Sensors run outside any step, so there Dagster has not started the resource."""
+    if isinstance(spark, dg.ConfigurableResource) and getattr(spark, "_spark_session", True) is None:
+        spark.setup_for_execution(dg.build_init_resource_context())
+    return getattr(spark, "spark_session", spark)
 
 
 class PromotedVersionIOManager(dg.ConfigurableIOManager):
-    """Loads a published asset as a `pyarrow.Table`, or as a stream for `pyarrow.RecordBatchReader`.
+    """Loads a published asset as a `pyarrow.Table`, a `pyarrow.RecordBatchReader` or a `pyspark.sql.DataFrame`.
 
     `dg.AssetIn(metadata={"columns": [...]})` reads only those columns.
     """
@@ -99,12 +122,16 @@ class PromotedVersionIOManager(dg.ConfigurableIOManager):
         import pyarrow as pa
 
         wanted = context.dagster_type.typing_type
-        if wanted not in (Any, object, pa.Table, pa.RecordBatchReader):
+        for_spark = getattr(wanted, "__module__", "").startswith("pyspark.sql")
+        if not for_spark and wanted not in (Any, object, pa.Table, pa.RecordBatchReader):
             raise dg.Failure(
                 f"{context.name} cannot be loaded as {context.dagster_type.display_name}; "
-                "annotate it as pyarrow.Table or pyarrow.RecordBatchReader"
+                "annotate it as pyarrow.Table, pyarrow.RecordBatchReader or pyspark.sql.DataFrame"
             )
         options = context.definition_metadata or {}
         dataset = self.datasets_by_key[context.asset_key.to_user_string()]
-        reader = self.dqs.read(dataset, options.get("columns"), allow_unsafe=options.get("allow_unsafe") is True)
+        columns, allow_unsafe = options.get("columns"), options.get("allow_unsafe") is True
+        if for_spark:
+            return self.dqs.read_spark(dataset, columns, allow_unsafe=allow_unsafe)
+        reader = self.dqs.read(dataset, columns, allow_unsafe=allow_unsafe)
         return reader if wanted is pa.RecordBatchReader else reader.read_all()

@@ -7,9 +7,11 @@ from typing import Any
 import dagster as dg
 
 from dqs_core import Outcome, Report
+from dqs_core.domain.cost import NOTABLE_SHARE
 from dqs_core.domain.samples import Sample
 from dqs_core.domain.score import rounded
 from dqs_core.service.reports import VerdictReport
+from dqs_core.service.spending import Spending
 from dqs_dagster.internals import as_target
 from dqs_dagster.translator import SUMMARY_CHECK, Guarded, identifier
 
@@ -22,7 +24,7 @@ def as_markdown(text: str) -> str:
 
 
 def evaluations(
-    guarded: Guarded, report: Report, materialization: dg.EventLogRecord | None, seconds: float
+    guarded: Guarded, report: Report, materialization: dg.EventLogRecord | None, seconds: float, spent: Spending | None
 ) -> Iterator[dg.AssetCheckEvaluation]:
     """One for each assertion and, last, the summary. An assertion with no verdict does not pass."""
 
@@ -50,10 +52,17 @@ def evaluations(
     reasons = "; ".join(report.reasons[:_MOST_REASONS]) + ("; ..." if report.reasons[_MOST_REASONS:] else "")
     for name in guarded.dataset.named_assertions:
         if verdict := verdicts.get(name):
+            share = spent.by_assertion.get(name) if spent else None
             grave = verdict.enforcing and verdict.outcome != Outcome.WARN
             probation = " (on probation, so it only advises)" if verdict.status == "probation" else ""
             text = f"Version {report.version}: {verdict.seen}{probation}"
-            yield evaluation(identifier(name), verdict.outcome == Outcome.PASS, grave, text, _facts(verdict))
+            yield evaluation(
+                identifier(name),
+                verdict.outcome == Outcome.PASS,
+                grave,
+                text,
+                _facts(verdict) | {"bytes_read": share.bytes if share else None},
+            )
         else:
             text = f"Not judged: {reasons or 'it is no longer defined; reload the code location'}"
             yield evaluation(identifier(name), False, not report.eligible, text, {"outcome": "unknown"})
@@ -68,6 +77,7 @@ def evaluations(
         "not_passed": len(failing) + len(report.untried),
         "assertions": _table(Sample(("assertion", "outcome", "expected", "seen"), tuple(failing))) if failing else None,
         "awaiting_approval": "; ".join(report.awaiting_approval) or None,
+        **(_costs(spent) if spent else {}),
     }
     text = f"{headline}: {reasons}" if reasons else headline
     yield evaluation(SUMMARY_CHECK, report.state.vouched_for, not report.eligible, text, facts)
@@ -83,6 +93,19 @@ def _facts(verdict: VerdictReport) -> dict[str, Any]:
         "failing_rows": _table(verdict.failing_rows) if verdict.failing_rows else None,
         "revision": verdict.revision,
         "trigger": verdict.trigger,
+    }
+
+
+def _costs(spent: Spending) -> dict[str, Any]:
+    share = spent.producer_share
+    return {
+        "engine": spent.engine,
+        "bytes_read": spent.bytes,
+        "fusion_ratio": spent.fusion_ratio,
+        "percent_of_producer_time": None if share is None else round(100 * share, 2),
+        "cost_warning": f"checking took over {NOTABLE_SHARE:.1%} of the producing step's time"
+        if spent.flagged
+        else None,
     }
 
 

@@ -1,5 +1,8 @@
+import fcntl
 import os
+import shutil
 import uuid
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -33,9 +36,60 @@ def _own_settings(monkeypatch):
     monkeypatch.setenv("DAGSTER_DISABLE_TELEMETRY", "1")
 
 
+def pytest_generate_tests(metafunc):
+    if metafunc.definition.get_closest_marker("engines") and "engine" in metafunc.fixturenames:
+        metafunc.parametrize("engine", ["duckdb", pytest.param("spark", marks=pytest.mark.slow)], indirect=True)
+
+
 @pytest.fixture
-def lake(tmp_path):
-    return Lake(tmp_path)
+def engine(request):
+    """The tests that are marked `engines` are the engines' shared behaviour suite."""
+    if (name := getattr(request, "param", "duckdb")) == "spark":
+        request.getfixturevalue("spark")
+    return name
+
+
+@pytest.fixture
+def lake(tmp_path, engine):
+    return Lake(tmp_path, engine=engine)
+
+
+@pytest.fixture(scope="session")
+def java():
+    if not (shutil.which("java") and find_spec("pyspark")):
+        pytest.skip("Java or PySpark is not installed")
+
+
+@pytest.fixture(scope="session")
+def spark(java, tmp_path_factory):
+    """A user's own session, with Delta, and with settings that would spoil the answers if DQS ran under them."""
+    from delta import configure_spark_with_delta_pip
+    from pyspark.sql import SparkSession
+
+    settings = {
+        "spark.driver.host": "127.0.0.1",
+        "spark.driver.memory": "2g",
+        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:ReservedCodeCacheSize=512m",
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+        "spark.jars.ivySettings": str(ROOT / "tests" / "spark" / "ivy.xml"),
+        "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
+        "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
+        "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
+        "spark.databricks.delta.snapshotPartitions": "1",
+        "spark.sql.shuffle.partitions": "3",
+        "spark.sql.session.timeZone": "Asia/Kathmandu",
+        "spark.sql.ansi.enabled": "false",
+        "spark.sql.files.ignoreCorruptFiles": "true",
+    }
+    os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
+    with (tmp_path_factory.getbasetemp().parent / "ivy.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # workers share the cache of jars
+        session = configure_spark_with_delta_pip(
+            SparkSession.builder.master("local[1]").config(map=settings)
+        ).getOrCreate()
+    yield session
+    session.stop()
 
 
 @pytest.fixture(scope="session")

@@ -20,8 +20,8 @@ from dqs_core.wiring import open_workspace
 
 
 class Lake:
-    def __init__(self, root: Path, store=None):
-        self.root, self.store = root, store
+    def __init__(self, root: Path, store=None, engine="duckdb"):
+        self.root, self.store, self.engine = root, store, engine
         self.quality, self.home = root / "quality", root / ".dqs"
         self.quality.mkdir(parents=True, exist_ok=True)
         self.ahead = timedelta()
@@ -42,7 +42,7 @@ class Lake:
 
     def elsewhere(self, name):
         """The same tables and definitions, with an empty store and cache."""
-        other = Lake(self.root)
+        other = Lake(self.root, engine=self.engine)
         other.home = self.root / name
         return other
 
@@ -54,6 +54,7 @@ class Lake:
 
     def define(self, *assertions, name="t", **settings):
         settings = {"dataset": name, "source": f"../lake/{name}", **settings}
+        settings = ({} if self.engine == "duckdb" else {"engine": self.engine}) | settings
         lines = [f"{key}: {value}" for key, value in settings.items()]
         lines += ["assertions:", *(f"  - {assertion}" for assertion in assertions)]
         (self.quality / f"{name}.yaml").write_text("\n".join(lines) + "\n")

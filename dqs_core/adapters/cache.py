@@ -25,8 +25,11 @@ class FileCache:
     def read_only(self) -> "FileCache":
         return replace(self, writable=False)
 
+    def empty(self) -> "FileCache":
+        return FileCache(Path(_scratch().name, "nothing", self.path.name), writable=False)
+
     def folders(self) -> list[Path]:
-        return [self.path.with_name("copies"), *([] if self.writable else [Path(_scratch().name)])]
+        return [self.path.parent, *([] if self.writable else [Path(_scratch().name)])]
 
     def load(self, files: Collection[str]) -> dict[str, dict[str, Any]]:
         if self.path.parent.is_dir() and files:

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from datetime import date, time
 from decimal import Decimal
 from typing import IO, Any
 
@@ -49,31 +48,43 @@ def _csv_cells(column: Any) -> Any:
     type = column.type
     if pa.types.is_integer(type) or pa.types.is_decimal(type) or pa.types.is_boolean(type):
         return column
-    if pa.types.is_nested(type) or pa.types.is_binary(type) or pa.types.is_interval(type):
+    if pa.types.is_nested(type) or pa.types.is_binary(type):
         encode = bytes.hex if pa.types.is_binary(type) else _json
-        return _inert(pa.array([None if value is None else encode(value) for value in column.to_pylist()], pa.string()))
+        return _inert(pa.array([None if value is None else encode(value) for value in _values(column)], pa.string()))
     return _inert(column.cast(pa.string()))
 
 
 def _inert(texts: Any) -> Any:
     """A leading apostrophe makes a spreadsheet take a cell for text. A plain number is no formula."""
-    is_formula = pc.and_not(pc.match_substring_regex(texts, _FORMULA), pc.match_substring_regex(texts, rf"^{NUMBER}\z"))
+    is_formula = pc.and_not(
+        pc.match_substring_regex(texts, _FORMULA), pc.match_substring_regex(texts, rf"^({NUMBER}|-[0-9][0-9.,]*)\z")
+    )
     return pc.if_else(is_formula, pc.binary_join_element_wise("'", texts, ""), texts)
 
 
 @contextmanager
 def _json_lines(schema: Any, sink: IO[bytes]) -> Iterator[Callable[[Any], None]]:
     def write(batch: Any) -> None:
-        # Arrow writes out the dates that Python cannot hold, and those are just the sort that fail.
-        columns = [_iso(column) if pa.types.is_temporal(column.type) else column for column in batch.columns]
-        for row in zip(*(column.to_pylist() for column in columns), strict=True):
+        for row in zip(*map(_values, batch.columns), strict=True):
             sink.write(_json(dict(zip(schema.names, row, strict=True))).encode() + b"\n")
 
     yield write
 
 
-def _iso(column: Any) -> Any:
-    return column if pa.types.is_interval(column.type) else pc.replace_substring(column.cast(pa.string()), " ", "T")
+def _values(column: Any) -> Any:
+    """Arrow writes out the times, since Python cannot hold them all, and the odd ones are just those that fail."""
+    written = column.cast(_with_times_as_text(column.type))
+    return (pc.replace_substring(written, " ", "T") if pa.types.is_temporal(column.type) else written).to_pylist()
+
+
+def _with_times_as_text(type: Any) -> Any:
+    if pa.types.is_struct(type):
+        return pa.struct([(member.name, _with_times_as_text(member.type)) for member in type])
+    if pa.types.is_map(type):
+        return pa.map_(_with_times_as_text(type.key_type), _with_times_as_text(type.item_type))
+    if pa.types.is_list(type):
+        return pa.list_(_with_times_as_text(type.value_type))
+    return pa.string() if pa.types.is_temporal(type) else type
 
 
 def _json(value: Any) -> str:
@@ -89,8 +100,8 @@ def _json(value: Any) -> str:
             return f"{value:f}"
         case float():
             return f'"{json.dumps(value)}"'
-        case date() | time() | bytes():
-            return _json(value.hex() if isinstance(value, bytes) else value.isoformat())
+        case bytes():
+            return _json(value.hex())
     return _json(str(value))
 
 

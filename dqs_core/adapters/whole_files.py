@@ -1,7 +1,8 @@
-"""Writes a file so that it is whole or not there."""
+"""Writes a file so that it is whole or not there, and never into a source."""
 
+import fnmatch
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
@@ -26,3 +27,14 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
         with suppress(OSError):
             if not is_stream:
                 unfinished.unlink()
+
+
+def refuse_sources(output: Path, locations: Iterable[str]) -> None:
+    """DQS writes nothing into what it judges."""
+    target = output.resolve()
+    for location in locations:
+        source = Path(location.removeprefix("file://")).resolve()
+        if target.is_relative_to(source) or any(
+            fnmatch.fnmatch(str(target), str(source).replace("**/", wide)) for wide in ("*", "")
+        ):
+            raise UsageError(f"{output} would become part of the source {location}; write it elsewhere")

@@ -4,7 +4,7 @@ import gc
 
 import typer
 
-from dqs_core.cli import governing, judging, past, rows, setup
+from dqs_core.cli import costs, governing, judging, past, rows, setup
 
 app = typer.Typer(
     name="dqs",
@@ -15,7 +15,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for commands in (judging, rows, past, governing, setup):
+for commands in (judging, rows, past, governing, costs, setup):
     app.add_typer(commands.app)
 
 

@@ -12,6 +12,7 @@ from dqs_core.cli.running import (
     UNDECIDED,
     DatasetName,
     DatasetNames,
+    EngineName,
     Github,
     Json,
     Version,
@@ -37,7 +38,7 @@ def _exit_by(states: Iterable[str]) -> typer.Exit:
 def check(
     datasets: DatasetNames = None,
     version: Version = None,
-    engine: Annotated[str | None, typer.Option(metavar="NAME", help="The engine that scans: duckdb.")] = None,
+    engine: EngineName = None,
     draft: Annotated[bool, typer.Option("--draft", help="Judge by the files as they are; record nothing.")] = False,
     assertion: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only this one; may be repeated.")] = None,
     tag: Annotated[
@@ -54,9 +55,13 @@ def check(
     degraded or no_coverage. A version of which only some assertions were tried is not good.
     """
     with workspace_session(as_json, github=github) as (project, workspace):
+        from dqs_core.adapters.whole_files import refuse_sources, replacing
         from dqs_core.cli.views import ci
         from dqs_core.service.checking import select
 
+        if junit:
+            ci.discard_report(junit)
+            refuse_sources(junit, (definition.location for definition in workspace.definitions().values()))
         defined = project.datasets()
         names = list(dict.fromkeys(datasets or defined))
         if unknown := next((name for name in names if name not in defined), None):
@@ -76,11 +81,8 @@ def check(
     if github:
         ci.annotate_reports(reports, locate, err=as_json)
     if junit:
-        with reporting_errors(as_json=False):
-            from dqs_core.adapters.whole_files import replacing
-
-            with replacing(junit) as file:
-                file.write(ci.junit(reports, locate))
+        with reporting_errors(as_json=False), replacing(junit) as file:
+            file.write(ci.junit(reports, locate))
     raise _exit_by(report.state for report in reports)
 
 

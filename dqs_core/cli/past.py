@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from dqs_core.cli.running import UNDECIDED, DatasetName, DatasetNames, Json, emit, session
+from dqs_core.cli.running import UNDECIDED, DatasetName, DatasetNames, EngineName, Json, emit, session
 from dqs_core.cli.views import past
 from dqs_core.domain.errors import UsageError
 
@@ -50,6 +50,7 @@ def backfill(
     since: Annotated[str | None, typer.Option(metavar="DATE", help="Commits from this date or time (UTC).")] = None,
     until: Annotated[str | None, typer.Option(metavar="DATE", help="Commits up to this date or time.")] = None,
     assertion: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only this one; may be repeated.")] = None,
+    engine: EngineName = None,
     as_json: Json = False,
 ) -> None:
     """Judge past versions by today's assertions. Skips what is done, so it resumes after a kill."""
@@ -62,6 +63,7 @@ def backfill(
             since=_date(since),
             until=_date(until),
             assertions=assertion or (),
+            engine=engine,
         )
     emit(result, as_json, past.show_backfill)
 

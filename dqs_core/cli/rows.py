@@ -1,8 +1,6 @@
 """The command that exports failing rows."""
 
-import fnmatch
 import sys
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
@@ -31,7 +29,7 @@ def rows(
     """Write every row that fails an assertion, with the reason."""
     with workspace_session(as_json=False) as (project, workspace):
         from dqs_core.adapters.export import write_rows
-        from dqs_core.adapters.whole_files import replacing
+        from dqs_core.adapters.whole_files import refuse_sources, replacing
 
         chosen = _format(format, output)
         if output is None:
@@ -39,7 +37,7 @@ def rows(
                 raise UsageError("Parquet is not for a terminal; add --output FILE")
             write_rows(project.rows(dataset, assertion, version), chosen, sys.stdout.buffer)
             return
-        _refuse_sources(output, (definition.location for definition in workspace.definitions().values()))
+        refuse_sources(output, (definition.location for definition in workspace.definitions().values()))
         failing = project.rows(dataset, assertion, version)
         with replacing(output) as file:
             count = write_rows(failing, chosen, file)
@@ -58,14 +56,3 @@ def _format(given: str | None, output: Path | None) -> str:
     if (chosen := (given or "csv").lower()) not in _FORMATS:
         raise UsageError(f"there is no format {given!r}; {suggest(chosen, _FORMATS)}")
     return chosen
-
-
-def _refuse_sources(output: Path, locations: Iterable[str]) -> None:
-    """DQS writes nothing into what it judges."""
-    target = output.resolve()
-    for location in locations:
-        source = Path(location.removeprefix("file://")).resolve()
-        if target.is_relative_to(source) or any(
-            fnmatch.fnmatch(str(target), str(source).replace("**/", wide)) for wide in ("*", "")
-        ):
-            raise UsageError(f"{output} would become part of the source {location}; write it elsewhere")

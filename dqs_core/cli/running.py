@@ -27,6 +27,9 @@ DatasetName = Annotated[str, typer.Argument(metavar="DATASET", show_default=Fals
 DatasetNames = Annotated[list[str] | None, typer.Argument(metavar="[DATASET]...", help="By default, all of them.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 Version = Annotated[int | None, typer.Option(metavar="N", help="A table version; by default the newest.")]
+EngineName = Annotated[
+    str | None, typer.Option("--engine", metavar="NAME", help="duckdb or spark; by default the dataset's.")
+]
 Github = Annotated[bool, typer.Option("--github", help="Also print annotations for GitHub Actions.")]
 By = Annotated[str, typer.Option(metavar="WHO", help="Who is doing this.")]
 Reason = Annotated[str, typer.Option(metavar="TEXT", help="Why.")]

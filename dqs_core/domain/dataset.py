@@ -14,7 +14,8 @@ from dqs_core.domain.assertions import Assertion
 from dqs_core.domain.errors import DefinitionError, Problem, suggest
 from dqs_core.domain.options import Duration, Label, Text, TimeZone, as_text, checked_by, definition, one_of
 from dqs_core.domain.parsing import FORMATS, Parsing
-from dqs_core.domain.policy import Mode
+from dqs_core.domain.policy import ENGINES, Mode
+from dqs_core.domain.quantities import parse_bytes, parse_duration
 
 MAX_ASSERTIONS = 5_000
 
@@ -53,6 +54,21 @@ def _parsing(value: object) -> dict[str, Any]:
         raise ValueError("; and ".join(problem.message for problem in error.problems)) from None
 
 
+def _budget(value: object) -> dict[str, Any]:
+    if not isinstance(value, Mapping) or not value or not value.keys() <= {"bytes", "seconds"}:
+        raise ValueError("give `bytes`, `seconds` or both, such as {bytes: 10GB, seconds: 300}")
+    texts = {name: as_text(limit) for name, limit in value.items()}
+    return {
+        name: parse_bytes(text) if name == "bytes" else parse_duration(text + "s" * text[-1:].isdigit()).total_seconds()
+        for name, text in texts.items()
+    }
+
+
+def _check_view(text: str) -> None:
+    if not re.fullmatch(r"\w+(\.\w+){0,2}", text):
+        raise ValueError(f"{text!r} cannot name a view; write one like analytics.orders")
+
+
 @definition
 class Dataset:
     """The Python form of a definition file. A relative `source` starts from the working directory."""
@@ -73,6 +89,9 @@ class Dataset:
     allow_empty: bool = False
     stale_after: Duration = "15m"
     time_limit: Duration = "1h"
+    budget: Annotated[Mapping[str, Any], PlainValidator(_budget)] | None = None
+    engine: Annotated[str, one_of("engine", ENGINES)] = "duckdb"
+    view: Annotated[str, checked_by(_check_view)] | None = None
 
     @cached_property
     def named_assertions(self) -> dict[str, Assertion]:

@@ -33,6 +33,14 @@ class GoneError(EvaluationError):
     """A version to compare with can no longer be read."""
 
 
+class OverBudgetError(EvaluationError):
+    """The assertion was not evaluated, to keep within the dataset's budget. It becomes the outcome `degraded`."""
+
+
+class TransientError(EvaluationError):
+    """The engine failed for a reason that may not recur, such as a lost worker."""
+
+
 class TimeLimitError(EvaluationError):
     """The evaluation ran out of time."""
 

@@ -10,6 +10,7 @@ from dqs_core.domain.dossier import Dossier
 from dqs_core.domain.policy import PREVIOUS, Policy
 from dqs_core.domain.quantities import show_duration
 from dqs_core.domain.snapshot import Position, Version
+from dqs_core.domain.verdict import Outcome
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,13 @@ class Standing:
         recreated = self.pointer.position.generation != self.latest.version.generation
         return recreated or self.promoted.snapshot not in (None, self.pointer.snapshot)
 
+    @property
+    def _promoted_a_change(self) -> bool:
+        """Whether the promoted version has since been condemned for how it differs, so that it is no baseline."""
+        results = self.promoted.results if self.promoted and self.pointer and self.pointer.preceded_by else {}
+        found = (results.get(rule.fingerprint) for rule in self.policy.rules if rule.looks_back and rule.enforces)
+        return any(result and result.outcome == Outcome.FAIL for result in found)
+
     def compared_by_gate(self, at: Position) -> dict[str, Position]:
         """The versions that the gate compares one with, where they may differ from history's."""
         pointer = self.pointer
@@ -94,7 +102,7 @@ class Standing:
             return self.promoted_parents
         if at < pointer.position:
             return {}
-        before = pointer.preceded_by if at == pointer.position else pointer.position
+        before = pointer.preceded_by if at == pointer.position or self._promoted_a_change else pointer.position
         return self.promoted_parents | ({PREVIOUS: before} if before else {})
 
 
@@ -163,3 +171,21 @@ def _doubts(policy: Policy, look: Look | None, age: float | None) -> list[str]:
         ago, bound = (show_duration(timedelta(seconds=s)) for s in (age, policy.stale_after_seconds))
         doubts.append(f"this answer is stale: the table was last looked at {ago} ago, and the bound is {bound}")
     return doubts
+
+
+def refusal(standing: Standing) -> str | None:
+    """Why consumers are not given the promoted version, if they are not."""
+    if standing.promoted is None:
+        return f"no version of {standing.dataset} has been promoted; `dqs state {standing.dataset}` says why"
+    subject = f"{standing.dataset} version {standing.promoted.version.number} was promoted, but"
+    if standing.replaced:
+        return f"{subject} its table has been replaced; check and promote the new one"
+    if standing.promoted.damaged:
+        return f"{subject} {standing.promoted.problem}"
+    decision = decide(standing.policy, standing.promoted)
+    if decision.state == State.BAD and standing.policy.mode != "monitor":
+        return (
+            f"{subject} has since been condemned ({decision.reasons[0]}); repair the table, "
+            "go back with `dqs rollback`, or read it anyway with allow_unsafe=True"
+        )
+    return None

@@ -76,6 +76,8 @@ def _values(values: object) -> tuple[str | None, ...]:
 
 
 def _texts(value: object) -> tuple[str, ...]:
+    if isinstance(value, str) and "," in value:
+        raise ValueError(f"write a list in brackets, such as [{value}]")
     given = value if isinstance(value, list | tuple) else [value]
     if None in given:
         raise ValueError("YAML reads null, NULL and ~ as no value; put quotes around them")

@@ -131,6 +131,8 @@ def _write(pattern: Pattern) -> str:
             return f"[{'' if ranges else '^'}{''.join(spans)}]"
         case Repeat(body, least, most):
             return f"{_write(body)}{{{least},{'' if most is None else most}}}"
+        case Choice([[Characters() as only]]):  # Java repeats a bare class much faster than a group
+            return _write(only)
         case Choice(branches):
             return "(?:" + "|".join("".join(map(_write, branch)) for branch in branches) + ")"
 

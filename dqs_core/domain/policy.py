@@ -4,11 +4,16 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
+from dqs_core.domain.cost import Budget
+
 Severity = Literal["warning", "error", "critical"]
 Action = Literal["advise", "quarantine", "block"]
 Mode = Literal["enforce", "monitor"]
 #: Stands for the dataset's own earlier version among those that are compared. No dataset can have this name.
 PREVIOUS = "(previous)"
+ENGINES = ("duckdb", "spark")
+#: Goes before the name of a table in Spark's catalog.
+CATALOG = "catalog://"
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,7 @@ class Rule:
     action: Action
     parents: tuple[str, ...] = ()
     looks_back: bool = False
+    owner: str | None = None
     tags: tuple[str, ...] = ()
     status: Literal["active", "probation", "retiring"] = "active"
     since: datetime | None = None
@@ -58,6 +64,9 @@ class Policy:
     domain: str | None = None
     stale_after_seconds: float = 900
     time_limit_seconds: float = 3600
+    budget: Budget = field(default_factory=Budget)
+    engine: str = "duckdb"
+    view: str | None = None
     rules: tuple[Rule, ...] = ()
 
     @property

@@ -11,7 +11,20 @@ LOOKBACK = timedelta(days=30)
 _SETTINGS = {
     "source": "location",
     **{
-        name: name for name in ("format", "parsing", "tier", "mode", "allow_empty", "classification", "owner", "domain")
+        name: name
+        for name in (
+            "format",
+            "parsing",
+            "tier",
+            "mode",
+            "allow_empty",
+            "classification",
+            "owner",
+            "domain",
+            "budget",
+            "engine",
+            "view",
+        )
     },
     **{name: f"{name}_seconds" for name in ("stale_after", "time_limit")},
 }
@@ -33,8 +46,9 @@ def enforce(written: Policy, before: Policy, now: datetime, *, same_table: bool)
     return replace(
         with_source_of(before, written, same_table=same_table),
         tier=tier,
-        # Tier 3 promotes what is in error, so there less time could open the gate.
+        # Tier 3 promotes what is in error, so there less time or a smaller budget could open the gate.
         time_limit_seconds=max(written.time_limit_seconds, before.time_limit_seconds if tier == 3 else 0),
+        budget=written.budget.at_least(before.budget) if tier == 3 else written.budget,
         mode="monitor" if written.mode == before.mode == "monitor" else "enforce",
         allow_empty=written.allow_empty and before.allow_empty,
         rules=tuple(rules),

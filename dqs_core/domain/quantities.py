@@ -71,6 +71,13 @@ def parse_duration(text: str) -> timedelta:
     raise ValueError(f"{text!r} is no duration; write one above zero with its unit, such as 90s, 15m, 6h or 2d")
 
 
+def parse_bytes(text: str) -> int:
+    written = re.fullmatch(r"([0-9]{1,18}(?:\.[0-9]+)?) ?(?:([kmgt])(i?))?b?", text.strip().lower())
+    if not written:
+        raise ValueError(f"{text!r} is no size; write one such as 500MB, 10GB or 2TiB")
+    return int(Fraction(written[1]) * (1024 if written[3] else 1000) ** " kmgt".index(written[2] or " "))
+
+
 def show_duration(duration: timedelta) -> str:
     """The two largest units, such as `3d 4h`."""
     left = abs(round(duration.total_seconds()))

@@ -1,6 +1,6 @@
 """Table versions: the commit that made each, and the files that it holds."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -88,13 +88,14 @@ class Table:
 class TextColumn:
     """A column of a file without types, with some of its cells from all over.
 
-    A JSON string may spell a date, but is no number. `usual_mark` is the decimal mark that goes with the delimiter.
+    A JSON string may spell a date, but is no number. `usual_mark` is the decimal mark that goes with the delimiter,
+    and None where the files differ in that.
     """
 
     steps: Schema
     examples: tuple[str, ...]
     may_hold_values: bool = True
-    usual_mark: str = "."
+    usual_mark: str | None = "."
 
 
 @dataclass(frozen=True)
@@ -120,3 +121,16 @@ class Snapshot:
     def stamp(self) -> str:
         """Changes when a file is touched or moved, which the digest may not, being the same for every copy."""
         return digest([file.key for file in self.table.files])
+
+
+def slices(files: Iterable[DataFile], most_bytes: int, most_files: int) -> Iterator[list[DataFile]]:
+    part: list[DataFile] = []
+    size = 0
+    for file in files:
+        part.append(file)
+        size += file.size
+        if size >= most_bytes or len(part) >= most_files:
+            yield part
+            part, size = [], 0
+    if part:
+        yield part

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from dqs_core.domain.canonical import digest
+from dqs_core.domain.cost import Cost
 from dqs_core.domain.snapshot import Position
 
 Value = int | float | str | None
@@ -70,7 +71,7 @@ class Result:
 
     `compared` gives the version of each parent that was used, and `historic` says whether those are
     history's choice (the parent as of the commit) rather than only the gate's. `gone` marks an error
-    that is owed to one of them being no longer there.
+    that is owed to one of them being no longer there, and `degraded` one that is owed to the budget.
     """
 
     fingerprint: str
@@ -80,10 +81,11 @@ class Result:
     verdict: Verdict | None = None
     error: str | None = None
     gone: bool = False
+    degraded: bool = False
 
     @property
     def outcome(self) -> Outcome:
-        return self.verdict.finding.outcome if self.verdict else Outcome.ERROR
+        return self.verdict.finding.outcome if self.verdict else Outcome.DEGRADED if self.degraded else Outcome.ERROR
 
 
 @dataclass(frozen=True)
@@ -109,4 +111,5 @@ class Evaluation:
     problem: str | None = None
     complete: bool = False
     files_scanned: int = 0
+    cost: Cost = field(default_factory=Cost)
     results: tuple[Result, ...] = ()

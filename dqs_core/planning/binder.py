@@ -143,7 +143,8 @@ class Binder:
     def _cast(self, operand: Operand, target: DataType, *, forgiving: bool) -> Tree:
         if isinstance(operand, Word) and target.is_temporal and not forgiving:
             operand = literals.read(operand, target, self.timezone)
-        source = typed(operand)
+        source = typed(self._read_as(operand, target))
+        source = cells.forgiven(source) if forgiving else source
         result = self.convert(source, target)
         return op("total", target, result, source) if forgiving else result
 

@@ -12,13 +12,13 @@ from typing import TypeGuard
 from dqs_core.domain import schema
 from dqs_core.domain.errors import EvaluationError
 from dqs_core.domain.quantities import parse_number
-from dqs_core.domain.schema import DataType, Schema, Spelling
+from dqs_core.domain.schema import DataType, Spelling
 from dqs_core.domain.syntax import Word
 from dqs_core.planning import literals
 from dqs_core.planning.coercion import Operand, convert, describe
 from dqs_core.planning.comparison import among, is_quantity
 from dqs_core.planning.spellings import read_spelled
-from dqs_core.planning.tree import Column, Op, Tree, any_of, op, test, text
+from dqs_core.planning.tree import Column, Op, Tree, Value, any_of, only_if, op, test, text
 
 ANY_NUMBER = schema.decimal(38, 12)
 
@@ -26,7 +26,7 @@ ANY_NUMBER = schema.decimal(38, 12)
 def value_of(column: Column, timezone: str, spelling: Spelling | None = None) -> Tree:
     if (spelling := spelling or column.steps[-1].spelling) is None:
         return column
-    if spelling.doubt:
+    if spelling.doubt and spelling.type != schema.STRING:
         raise EvaluationError(f"{column.name} is ambiguous: {spelling.doubt}")
     value = read_spelled(column, spelling, timezone)
     return op("cell", value.type, value, column, partial=not spelling.clean)
@@ -46,9 +46,21 @@ def read_as(operand: Tree, type: DataType, timezone: str) -> Tree:
         type.is_numeric or type.is_temporal or type == schema.BOOLEAN
     ):
         return operand
-    column = operand.arguments[1]
+    column, spelling = _origin(operand)
+    if spelling.date_format and type == schema.TIMESTAMP:
+        type = schema.TIMESTAMP_NTZ
+    return value_of(column, timezone, replace(spelling, type=ANY_NUMBER if type.is_exact else type, clean=False))
+
+
+def _origin(cell: Op) -> tuple[Column, Spelling]:
+    column = cell.arguments[1]
     assert isinstance(column, Column)
-    return value_of(column, timezone, Spelling(ANY_NUMBER if type.is_exact else type, clean=False))
+    return column, column.steps[-1].spelling or Spelling(schema.STRING)
+
+
+def forgiven(value: Tree) -> Tree:
+    """NULL, and no fault, for a cell that spells no value."""
+    return replace(value, partial=False) if is_cell(value) else value
 
 
 def aligned(operands: Sequence[Operand], timezone: str, *, ordered: bool = False) -> list[Operand]:
@@ -62,6 +74,8 @@ def aligned(operands: Sequence[Operand], timezone: str, *, ordered: bool = False
         if type.is_numeric:
             raise no_time(trees[0])
         type = schema.TIMESTAMP if type == schema.STRING else type
+    elif ordered and type == schema.STRING and words and all(is_quantity(word.text) for word in words):
+        type = ANY_NUMBER
     meets_text = any(tree.type == schema.STRING and not is_cell(tree) for tree in trees)
     if not ordered and (meets_text or not all(_spells(word, type) for word in words)):
         return [operand if isinstance(operand, Word) else as_written(operand) for operand in operands]
@@ -78,7 +92,7 @@ def cell_among(cell: Op, words: Sequence[Word], timezone: str) -> Tree:
     values = [word for word in words if _spells(word, cell.type)]
     if cell.type == schema.STRING or not values:
         return by_text
-    return any_of(test("is_true", among(replace(cell, partial=False), values, timezone)), by_text)
+    return any_of(test("is_true", among(forgiven(cell), values, timezone)), by_text)
 
 
 def _spells(word: Word, type: DataType) -> bool:
@@ -105,16 +119,18 @@ def paired(one: Tree, other: Tree, timezone: str) -> list[Operand]:
 
 def _canonical_text(cell: Op) -> Tree:
     value, written = cell.arguments
-    if not (cell.type.is_exact or cell.type in (schema.DATE, schema.BOOLEAN)):
+    if cell.type == schema.STRING:
         return written
-    shown = convert(value, schema.STRING, "UTC")
-    for needless in "0." if cell.type.scale else "":
+    if cell.type.is_floating:  # engines print floats differently
+        column, spelling = _origin(cell)
+        exact = read_spelled(column, replace(spelling, type=schema.decimal(38, 20)), "UTC")
+        is_held = test("=", test("=", exact, Value(0, exact.type)), test("=", value, Value(0.0, cell.type)))
+        value = only_if(is_held, exact)
+    has_clock = value.type.is_temporal and value.type != schema.DATE
+    shown = op("format_time", schema.STRING, value) if has_clock else convert(value, schema.STRING, "UTC")
+    for needless in "0." if value.type.scale or has_clock else "":
         shown = op("rtrim", schema.STRING, shown, text(needless))
     return op("total", schema.STRING, op("coalesce", schema.STRING, shown, written), written)
-
-
-def typed_columns(fields: Schema, timezone: str) -> list[tuple[str, Tree]]:
-    return [(field.name, for_readers(Column((field,)), timezone)) for field in fields]
 
 
 def for_readers(column: Column, timezone: str) -> Tree:

@@ -121,7 +121,7 @@ def _misfit(field: Field, pattern: TypePattern) -> str | None:
     """The field's type, unless that is what is asked for."""
     if (spelling := field.spelling) is None:
         return None if pattern.admits(field.type) else str(field.type)
-    if spelling.doubt and not pattern.admits(schema.STRING):
+    if spelling.doubt and spelling.type != schema.STRING and not pattern.admits(schema.STRING):
         raise EvaluationError(f"{field.name} is ambiguous: {spelling.doubt}")
     if pattern.admits_text(spelling.type if spelling.clean else schema.STRING):
         return None

@@ -30,14 +30,13 @@ def probe_gaps(assertion: NoGaps, scope: Scope, binder: Binder) -> Probe:
     since, until = (None if end is None else periods.number(periods.place_of(end, binder)) for end in assertion.ends())
 
     def finding(found: Collection[int], rows: int) -> Finding:
+        found = [n for n in found if (since is None or since <= n) and (until is None or n <= until)]
         if not found and None in (since, until):
             return Finding(Outcome.FAIL, rows)
-        # With one end given, its own period is wanted even where every row lies beyond it.
-        ends = [*found, *(end for end in (since, until) if end is not None)]
-        first, last = min(ends) if since is None else since, max(ends) if until is None else until
+        first, last = min(found) if since is None else since, max(found) if until is None else until
         if first > last:
             raise EvaluationError("`since` is after `until`, so the period is empty; correct them")
-        marks = [first - 1, *sorted(number for number in found if first <= number <= last), last + 1]
+        marks = [first - 1, *sorted(found), last + 1]
         runs = [(before + 1, after - 1) for before, after in pairwise(marks) if after - before > 1]
         missing = sum(end - begin + 1 for begin, end in runs)
         detail = {"missing": [list(map(periods.label, run)) for run in runs[:_MOST_RUNS]]} if runs else {}

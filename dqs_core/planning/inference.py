@@ -108,27 +108,30 @@ class _Column:
         return found
 
     def spelling(self, count: _Count, customs: set[str]) -> Spelling:
-        """A column is of the type that at least half of its cells spell. The others are then dirty."""
+        """A column is of the type that at least half of its cells spell. The others are then dirty.
+
+        One that stays text still says how its numbers and dates are written, for whatever computes with it.
+        """
         if not (filled := count(self._filled)):
             return Spelling(schema.VOID)
-        counts = {each: count(measure) for each, measure in self._candidates.items()}
-        if self.numerals and (number := self.numerals.spelling(count, customs, forced=self._forced)):
-            counts[number[0]] = number[1]
-        most = max(counts.values(), default=0)
-        if not counts or (2 * most < filled and not self._forced):
-            return _TEXT
-        best = [each for each, read in counts.items() if read == most]
+        found = [self._best_candidate(count, customs)] if self._candidates else []
+        found += [self.numerals.spelling(count, customs)] if self.numerals else []
+        best, read = max(found, key=lambda each: each[1], default=(_TEXT, 0))
+        holds_codes = best.type.is_numeric and self.numerals and self.numerals.holds_codes(count)
+        if found and (self._forced or (2 * read >= filled and not holds_codes)):
+            return replace(best, clean=read == filled and not best.doubt)
+        return replace(best, type=schema.STRING) if read else _TEXT
+
+    def _best_candidate(self, count: _Count, customs: set[str]) -> tuple[Spelling, int]:
+        most = max(map(count, self._candidates.values()))
+        best = [each for each, measure in self._candidates.items() if count(measure) == most]
         best = [each for each in best if each.date_format in customs] or best
-        orders = {
-            re.sub("[^dmY]", "", re.sub("[bB]", "m", (each.date_format or "Ymd").replace("y", "Y"))): each
-            for each in best
-        }
-        if len(orders) > 1 and most:
-            formats = " or ".join(repr(formats_of(str(each.date_format), schema.DATE)[0]) for each in orders.values())
-            return replace(
-                best[0], doubt=f"its dates can be read as {formats}; set `date_format` under `parsing` to one of them"
-            )
-        return replace(best[0], clean=most == filled)
+        orders = {re.sub("[^dmy]", "", (each.date_format or "ymd").lower().replace("b", "m")): each for each in best}
+        if len(orders) == 1 or not most:
+            return best[0], most
+        formats = " or ".join(repr(each.date_format) for each in orders.values())
+        doubt = f"its dates can be read as {formats}; set `date_format` under `parsing` to one of them"
+        return replace(best[0], doubt=doubt), most
 
 
 def _for_column(option: object, name: str) -> str | None:
@@ -168,10 +171,12 @@ class _Numerals:
         lead = count(self._read["."]) - count(self._read[","])
         return "." if lead > 0 else "," if lead < 0 else None
 
-    def spelling(self, count: _Count, customs: set[str], *, forced: bool) -> tuple[Spelling, int] | None:
-        """With the number of cells that it reads. None for codes such as 007, which stay text."""
-        if count(self._codes) and not forced:
-            return None
+    def holds_codes(self, count: _Count) -> bool:
+        """Such as 007 or +4930123456."""
+        return bool(count(self._codes))
+
+    def spelling(self, count: _Count, customs: set[str]) -> tuple[Spelling, int]:
+        """With the number of cells that it reads."""
         mark = self._given or self._mark(count, customs)
         read = count(self._read[mark or "."])
         if mark is None:
@@ -188,6 +193,8 @@ class _Numerals:
         grouped = {".": count(self._torn[","]), ",": count(self._torn["."])}
         if not any(grouped.values()):
             return self.evident_mark(count) or "."
+        if self._usual is None or customs.issuperset(".,"):
+            return None
         if mark := self.evident_mark(count):
             return mark if mark == self._usual or grouped[mark] <= count(self._read[mark]) - count(self._both) else None
         if len(marks := customs.intersection(".,")) == 1:

@@ -1,7 +1,7 @@
 """What an engine is asked for, and the mergeable states that it answers with."""
 
 import operator
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
@@ -10,7 +10,7 @@ from dqs_core.domain.errors import EvaluationError
 from dqs_core.domain.samples import Sample
 from dqs_core.domain.snapshot import Table
 from dqs_core.domain.values import Plain
-from dqs_core.planning.tree import TRUE, Tree, key_of
+from dqs_core.planning.tree import TRUE, Tree, key_of, keys_in
 
 MAX_GROUPS = 100_000
 SAMPLE_ROWS = 5
@@ -20,10 +20,6 @@ Group = tuple[Plain, ...]
 Partial = dict[Group, Any]
 #: A row's place: the key of its file, and its number there.
 Place = tuple[str, int]
-
-
-def keys_of(trees: Iterable[Tree]) -> list[str]:
-    return [tree.key for tree in trees]
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +33,7 @@ class Lookup:
 
     @cached_property
     def key(self) -> str:
-        trees = keys_of([*self.parent_key, self.parent_scope, *self.child_key])
+        trees = keys_in([*self.parent_key, self.parent_scope, *self.child_key])
         return key_of([file.key for file in self.parent.files], trees)
 
 
@@ -55,10 +51,14 @@ class Measure:
     bins: tuple[Tree, ...] = ()
     lookup: Lookup | None = None
 
+    @property
+    def trees(self) -> tuple[Tree, ...]:
+        return (self.value, *self.groups, *self.bins, *(self.lookup.child_key if self.lookup else ()))
+
     @cached_property
     def scan(self) -> str:
         """Measures with the same `scan` are fused into one query."""
-        return key_of(keys_of(self.groups), keys_of(self.bins), self.lookup and self.lookup.key)
+        return key_of(keys_in(self.groups), keys_in(self.bins), self.lookup and self.lookup.key)
 
     @cached_property
     def key(self) -> str:
@@ -88,9 +88,13 @@ class Repeats:
     scope: Tree
     groups: tuple[Tree, ...] = ()
 
+    @property
+    def trees(self) -> tuple[Tree, ...]:
+        return (*self.parts, self.scope, *self.groups)
+
     @cached_property
     def key(self) -> str:
-        return key_of("repeats", keys_of(self.parts), self.scope.key, keys_of(self.groups))
+        return key_of("repeats", keys_in(self.parts), self.scope.key, keys_in(self.groups))
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,10 +108,13 @@ class Overlaps:
     scope: Tree
     groups: tuple[Tree, ...] = ()
 
+    @property
+    def trees(self) -> tuple[Tree, ...]:
+        return (self.start, self.end, self.scope, *self.parts, *self.groups)
+
     @cached_property
     def key(self) -> str:
-        trees = keys_of([self.start, self.end, self.scope, *self.parts])
-        return key_of("overlaps", trees, self.inclusive, keys_of(self.groups))
+        return key_of("overlaps", keys_in(self.trees), self.inclusive, len(self.groups))
 
 
 @dataclass(frozen=True)

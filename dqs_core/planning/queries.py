@@ -23,7 +23,7 @@ def probe_query(assertion: Sql, dataset: str, binder: Binder, parents: Mapping[s
         others={name: table for name, table in parents.items() if name != dataset},
         timezone=binder.timezone,
         as_of=binder.as_of() if assertion.uses_as_of else None,
-        seconds=parse_duration(str(assertion.time_limit)).total_seconds(),
+        seconds=parse_duration(str(assertion.time_limit or "10m")).total_seconds(),
         gives_number=bool(assertion.bounds()),
     )
 

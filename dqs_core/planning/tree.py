@@ -1,7 +1,7 @@
 """Typed expressions: what binding produces and engines render. They compute on plain values."""
 
 import hashlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -86,6 +86,10 @@ Tree = Column | Value | Op | PerGroup
 
 TRUE = Value(True, BOOLEAN)
 FALSE = Value(False, BOOLEAN)
+
+
+def keys_in(trees: Iterable[Tree]) -> list[str]:
+    return [tree.key for tree in trees]
 
 
 def op(name: str, type: DataType, *arguments: Tree, partial: bool = False) -> Op:

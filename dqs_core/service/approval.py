@@ -15,6 +15,7 @@ from dqs_core.service.gating import require_signature
 from dqs_core.service.index import history_of, recorded_standing, refresh_with_children
 from dqs_core.service.observation import observe
 from dqs_core.service.ports import Ledger
+from dqs_core.service.views import update_view
 from dqs_core.service.workspace import Workspace
 
 
@@ -42,6 +43,7 @@ class Probation:
     changes: tuple[Change, ...]
     replays: tuple[Replay, ...]
     approved_by: str | None = None
+    warnings: tuple[str, ...] = ()
 
 
 def replay_of(rule: Rule, history: Sequence[Dossier], now: datetime) -> Replay:
@@ -103,7 +105,7 @@ def approve(workspace: Workspace, dataset: str, by: str, reason: str) -> Probati
         signed = replace(revision, number=revision.number + 1, recorded_at=now, approved_by=by, reason=reason)
         ledger.add_revision(replace(signed, enforced=revision.written))
         refresh_with_children(ledger, dataset)
-    return replace(report, approved_by=by)
+    return replace(report, approved_by=by, warnings=tuple(update_view(workspace, dataset)))
 
 
 def _require_report(standing: Standing, replay: Replay) -> None:

@@ -73,6 +73,7 @@ def backfill(
     run_id: str | None = None,
     *,
     for_gate: bool = False,
+    engine: str | None = None,
 ) -> Backfill:
     """Skips what is done, so running it again after a kill finishes the job."""
     named = [number for number in (selection.first, selection.last, *(selection.versions or ())) if number is not None]
@@ -91,7 +92,9 @@ def backfill(
             return [dossier for dossier in history_of(ledger, standing, first, last) if selection.holds(dossier)]
 
     owed = [dossier.version for dossier in chosen() if for_gate or dossier.problem or dossier.lacks_verdict(rules)]
-    evaluate(workspace, standing, owed, Request(trigger, run_id, rules, for_gate=for_gate, with_samples=False))
+    evaluate(
+        workspace, standing, owed, Request(trigger, run_id, rules, for_gate=for_gate, with_samples=False, engine=engine)
+    )
     judged = {version.number for version in owed}
     replayed = {d.version.number: _replayed(standing.policy, d, d.version.number in judged) for d in chosen()}
     if named and not (selection.since or selection.until):

@@ -83,12 +83,17 @@ def select(
 
 
 def check_some(
-    workspace: Workspace, dataset: str, version: int | None, names: Collection[str], tags: Collection[str]
+    workspace: Workspace,
+    dataset: str,
+    version: int | None,
+    names: Collection[str],
+    tags: Collection[str],
+    request: Request,
 ) -> Report:
     """Judges and reports only those assertions. The state is still the whole version's."""
     labels, rules = (
         select(workspace, [dataset], names, tags)[dataset],
         coming_policy(workspace, dataset).labelled_rules(),
     )
-    report = check(workspace, dataset, version, Request("manual", rules=[rules[label] for label in labels]))
+    report = check(workspace, dataset, version, replace(request, rules=[rules[label] for label in labels]))
     return replace(report, verdicts=tuple(verdict for verdict in report.verdicts if verdict.assertion in labels))

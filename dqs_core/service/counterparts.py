@@ -1,8 +1,10 @@
 """Finds the versions that one is compared with: its parents', and its own predecessor."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from functools import lru_cache
 
+from dqs_core.domain.assertions.comparisons import ALL_ROWS
 from dqs_core.domain.errors import EvaluationError, GoneError, UnreadableError
 from dqs_core.domain.gate import Standing
 from dqs_core.domain.policy import PREVIOUS
@@ -11,7 +13,7 @@ from dqs_core.domain.snapshot import Position, Snapshot, Version
 from dqs_core.service.index import find_standing
 from dqs_core.service.observation import observe_all
 from dqs_core.service.sources import load_snapshot, open_source
-from dqs_core.service.surveying import gone
+from dqs_core.service.surveying import Subject, gone
 from dqs_core.service.workspace import Workspace
 
 
@@ -22,7 +24,7 @@ class Counterparts:
         if others:
             with self._store.reading() as ledger:  # looking at a parent may have changed what the gate compares
                 standing = find_standing(ledger, standing.dataset) or standing
-        self._standing = standing
+        self._workspace, self._standing = workspace, standing
         standings = [standing, *(sighting.standing for sighting in self._parents.values())]
         self._sources = {each.dataset: open_source(workspace, each.dataset, each.policy) for each in standings}
         self._digests: dict[Version, str] = {}
@@ -54,12 +56,25 @@ class Counterparts:
 
     def _predecessor(self, version: Version) -> Position | None:
         """An OPTIMIZE shares that of the commit whose rows it holds, so it clears nothing."""
+        if not version.logged:
+            return self._last_readable_before(version)
         with self._store.reading() as ledger:
             change = ledger.last_change(version.dataset, version.position)
             before = change and ledger.last_change(version.dataset, Position(change.generation, change.number - 1))
         if before is None and change != version and self.reaches_the_start(version):
             before = change
         return before.position if before else None
+
+    def _last_readable_before(self, version: Version) -> Position | None:
+        """A content that could never be parsed, or was gone before it was judged, has nothing to compare."""
+        for number in reversed(range(version.number)):
+            earlier = self.version(PREVIOUS, Position(version.generation, number))
+            if self._workspace.recall(Subject(earlier, self.digest(earlier), ALL_ROWS, "UTC", earlier.as_of).key):
+                return earlier.position
+            with suppress(UnreadableError):
+                self.load(earlier)
+                return earlier.position
+        return None
 
     def reaches_the_start(self, version: Version) -> bool:
         with self._store.reading() as ledger:

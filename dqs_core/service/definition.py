@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 
 from dqs_core.domain.canonical import digest
+from dqs_core.domain.cost import Budget
 from dqs_core.domain.dataset import Dataset
 from dqs_core.domain.options import listed
 from dqs_core.domain.policy import Policy, Rule
@@ -49,6 +50,7 @@ class Definition:
                 action=assertion.chosen_action(),
                 parents=assertion.parents(),
                 looks_back=assertion.looks_back(),
+                owner=assertion.owner,
                 tags=listed(assertion.tags),
             )
             for name, assertion in dataset.named_assertions.items()
@@ -67,5 +69,8 @@ class Definition:
             domain=dataset.domain,
             stale_after_seconds=parse_duration(str(dataset.stale_after)).total_seconds(),
             time_limit_seconds=parse_duration(str(dataset.time_limit)).total_seconds(),
+            budget=Budget(**dataset.budget or {}),
+            engine=dataset.engine,
+            view=dataset.view,
             rules=tuple(rules),
         )

@@ -1,114 +1,112 @@
 """Judges versions and appends the verdicts. It never moves a pointer."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, suppress
+from dataclasses import dataclass, replace
 from time import monotonic
 
-from dqs_core.domain.errors import EvaluationError, GoneError, TimeLimitError, UnreadableError
+from dqs_core.domain.cost import Cost, show_bytes
+from dqs_core.domain.errors import EvaluationError, GoneError, OverBudgetError, TimeLimitError, UnreadableError
 from dqs_core.domain.gate import Standing
 from dqs_core.domain.policy import Rule
-from dqs_core.domain.samples import Sample, exposure_of, strictest
-from dqs_core.domain.snapshot import DataFile, Snapshot, Table, Version
-from dqs_core.domain.verdict import Evaluation, Outcome, Result, Verdict
-from dqs_core.planning.measures import ROW_COUNT, Need, States
+from dqs_core.domain.samples import exposure_of, strictest
+from dqs_core.domain.snapshot import Table, Version
+from dqs_core.domain.verdict import Evaluation, Outcome, Verdict
+from dqs_core.planning.measures import ROW_COUNT, States
 from dqs_core.planning.scope import Judgement, Probe
-from dqs_core.planning.surveys import SurveyPlan
+from dqs_core.service.cases import Case, batches, record
+from dqs_core.service.costing import Estimate, Estimator
+from dqs_core.service.engines import open_session
 from dqs_core.service.index import refresh
 from dqs_core.service.inquiry import Inquirer, Inquiry
+from dqs_core.service.maintenance import carry_over
 from dqs_core.service.measuring import Measurer, measure_one
-from dqs_core.service.ports import Ledger, Session
+from dqs_core.service.ports import Session
 from dqs_core.service.sampling import take_samples
 from dqs_core.service.sources import load_snapshot, open_source
 from dqs_core.service.surveying import Surveyor
 from dqs_core.service.workspace import Workspace
 
 _BATCH_VERSIONS = 50
-_BATCH_GROWTH = 1.5  # a rewrite repeats every key, so versions on both sides of it are best kept apart
 
 
 @dataclass(frozen=True)
 class Request:
-    """Why and how to judge. `for_gate` adds the comparisons that the gate needs to history's."""
+    """Why and how to judge. `for_gate` adds the comparisons that the gate needs to history's.
+
+    `engine` is by default the dataset's. `producer_seconds` is how long the version took to write, if that is known.
+    """
 
     trigger: str
     run_id: str | None = None
     rules: Sequence[Rule] | None = None
     for_gate: bool = True
     with_samples: bool = True
-
-
-@dataclass
-class _Case:
-    """One version on its way to a record. Verdicts, errors and samples are by the key of their question."""
-
-    version: Version
-    snapshot: Snapshot | None = None
-    problem: str | None = None
-    inquiries: list[Inquiry] = field(default_factory=list)
-    probes: dict[str, Probe] = field(default_factory=dict)
-    surveys: dict[str, SurveyPlan] = field(default_factory=dict)
-    verdicts: dict[str, Verdict] = field(default_factory=dict)
-    errors: dict[str, EvaluationError] = field(default_factory=dict)
-    samples: dict[str, Sample] = field(default_factory=dict)
-    rows: int | None = None
-    files_scanned: int = 0
-
-    @property
-    def files(self) -> tuple[DataFile, ...]:
-        return self.snapshot.table.files if self.snapshot else ()
+    engine: str | None = None
+    producer_seconds: float | None = None
 
 
 def evaluate(workspace: Workspace, standing: Standing, versions: Sequence[Version], request: Request) -> None:
     """Each batch of versions is recorded as soon as it is judged, so a run that is killed resumes there."""
     if versions:
-        _Evaluator(workspace, standing, request).run(sorted(versions, key=lambda version: version.number))
+        Evaluator(workspace, standing, request).run(sorted(versions, key=lambda version: version.number))
 
 
-class _Evaluator:
+class Evaluator:
     def __init__(self, workspace: Workspace, standing: Standing, request: Request) -> None:
-        self._workspace, self._standing, self._request = workspace, standing, request
+        self._workspace, self._standing, self._request, self._policy = workspace, standing, request, standing.policy
         rules = standing.policy.rules if request.rules is None else request.rules
         self._inquirer = Inquirer(workspace, standing, rules, for_gate=request.for_gate)
         self._source = open_source(workspace, standing.dataset, standing.policy)
         self._surveyor = Surveyor(workspace, self._inquirer.counterparts.load)
-        self._engine = workspace.engine()
+        self._engine = request.engine or standing.policy.engine
         self._exposure = exposure_of(standing.policy.classification) if request.with_samples else "withheld"
+        self._enforcing = {rule.fingerprint for rule in rules if rule.enforces}
+        self._progress = 0.0, 1.0
 
     def run(self, versions: Sequence[Version]) -> None:
-        done = 0
-        for batch in _batches(map(self._open, versions)):
+        done, budget = 0, self._policy.budget
+        limited = budget.bytes is not None or budget.seconds is not None
+        for batch in batches(map(self.open, versions), 1 if limited else _BATCH_VERSIONS):
             started_at, started = self._workspace.now(), monotonic()
-            if pending := [
-                case for case in batch if case.snapshot and (case.probes or case.surveys or case.rows is None)
-            ]:
-                with self._engine.session(self._standing.policy.time_limit_seconds) as session:
-                    self._judge(session, pending, done / len(versions), len(batch) / len(versions))
-            seconds = (monotonic() - started) / len(batch)
+            self._progress = done / len(versions), len(batch) / len(versions)
+            with self._session() as session:
+                for case in (case for case in batch if case.is_pending and not case.version.changes_data):
+                    engine = self._workspace.engine(self._engine)
+                    carry_over(self._workspace, session, engine, case, self._inquirer.counterparts.load, budget.bytes)
+                if pending := [case for case in batch if case.is_pending]:
+                    self._judge_within_budget(session, *pending) if limited else self._judge(session, pending)
             template = Evaluation(
                 self._standing.dataset, batch[0].version.position, self._standing.revision, self._request.trigger,
-                started_at, seconds, self._engine.name, self._request.run_id,
+                started_at, (monotonic() - started) / len(batch), self._engine, self._request.run_id,
+                cost=Cost(producer_seconds=self._request.producer_seconds),
             )  # fmt: skip
             with self._workspace.store.writing() as ledger:
                 for case in batch:
-                    _record(ledger, case, template)
+                    record(ledger, case, template)
                 ledger.add_facts(self._surveyor.fresh)
                 refresh(ledger, self._standing.dataset)
             self._surveyor.fresh.clear()
             done += len(batch)
-            self._report(done / len(versions))
+            self._report(1, 1)
 
-    def _report(self, share: float) -> None:
-        self._workspace.progress(self._standing.dataset, share, 1)
+    def _session(self, seconds: float | None = None) -> AbstractContextManager[Session]:
+        limit = self._policy.time_limit_seconds
+        return open_session(self._workspace, self._engine, limit if seconds is None else min(limit, seconds))
 
-    def _open(self, version: Version) -> _Case:
+    def _report(self, done: int, total: int) -> None:
+        start, span = self._progress
+        self._workspace.progress(self._standing.dataset, start + span * done / (total or 1), 1)
+
+    def open(self, version: Version) -> Case:
         """Finds what the store already knows, and keeps the probes of the rest."""
         try:
             snapshot = load_snapshot(self._source, version)
         except UnreadableError as error:
-            return _Case(version, problem=str(error))
-        case = _Case(version, snapshot, inquiries=list(self._inquirer.about(version, snapshot)))
-        probes = {i.question.key: i.probe for i in case.inquiries if i.question and i.probe}
+            return Case(version, problem=str(error))
+        case = Case(version, snapshot, inquiries=list(self._inquirer.about(version, snapshot)))
+        probes = {key: inquiry.probe for key, inquiry in case.asked().items() if inquiry.probe}
         with self._workspace.store.reading() as ledger:
             case.verdicts, sampled = ledger.verdicts(probes), ledger.samples(probes)
             earlier = ledger.evaluations(version.dataset, version.position, version.number).get(version.number, [])
@@ -126,16 +124,64 @@ class _Evaluator:
                     case.surveys[subject.key] = subject.plan(snapshot.table)
         return case
 
-    def _judge(self, session: Session, cases: Sequence[_Case], start: float, span: float) -> None:
+    def estimate(self, session: Session, case: Case) -> tuple[Estimate, set[str]]:
+        """With the probes that fit into the budget of bytes."""
+        assert case.snapshot is not None
+        measurer = Measurer(self._workspace.cache, [(case.snapshot.table, case.needs())])
+        estimator = Estimator(session, self._workspace.engine(self._engine), measurer.steps)
+        estimate, limit = estimator.estimate(0, case.snapshot.table, case.probes), self._policy.budget.bytes
+        enforcing = {key for key, inquiry in case.asked().items() if inquiry.fingerprint in self._enforcing}
+        return estimate, set(case.probes) if limit is None else estimate.within(
+            max(limit - case.cost.bytes, 0), enforcing
+        )
+
+    def _judge_within_budget(self, session: Session, case: Case) -> None:
+        """What reads no data goes first, whatever the budget. Then comes what enforces, and then the rest."""
+        (estimate, admitted), budget, asked = self.estimate(session, case), self._policy.budget, case.asked()
+        probes, case.probes = case.probes, {}
+        for key in probes.keys() - admitted:
+            case.errors[key] = _over_budget(
+                f"it would read {show_bytes(estimate.bytes([key]))}, which does not fit into the budget of {budget}"
+            )
+        # A survey for later comparisons is taken only where the assertion that wants it is run.
+        paid = {need.key for key in admitted for need in probes[key].needs} | {ROW_COUNT.key}
+        surveys = {key: plan for key, plan in case.surveys.items() if paid.issuperset(need.key for need in plan.needs)}
+        ranks = {
+            key: 0
+            if budget.seconds is None or not estimate.bytes([key])
+            else 1
+            if asked[key].fingerprint in self._enforcing
+            else 2
+            for key in admitted
+        }
+        left = budget.seconds or 0
+        for rank in sorted({0, *ranks.values()}):
+            case.probes = {key: probes[key] for key in probes if ranks.get(key) == rank}
+            case.surveys = surveys if rank == max(ranks.values(), default=0) else {}
+            started = monotonic()
+            with self._session(max(left, 0) if rank else None) as wave:
+                self._judge(wave, [case])
+            left -= monotonic() - started if rank else 0
+            for key in case.probes if rank and left <= 0 else ():
+                if isinstance(case.errors.get(key), TimeLimitError):
+                    case.errors[key] = _over_budget(f"the budget of {budget} ran out")
+            if case.problem:
+                return
+
+    def _judge(self, session: Session, cases: Sequence[Case]) -> None:
         """Versions that are measured together share their troubles, so any with one is tried again alone."""
-        demands = [(case.snapshot.table, _needs(case)) for case in cases if case.snapshot]
-        measurer = Measurer(session, self._workspace.cache, demands)
+        tables = [case.snapshot.table for case in cases if case.snapshot]
+        measurer = Measurer(
+            self._workspace.cache, [(table, case.needs()) for table, case in zip(tables, cases, strict=True)]
+        )
+        estimator = Estimator(session, self._workspace.engine(self._engine), measurer.steps)
         try:
-            answers = measurer.run(lambda done, total: self._report(start + span * done / (total or 1)))
-            for case, states in zip(cases, answers, strict=True):
+            for place, (case, states) in enumerate(zip(cases, measurer.run(session, self._report), strict=True)):
                 self._conclude(session, case, states)
-                case.files_scanned = len(measurer.scanned.intersection(case.files))
-                measurer.scanned.difference_update(case.files)
+                own = measurer.scanned.intersection(file.key for file in case.files)
+                case.files_scanned += len(own)
+                measurer.scanned -= own
+                self._charge(case, estimator.estimate(place, tables[place], case.probes))
             troubled = [
                 c for c in cases if any(not isinstance(e, TimeLimitError | GoneError) for e in c.errors.values())
             ]
@@ -144,11 +190,29 @@ class _Evaluator:
             if len(cases) == 1:
                 cases[0].problem = str(error)
         for case in troubled if len(cases) > 1 else ():
-            self._judge(session, [case], start + span, 0)
+            self._judge(session, [case])
 
-    def _conclude(self, session: Session, case: _Case, states: States) -> None:
+    def _charge(self, case: Case, estimate: Estimate) -> None:
+        rules = {rule.fingerprint: (label, rule) for label, rule in self._policy.labelled_rules().items()}
+        cost, asked = case.cost, case.asked()
+        by_assertion, by_owner = Counter(cost.by_assertion), Counter(cost.by_owner)
+        for key, share in estimate.shares.items():
+            label, rule = rules[asked[key].fingerprint]
+            by_assertion[label] += share
+            by_owner[rule.owner or self._policy.owner or ""] += share
+        case.cost = replace(
+            cost,
+            bytes=cost.bytes + sum(scan.bytes for scan in estimate.scans),
+            scans=cost.scans + len(estimate.scans),
+            assertions=cost.assertions
+            + len({asked[key].fingerprint for scan in estimate.scans for key in scan.probes}),
+            by_assertion=dict(+by_assertion),
+            by_owner=dict(+by_owner),
+        )
+
+    def _conclude(self, session: Session, case: Case, states: States) -> None:
         assert case.snapshot is not None
-        case.errors, blamed = {}, {}
+        case.errors, blamed = {k: e for k, e in case.errors.items() if k not in (*case.probes, ROW_COUNT.key)}, {}
         try:
             case.rows = sum(states.of(ROW_COUNT).values())
         except EvaluationError as error:
@@ -156,8 +220,7 @@ class _Evaluator:
         for key, plan in case.surveys.items():
             with suppress(EvaluationError):
                 self._surveyor.fresh[key] = plan.read(states)
-        asked = {i.question.key: i for i in case.inquiries if i.question and i.question.key in case.probes}
-        for key, inquiry in asked.items():
+        for key, inquiry in (each for each in case.asked().items() if each[0] in case.probes):
             try:
                 probe, judgement = self._answer(session, case.snapshot.table, inquiry, states)
             except EvaluationError as error:
@@ -187,72 +250,5 @@ class _Evaluator:
         return probe, answer
 
 
-def _needs(case: _Case) -> dict[str, Need]:
-    planned = [*(probe.needs for probe in case.probes.values()), *(plan.needs for plan in case.surveys.values())]
-    return {need.key: need for needs in ([ROW_COUNT], *planned) for need in needs}
-
-
-def _batches(cases: Iterable[_Case]) -> Iterator[list[_Case]]:
-    """Runs of versions with one schema that share most of their files."""
-    batch: list[_Case] = []
-    files: set[DataFile] = set()
-    shape, largest = None, 0
-    for case in cases:
-        own_shape = replace(case.snapshot.table, files=()) if case.snapshot else shape
-        size = sum(file.size for file in case.files)
-        together = sum(file.size for file in files.union(case.files))
-        if batch and (
-            own_shape != shape or len(batch) == _BATCH_VERSIONS or together > _BATCH_GROWTH * max(largest, size)
-        ):
-            yield batch
-            batch, files, largest = [], set(), 0
-        batch.append(case)
-        files.update(case.files)
-        shape, largest = own_shape, max(largest, size)
-    yield batch
-
-
-def _record(ledger: Ledger, case: _Case, template: Evaluation) -> None:
-    """Appends only what is new, so judging a version twice, even at once, records it once."""
-    version, digest = case.version, case.snapshot.digest if case.snapshot else None
-    earlier = ledger.evaluations(version.dataset, version.position, version.number).get(version.number, [])
-    last = {_slot(r): r for evaluation in earlier if evaluation.snapshot == digest for r in evaluation.results}
-    results = [] if case.problem else [_result(case, inquiry, template.trigger) for inquiry in case.inquiries]
-    new = [r for r in results if (old := last.get(_slot(r))) is None or replace(old, trigger=r.trigger) != r]
-    complete = case.problem is None and case.rows is not None and all(result.verdict for result in results)
-    ledger.put_samples(case.samples)
-    stamp = case.snapshot.stamp if case.snapshot else None
-    if (
-        new
-        or not complete
-        or not earlier
-        or not earlier[-1].complete
-        or (earlier[-1].snapshot, earlier[-1].stamp) != (digest, stamp)
-    ):
-        ledger.add_evaluation(
-            replace(
-                template,
-                position=version.position,
-                snapshot=digest,
-                stamp=stamp,
-                table_id=case.snapshot.table_id if case.snapshot else None,
-                rows=case.rows,
-                problem=case.problem,
-                complete=complete,
-                files_scanned=case.files_scanned,
-                results=tuple(new),
-            )
-        )
-
-
-def _slot(result: Result) -> tuple[str, bool]:
-    return result.fingerprint, result.historic
-
-
-def _result(case: _Case, inquiry: Inquiry, trigger: str) -> Result:
-    key = inquiry.question.key if inquiry.question else ""
-    result = Result(inquiry.fingerprint, inquiry.compared, inquiry.historic, trigger, case.verdicts.get(key))
-    if result.verdict:
-        return result
-    error = inquiry.error or case.errors[key]
-    return replace(result, error=str(error), gone=isinstance(error, GoneError))
+def _over_budget(cause: str) -> OverBudgetError:
+    return OverBudgetError(f"{cause}; raise `budget`, or see `dqs explain`")

@@ -39,7 +39,7 @@ def failing_rows(workspace: Workspace, dataset: str, assertion: str, number: int
     current = at == head.position or bool(standing.pointer and at == standing.pointer.position)
     inquirer = Inquirer(workspace, standing, [rule_named(dataset, standing.policy, assertion)], for_gate=current)
     *_, inquiry = inquirer.about(versions[0], snapshot)
-    probe, table, engine = inquiry.probe, snapshot.table, workspace.engine()
+    probe, table, engine = inquiry.probe, snapshot.table, workspace.embedded()
     if probe is None:
         raise UnreadableError(f"{assertion} is in error: {inquiry.error}")
     if probe.preliminary:

@@ -14,6 +14,7 @@ from dqs_core.service.lookup import check_number
 from dqs_core.service.observation import inspect, observe
 from dqs_core.service.ports import Ledger
 from dqs_core.service.retention import promoted_at_risk
+from dqs_core.service.views import update_view
 from dqs_core.service.workspace import Workspace
 
 
@@ -35,7 +36,12 @@ def promote(workspace: Workspace, dataset: str, up_to: int | None = None) -> Pro
     sighting = observe(workspace, dataset)
     if sighting.problem:
         reasons = (f"the table cannot be read: {sighting.problem}",)
-        return replace(_outcome(sighting.standing, moved=False), withheld=True, reasons=reasons)
+        return replace(
+            _outcome(sighting.standing, moved=False),
+            withheld=True,
+            reasons=reasons,
+            warnings=tuple(update_view(workspace, dataset)),
+        )
     standing, moved = inspect(workspace, sighting.standing, sighting.standing.promoted), False
     while not moved:
         with workspace.store.reading() as ledger:
@@ -51,7 +57,10 @@ def promote(workspace: Workspace, dataset: str, up_to: int | None = None) -> Pro
                 standing, moved = _move(workspace, ledger, standing, "promotion", candidate), True
     before, after = sighting.standing.pointer, standing.pointer
     moved = moved and not (before and after and (before.position, before.snapshot) == (after.position, after.snapshot))
-    return replace(_outcome(standing, moved=moved), warnings=tuple(promoted_at_risk(workspace, standing)))
+    return replace(
+        _outcome(standing, moved=moved),
+        warnings=(*promoted_at_risk(workspace, standing), *update_view(workspace, dataset)),
+    )
 
 
 def _candidate(ledger: Ledger, standing: Standing, up_to: int | None) -> Dossier | None:
@@ -89,7 +98,9 @@ def _move(
             guarded=guarded,
             moved_by=by,
             reason=reason,
-            preceded_by=before.position if before and before.position < at else _preceded_by(ledger, standing, at),
+            preceded_by=standing.compared_by_gate(at)[PREVIOUS]
+            if before and before.position < at
+            else _preceded_by(ledger, standing, at),
         )
     )
     return refresh_with_children(ledger, standing.dataset)
@@ -136,7 +147,8 @@ def roll_back(workspace: Workspace, dataset: str, version: int, by: str, reason:
                 f"{dataset} version {version} is {decision.state} ({decision.reasons[0]}); "
                 f"choose another from `dqs history {dataset}`, or judge it with `dqs backfill {dataset}`"
             )
-        return _outcome(_move(workspace, ledger, standing, "rollback", target, by, reason), moved=True)
+        standing = _move(workspace, ledger, standing, "rollback", target, by, reason)
+    return replace(_outcome(standing, moved=True), warnings=tuple(update_view(workspace, dataset)))
 
 
 def _rollback_target(ledger: Ledger, standing: Standing, at: Position) -> Dossier:

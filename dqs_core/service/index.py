@@ -38,7 +38,8 @@ def project_standing(ledger: Ledger, dataset: str) -> Standing | None:
         promoted = pointer is not None and pointer.position == at
         return dossier_of(ledger, standing, at, standing.compared_by_gate(at), promoted=promoted)
 
-    standing = replace(standing, latest=dossier(head), promoted=dossier(pointer))
+    standing = replace(standing, promoted=dossier(pointer))
+    standing = replace(standing, latest=dossier(head))  # whose baseline depends on the promoted version's verdicts
     recent = list(islice(open_candidates(ledger, standing), _RECENT_CANDIDATES))
     best = newest_eligible(policy, (each for each in recent if not each.lacks_result(policy.rules)))
     passed_over = takewhile(lambda each: each is not best, recent)

@@ -121,7 +121,7 @@ class Inquirer:
         for name, written in definition.fingerprints.items():
             if written == fingerprint:
                 return definition.dataset.named_assertions[name], definition.dataset.timezone
-        with self._workspace.store.reading() as ledger:
+        with (self._workspace.original or self._workspace.store).reading() as ledger:
             revisions = ledger.assertion_revisions(self._dataset)
         recorded = next(revision for revision in revisions if revision.fingerprint == fingerprint)
         try:

@@ -1,5 +1,6 @@
 """What the use cases need from the outside world."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from datetime import datetime
@@ -15,7 +16,7 @@ from dqs_core.domain.verdict import Evaluation, Verdict
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    from dqs_core.planning.measures import Blame, Clashing, Measure, Overlaps, Partial, Queried, Query, Repeats
+    from dqs_core.planning.measures import Blame, Clashing, Measure, Need, Overlaps, Partial, Queried, Query, Repeats
     from dqs_core.planning.tree import Column, Tree
 
 
@@ -46,11 +47,14 @@ class Files(Protocol):
         """That content, if it is all still there, with the columns whose types are not known."""
 
 
-class Session(Protocol):
+class Scanner(Protocol):
     """Raises UnreadableError for a damaged file, and EvaluationError for a query that cannot be run.
 
     It may be called from several threads at once.
     """
+
+    @property
+    def cores(self) -> int: ...
 
     def cancel(self) -> None:
         """Ends the queries that are running, and refuses more."""
@@ -62,6 +66,13 @@ class Session(Protocol):
         """One answer for each version, which is given as the places of its files in `table`."""
 
     def overlaps(self, table: Table, overlaps: "Overlaps") -> "Clashing": ...
+
+
+class Session(Scanner, Protocol):
+    """What only the embedded engine is asked for, besides."""
+
+    def column_bytes(self, table: Table) -> Counter[str]:
+        """The compressed size of each column, from the files' footers."""
 
     def query(self, table: Table, query: "Query") -> "Queried":
         """Refuses a query that could write, read anything else, or give another answer next time."""
@@ -76,8 +87,17 @@ class Engine(Protocol):
     @property
     def name(self) -> str: ...
 
-    def session(self, seconds: float | None) -> AbstractContextManager[Session]:
+    def session(self, seconds: float | None) -> AbstractContextManager[Scanner]:
         """Once `seconds` have passed, the session raises TimeLimitError."""
+
+    def sql(self, table: Table, needs: Sequence["Need"]) -> str:
+        """For people to read. The needs are measures that share a scan, or one of another kind."""
+
+    def files_read_for(self, table: Table, repeats: "Repeats") -> Sequence[DataFile]: ...
+
+
+class EmbeddedEngine(Engine, Protocol):
+    def session(self, seconds: float | None) -> AbstractContextManager[Session]: ...
 
     def read(self, table: Table, columns: Sequence[tuple[str, "Tree"]]) -> "pa.RecordBatchReader": ...
 
@@ -99,6 +119,9 @@ class Cache(Protocol):
         """Where disposable files may be found. New ones go into the last."""
 
     def read_only(self) -> "Cache": ...
+
+    def empty(self) -> "Cache":
+        """One that knows nothing, and keeps nothing."""
 
 
 class Ledger(Protocol):
@@ -141,6 +164,11 @@ class Ledger(Protocol):
 
     def samples(self, keys: Collection[str]) -> dict[str, Sample]: ...
     def put_samples(self, samples: Mapping[str, Sample]) -> None: ...
+
+    def shown(self, dataset: str) -> str | None:
+        """A digest of what the dataset's view was last set to."""
+
+    def put_shown(self, dataset: str, shown: str) -> None: ...
 
     def look(self, dataset: str) -> Look | None: ...
     def put_looks(self, looks: Iterable[Look]) -> None: ...

@@ -4,10 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from dqs_core.domain.decision import State
+from dqs_core.domain.gate import Standing
+from dqs_core.domain.policy import Policy
 from dqs_core.domain.probation import Change, changes, lookback_start
 from dqs_core.service.approval import Replay, replay_of
 from dqs_core.service.checking import check, draft_of
-from dqs_core.service.evaluation import Request, evaluate
+from dqs_core.service.engines import open_session
+from dqs_core.service.evaluation import Evaluator, Request, evaluate
 from dqs_core.service.index import history_of
 from dqs_core.service.lookup import state
 from dqs_core.service.observation import observe
@@ -17,7 +20,10 @@ from dqs_core.service.workspace import Workspace
 
 @dataclass(frozen=True)
 class DatasetPlan:
-    """`state_after` is the newest version's state once every change is in force; None without changes."""
+    """`state_after` is the newest version's state once every change is in force; None without changes.
+
+    The costs are the bytes that a cold check of that version would read.
+    """
 
     dataset: str
     state_now: State
@@ -26,6 +32,8 @@ class DatasetPlan:
     replays: tuple[Replay, ...] = ()
     state_after: State | None = None
     reasons: tuple[str, ...] = ()
+    cost_now: int | None = None
+    cost_after: int | None = None
 
 
 @dataclass(frozen=True)
@@ -71,4 +79,23 @@ def _plan(workspace: Workspace, dataset: str) -> DatasetPlan:
     with draft.store.reading() as ledger:
         history = history_of(ledger, standing)
     replays = tuple(replay_of(rule, history, now) for rule in rules)
-    return replace(result, replays=replays, state_after=report.state, reasons=report.reasons)
+    cost_now, cost_after = (_cost(draft, standing, policy) for policy in (before, coming.written))
+    return replace(
+        result,
+        cost_now=cost_now,
+        cost_after=cost_after,
+        replays=replays,
+        state_after=report.state,
+        reasons=report.reasons,
+    )
+
+
+def _cost(draft: Workspace, standing: Standing, policy: Policy) -> int | None:
+    if standing.latest is None:
+        return None
+    cold = replace(draft, cache=draft.cache.empty())
+    evaluator = Evaluator(cold, standing, Request("plan", rules=[r for r in policy.rules if r.status != "probation"]))
+    case = evaluator.open(standing.latest.version)
+    case.probes = {key: inquiry.probe for key, inquiry in case.asked().items() if inquiry.probe}
+    with open_session(cold, standing.policy.engine, None) as session:
+        return evaluator.estimate(session, case)[0].bytes(case.probes) if case.snapshot else None

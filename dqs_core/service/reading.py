@@ -1,16 +1,16 @@
 """Gives consumers the promoted version."""
 
 import logging
-from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import replace
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
 
-from dqs_core.domain.decision import State, decide
 from dqs_core.domain.errors import EvaluationError, RefusedError, StoreError, UnreadableError, UsageError, suggest
-from dqs_core.domain.gate import Move, Read, Standing
+from dqs_core.domain.gate import Move, Read, Standing, refusal
+from dqs_core.domain.policy import Policy
 from dqs_core.domain.schema import MissingColumnError, Schema, resolve
-from dqs_core.domain.snapshot import Snapshot
+from dqs_core.domain.snapshot import Snapshot, Table
 from dqs_core.planning.cells import for_readers
 from dqs_core.planning.tree import Column
 from dqs_core.service.index import find_standing
@@ -25,55 +25,75 @@ _PATIENCE_SECONDS = 5  # with a busy store, the read matters more than its recor
 _logger = logging.getLogger("dqs")
 
 
-def read(
-    workspace: Workspace,
-    dataset: str,
-    columns: Sequence[str] | None,
-    consumer: str,
-    run_id: str | None = None,
-    *,
-    allow_unsafe: bool = False,
+@dataclass(frozen=True)
+class Reader:
+    """Who reads, and what. `columns` are by default all."""
+
+    consumer: str
+    columns: Sequence[str] | None = None
+    run_id: str | None = None
+    allow_unsafe: bool = False
+
+
+def read(workspace: Workspace, dataset: str, reader: Reader) -> "pa.RecordBatchReader":
+    with _serving(workspace, dataset, reader) as (standing, table, columns):
+        return _batches(workspace, standing, table, columns)
+
+
+def read_frame(workspace: Workspace, dataset: str, reader: Reader) -> Any:
+    """A Delta table is left to Spark's reader. Plain files pass through the driver, to be parsed as when judged."""
+    with _serving(workspace, dataset, reader) as (standing, table, columns):
+        assert standing.promoted is not None
+        if not standing.promoted.version.logged:
+            return workspace.open_frame(standing.policy, _batches(workspace, standing, table, columns).read_all())
+        frame = workspace.open_frame(_policy_of_promoted(standing), standing.promoted.version.number)
+        if reader.columns is None:
+            return frame
+        quoted = (".".join("`" + step.name.replace("`", "``") + "`" for step in column.steps) for column in columns)
+        return frame.select(*(frame[path].alias(column.name) for path, column in zip(quoted, columns, strict=True)))
+
+
+def _batches(
+    workspace: Workspace, standing: Standing, table: Table, columns: Sequence[Column]
 ) -> "pa.RecordBatchReader":
+    return workspace.embedded().read(table, [(c.name, for_readers(c, standing.policy.timezone)) for c in columns])
+
+
+@contextmanager
+def _serving(workspace: Workspace, dataset: str, reader: Reader) -> Iterator[tuple[Standing, Table, list[Column]]]:
+    """Records the read once it has been given."""
     with workspace.store.reading() as ledger:
         standing = find_standing(ledger, dataset)
     if standing is None:
         workspace.definition(dataset)
     if standing is None or standing.pointer is None:
         raise RefusedError(f"no version of {dataset} has been promoted; `dqs state {dataset}` says why")
-    if not allow_unsafe:
-        _refuse_unsafe(standing)
-    snapshot = _promoted_snapshot(workspace, standing, standing.pointer)
-    typed = [(c.name, for_readers(c, standing.policy.timezone)) for c in _columns(snapshot.table.schema, columns)]
-    reader = workspace.engine().read(snapshot.table, typed)
+    if not reader.allow_unsafe and (reason := refusal(standing)):
+        raise RefusedError(reason)
+    table = _promoted_snapshot(workspace, standing, standing.pointer).table
+    yield standing, table, _columns(table.schema, reader.columns)
     try:
         with workspace.store.writing(_PATIENCE_SECONDS) as ledger:
-            ledger.add_read(Read(dataset, standing.pointer.position, consumer, workspace.now(), run_id))
+            ledger.add_read(Read(dataset, standing.pointer.position, reader.consumer, workspace.now(), reader.run_id))
     except StoreError as error:
-        _logger.warning("The read of %s by %s was not recorded: %s", dataset, consumer, error)
-    return reader
+        _logger.warning("The read of %s by %s was not recorded: %s", dataset, reader.consumer, error)
 
 
-def _refuse_unsafe(standing: Standing) -> None:
-    assert standing.promoted is not None
-    subject = f"{standing.dataset} version {standing.promoted.version.number}"
-    if standing.replaced:
-        raise RefusedError(f"{subject} was promoted, but its table has been replaced; check and promote the new one")
-    if standing.promoted.damaged:
-        raise RefusedError(f"{subject} was promoted, but {standing.promoted.problem}")
-    decision = decide(standing.policy, standing.promoted)
-    if decision.state == State.BAD and standing.policy.mode != "monitor":
-        raise RefusedError(
-            f"{subject} was promoted, but has since been condemned ({decision.reasons[0]}); repair the table, "
-            "go back with `dqs rollback`, or read it anyway with allow_unsafe=True"
-        )
+def _policy_of_promoted(standing: Standing) -> Policy:
+    return (
+        replace(standing.policy, location=standing.pointer.location)
+        if standing.pointer and standing.replaced
+        else standing.policy
+    )
 
 
 def _promoted_snapshot(workspace: Workspace, standing: Standing, pointer: Move) -> Snapshot:
     """Only ever the content that was promoted, whatever now has its version number."""
     assert standing.promoted is not None
-    policy = replace(standing.policy, location=pointer.location) if standing.replaced else standing.policy
     try:
-        snapshot = load_snapshot(open_source(workspace, standing.dataset, policy), standing.promoted.version)
+        snapshot = load_snapshot(
+            open_source(workspace, standing.dataset, _policy_of_promoted(standing)), standing.promoted.version
+        )
         if snapshot.digest != pointer.snapshot:
             raise UnreadableError("its files were replaced after it was promoted")
     except UnreadableError as error:

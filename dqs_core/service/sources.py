@@ -103,7 +103,7 @@ class NumberedFiles:
 
         inference = plan_inference(texts, parsing)
         try:
-            with self._workspace.engine().session(None) as session:
+            with self._workspace.embedded().session(None) as session:
                 return inference.read(measure_one(session, self._workspace.cache, table, inference.needs))
         except EvaluationError as error:
             raise UnreadableError(f"the types of its columns cannot be worked out: {error}") from None

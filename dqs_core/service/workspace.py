@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from dqs_core.domain.errors import UsageError, suggest
 from dqs_core.domain.policy import Policy
-from dqs_core.service.ports import Cache, Engine, Files, Progress, Source, Store
+from dqs_core.service.ports import Cache, EmbeddedEngine, Engine, Files, Progress, Source, Store
 
 if TYPE_CHECKING:
     from dqs_core.service.definition import Definition
@@ -24,8 +24,13 @@ class Workspace:
     definitions: Callable[[], Mapping[str, "Definition"]]
     store: Store
     cache: Cache
-    engine: Callable[[], Engine]
+    open_embedded: Callable[[Cache], EmbeddedEngine]
+    open_spark: Callable[[], Engine]
     locate: Callable[[Policy, Cache], Source | Files]
+    #: A Spark DataFrame of a version, by its number, or of an Arrow table.
+    open_frame: Callable[[Policy, Any], Any]
+    #: Sets the policy's view to a version, or to a refusal.
+    point_view: Callable[[Policy, int | str], None]
     now: Callable[[], datetime]
     progress: Progress = lambda task, done, total: None
     original: Store | None = None
@@ -33,6 +38,12 @@ class Workspace:
     def pinned(self) -> "Workspace":
         """For one use case, which sees one set of definitions even if the files change meanwhile."""
         return replace(self, definitions=cache(self.definitions))
+
+    def embedded(self) -> EmbeddedEngine:
+        return self.open_embedded(self.cache)
+
+    def engine(self, name: str) -> Engine:
+        return self.open_spark() if name == "spark" else self.embedded()
 
     def recall(self, key: str) -> dict[str, Any] | None:
         for store in filter(None, (self.store, self.original)):

@@ -203,3 +203,18 @@ def test_long_work_shows_a_progress_bar_on_a_terminal(lake):
         assert len(json.load(process.stdout)["versions"]) == 3
     os.close(ours)
     assert b"%" in shown
+
+
+def test_explain_and_cost(lake, dqs):
+    lake.define(POSITIVE, "unique: x", owner="ops", budget="{bytes: 1GB, seconds: 5m}")
+    lake.write({"x": [1]})
+    explained = dqs("explain t")
+    assert all(
+        text in explained for text in ("budget: 1 GB and 300s", "1. fused scan: 1 file", "for x_unique", "SELECT")
+    )
+    assert "SELECT" not in dqs("explain t --no-sql")
+    assert "nothing has been evaluated" in dqs("cost t")
+    dqs("check t")
+    assert ("ops" in dqs("cost t"), dqs("explain t --json")["bytes"]) == (True, 0)
+    assert set(dqs("cost t --json")["evaluations"][0]["by_assertion"]) == {"positive", "x_unique"}
+    assert "did you mean 'spark'" in dqs("explain t --engine sprak", exits=2)

@@ -138,6 +138,23 @@ def test_junit(lake, dqs, troubled):
     assert "one of <&\\x07>; saw 2 violations" in root.find(".//failure").get("message")
 
 
+def test_a_report_never_replaces_a_source_or_outlives_its_run(lake, dqs):
+    lake.define("not_null: x", source="../lake/t.csv")
+    source = lake.save("t.csv", "x\n1\n")
+    assert "part of the source" in dqs("check --junit lake/t.csv", exits=2)
+    dqs("check --junit dqs.xml")
+    lake.define("not_nul: x")
+    dqs("check --junit dqs.xml", exits=2)
+    assert (source.read_text(), (lake.root / "dqs.xml").exists()) == ("x\n1\n", False)
+
+
+def test_values_that_python_or_parquet_cannot_hold_are_written_as_text(lake, dqs):
+    lake.write({"days": pa.array([[4_000_000]], pa.list_(pa.date32()))})
+    lake.define("{sql: 'SELECT days, INTERVAL 1 DAY AS wait FROM this', name: q}")
+    assert {"days": ["12921-08-18"], "wait": "1 day"}.items() <= json.loads(dqs("rows t q --format jsonl")).items()
+    assert "Wrote 1 row" in dqs("rows t q -o out.parquet")
+
+
 def test_github_annotations(lake, dqs, troubled, monkeypatch):
     monkeypatch.setenv("GITHUB_WORKSPACE", str(lake.root.parent))
     first, *lines = dqs("check --github", exits=1).splitlines()

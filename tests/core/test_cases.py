@@ -7,6 +7,8 @@ from pathlib import Path
 import pyarrow as pa
 import pytest
 
+pytestmark = pytest.mark.engines
+
 CASES = json.loads((Path(__file__).parent.parent / "data" / "cases.json").read_text())
 TYPES = {
     "INTEGER": (pa.int32(), int),
@@ -17,16 +19,20 @@ TYPES = {
 }
 
 
-@pytest.mark.parametrize("case", CASES["cases"] if isinstance(CASES, dict) else CASES, ids=lambda case: case["id"])
-def test_case(lake, case):
+def write_case(lake, case, dataset="t"):
     columns = {
         name: pa.array(
             [None if row[name] is None else TYPES[type][1](row[name]) for row in case["rows"]], TYPES[type][0]
         )
         for name, type in case["columns"].items()
     }
-    lake.write(columns, at="commit_time" in case and datetime.fromisoformat(case["commit_time"]))
-    lake.define(*case["assertions"], timezone=case.get("timezone", "UTC"))
+    lake.write(columns, dataset, at="commit_time" in case and datetime.fromisoformat(case["commit_time"]))
+    lake.define(*case["assertions"], name=dataset, timezone=case.get("timezone", "UTC"))
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
+def test_case(lake, case):
+    write_case(lake, case)
 
     verdicts = {verdict.assertion: verdict for verdict in lake.project.check("t").verdicts}
 

@@ -13,6 +13,8 @@ import pytest
 import dqs_core
 from dqs_core import DefinitionError
 
+pytestmark = pytest.mark.engines
+
 NOON = datetime(2026, 3, 10, 12, tzinfo=UTC)
 
 
@@ -158,7 +160,7 @@ def test_overlaps(lake, ranges, options, failing):
         (days(1, 3, 7), "", "4 missing: 2026-03-02, 2026-03-04 to 2026-03-06"),
         (days(1, 8), ", since: 3d, until: 1d", "2 missing: 2026-03-07, 2026-03-09"),
         (days(8, 9), ", until: as_of", "1 missing: 2026-03-10"),
-        (days(1, 2), ", since: 2026-03-05", "1 missing: 2026-03-05"),
+        (days(1, 2), ", since: 2026-03-05, max_missing: 9", "no value"),
         (days(1, 16), ", every: week", "2 missing: 2026-03-02 to 2026-03-09"),
         ([date(2025, 11, 30), date(2026, 2, 1)], ", every: month", "2 missing: 2025-12 to 2026-01"),
         ([date(2025, 9, 30), date(2026, 1, 1)], ", every: quarter", "1 missing: 2025-Q4"),
@@ -250,11 +252,13 @@ def test_a_schema_is_judged_without_scanning_a_data_file(lake):
         (lambda: dqs_core.Schema({"a": "strng"}), "did you mean 'string'"),
         (lambda: dqs_core.Schema({"a": "varchar(5)"}), "use `length`"),
         (lambda: dqs_core.Schema(["a"], forbidden="a"), "both required and forbidden"),
-        (lambda: dqs_core.Schema(["a"], by="a"), "a schema has none"),
+        (lambda: dqs_core.Schema(["a"], by="a"), "`by` does not apply to schema"),
         (lambda: dqs_core.PrimaryKey("a", nulls="skip"), "make it 'fail'"),
         (lambda: dqs_core.ForbiddenValues("a", values=["x", None]), "nulls: fail"),
         (lambda: dqs_core.HasFormat("a", format="e-mail"), "did you mean 'email'"),
         (lambda: dqs_core.NotBlank("a", markers=[None]), "put quotes around them"),
+        (lambda: dqs_core.NotBlank("a", markers="N/A, unknown"), "a list in brackets"),
+        (lambda: dqs_core.Schema([], forbidden="x, ssn"), "a list in brackets"),
         (lambda: dqs_core.Outliers("a", max_z=0), "above 0"),
         (lambda: dqs_core.NoOverlaps("a"), "name two columns"),
         (lambda: dqs_core.NoGaps("a", since="yesterday"), "a date such as"),

@@ -131,8 +131,10 @@ GROUPS = {"true": TRUE, "false": FALSE_OR_UNCOMPUTABLE, "unknown": UNKNOWN, "mis
 MEANINGS = {line: meaning for meaning, lines in GROUPS.items() for line in lines.strip().splitlines()}
 
 
-@pytest.fixture(scope="module")
-def judged(tmp_path_factory):
+@pytest.fixture(scope="module", params=["duckdb", pytest.param("spark", marks=pytest.mark.slow)])
+def judged(request, tmp_path_factory):
+    if request.param == "spark":
+        request.getfixturevalue("spark")
     lake = Lake(tmp_path_factory.mktemp("expressions"))
     lake.write(ROW, at=datetime(2026, 2, 28, 12, tzinfo=UTC))
     assertions = [
@@ -141,7 +143,7 @@ def judged(tmp_path_factory):
         for nulls in ("skip", "fail")
     ]
     dataset = dqs_core.Dataset("t", source=lake.path(), timezone="Europe/Berlin", assertions=assertions)
-    verdicts = dqs_core.open_project([dataset], home=lake.home).check("t").verdicts
+    verdicts = dqs_core.open_project([dataset], home=lake.home).check("t", engine=request.param).verdicts
     return dict(zip(MEANINGS, zip(verdicts[::2], verdicts[1::2], strict=True), strict=True))
 
 
@@ -150,7 +152,7 @@ def test_meaning(judged, text, meaning):
     skipping_nulls, failing_nulls = judged[text]
     expected = {"true": "pass pass", "false": "fail fail", "unknown": "pass fail", "mistyped": "error error"}[meaning]
     assert f"{skipping_nulls.outcome} {failing_nulls.outcome}" == expected, skipping_nulls.seen
-    assert "DuckDB" not in skipping_nulls.seen
+    assert "could not run" not in skipping_nulls.seen
 
 
 @pytest.mark.parametrize(
@@ -193,6 +195,7 @@ def test_deep_and_long_expressions_within_the_limit_run(lake):
     assert [verdict.violations for verdict in verdicts] == [1, 1]
 
 
+@pytest.mark.engines
 def test_a_row_whose_where_cannot_be_computed_is_not_excused(lake):
     where = "where: 1 / y > 5"
     verdicts = lake.judge(

@@ -13,6 +13,8 @@ from hypothesis import strategies as st
 
 from tests.support import Lake
 
+pytestmark = pytest.mark.engines
+
 NO_INTEGERS = pa.array([None], pa.int64())
 WIDEST = pa.array([Decimal("9" * 28 + "." + "9" * 10)] * 2, pa.decimal128(38, 10))
 

@@ -145,3 +145,9 @@ def test_groups_cannot_loop_or_explode(lake, last, message):
     lake.define("include: g0")
     with pytest.raises(DefinitionError, match=message):
         lake.project.lint()
+
+
+def test_an_option_passes_over_the_members_that_it_does_not_apply_to(lake):
+    (lake.quality / "shared.yaml").write_text("group: g\nassertions: [schema: [x], not_null: x]")
+    verdicts = lake.judge({"x": [None, 1], "y": [0, 1]}, "{include: g, where: y > 0}")
+    assert counts(verdicts) == {"schema": None, "x_not_null_where_y_0": 0}

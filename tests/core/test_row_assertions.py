@@ -5,6 +5,8 @@ from math import inf, nan
 import pyarrow as pa
 import pytest
 
+pytestmark = pytest.mark.engines
+
 BIG = 2**53
 WIDE = pa.decimal128(38, 0)
 

@@ -309,3 +309,17 @@ def test_the_component(lake, monkeypatch):
     assert definitions.resolve_job_def("dqs_check_t").execute_in_process().success
     assert (lake.project.state("t").promoted_version, len(definitions.schedules)) == (0, 1)
     assert "outside Dagster" in definitions.resolve_asset_graph().get(dg.AssetKey(["raw", "t"])).description
+
+
+def test_the_cost_of_a_check_is_set_against_the_step_that_wrote_the_table(lake, deploy):
+    @dg.asset
+    def t():
+        lake.write(GOOD)
+
+    lake.define(POSITIVE)
+    dagster = deploy(t)
+    assert dagster.materialize("t").success
+    (spent,), (summary,) = lake.project.cost("t").evaluations, dagster.check_history()
+    assert summary.metadata["percent_of_producer_time"].value == round(100 * spent.producer_share, 2)
+    assert spent.flagged == ("cost_warning" in summary.metadata) == (spent.producer_share > 0.025)
+    assert dagster.check_history("positive")[0].metadata["bytes_read"].value == spent.bytes > 0

@@ -15,6 +15,8 @@ from dqs_core import UnreadableError
 from dqs_core.adapters.delta import DeltaSource
 from tests.support import Lake, digests, read_actions
 
+pytestmark = pytest.mark.engines
+
 PROTOCOL = {"protocol": {"minReaderVersion": 2, "minWriterVersion": 5}}
 
 
@@ -111,7 +113,7 @@ def test_an_empty_partition_value_is_null(lake):
 
 def test_a_folder_with_glob_characters_and_quotes_in_its_name(lake):
     lake.write({"x": [1, None]})
-    odd = Lake(lake.root / "it's [a] *? {b} é")
+    odd = Lake(lake.root / "it's [a] *? {b} é #%41+\u00a0", engine=lake.engine)
     shutil.copytree(lake.path(), odd.path())
     odd.define("not_null: x")
     assert odd.project.check("t").verdicts[0].violations == 1

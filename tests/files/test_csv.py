@@ -61,6 +61,9 @@ def respelled(*pairs):
         "Orders, first quarter\r\n\r\n" + EUROPEAN,
         "Orders,,,,\nExported:,2026-03-01,,,\n,,,,\n" + CLEAN,
         "# made by a script, nightly\n" + CLEAN,
+        "Orders\n" + CLEAN,
+        "Orders, of, the, first, quarter\n" + CLEAN,
+        respelled("-15\n", "-15,\n", "-03\n", "-03,\n"),
         respelled("day\n", "day\n---,---,---,---,---\n"),
         respelled("1234.50", '"1,234.50"', "-0.75", "(0.75)"),
         respelled("1234.50", "1\u202f234.50", "-0.75", "0.75-"),
@@ -87,6 +90,9 @@ def test_it_reads_as_the_clean_file_does(lake, content):
         ("x,y\n1,a\n2\n3,c\n", "1 cell on line 3", {"short_rows": "pad"}, [1, 2, 3]),
         ("x,y;z\n1,2;3\n", "',' or by ';'", {"delimiter": "comma"}, [1]),
         ("x,X\n1,2\n", "two columns named", {"skip_lines": 1, "columns": ["x", "y"]}, [1]),
+        ("1,alice,-5\n2,bob,6\n", "no clear header", {"columns": ["x", "y", "z"]}, [1, 2]),
+        ("x,,,z\n1,a,b,c\nA2,c,d,e\n", "no clear header", {"skip_lines": 0}, ["1", "A2"]),
+        ("x,y,z\n1,EUR,5\nTotal (1 row),EUR,5\nBy SAP,,\n", "`parsing` to 2", {"footer_rows": 2}, [1]),
         ("x,,\n1,2,3\n", "no clear header", {"skip_lines": 0}, [1]),
         (b"x,y\n" + "Юбилейный,1".encode("cp1251"), "line 2", {"encoding": "cp1251"}, ["Юбилейный"]),
     ],
@@ -108,6 +114,9 @@ def test_what_is_ambiguous_names_the_option_that_settles_it(lake, content, cause
         ('x\n1\n""\n', {}, [1, None]),
         ("x,2025,2026\na,1,2\n", {}, ["a"]),
         (",x\n0,5\n", {}, [5]),
+        ("Sales, January 2026\n\nx,y\n1,5\n", {}, [1]),
+        ("# by x, do not edit\nx,y\n1,5\n", {}, [1]),
+        ("x,y\n\na,b\nc,d\n", {}, ["a", "c"]),
         ("x,y\n+4915112345678,a\n", {}, ["+4915112345678"]),
         ("x,y\n12345678901234567890123,a\n", {}, [Decimal(12345678901234567890123)]),
         ("x,y\n1e-3,a\n", {}, [0.001]),
@@ -134,6 +143,8 @@ def test_values(lake, content, parsing, values):
     [
         ('x,y\n1,"a\n2,b\n', "unclosed quote in the row that starts on line 2"),
         ("x,y\n1,a\n2,b,c\n3,d\n", "3 cells on line 3"),
+        ("x,y\n1,5\n2,1,500\n3,2,500\n", "3 cells on line 3"),
+        ("x\nSmith, John\nDoe, Jane\n", "no clear header"),
         ("", "is empty"),
         (b"PK\3\4...", "a workbook"),
         ("x,y\né,".encode() + b"\xe9\n", "not all UTF-8"),
@@ -161,6 +172,7 @@ DIRTY = (
         ("expression: unit + 1 > 0", 3),
         ("expression: day + INTERVAL 1 DAY > '2026-01-01'", 1),
         ("expression: coalesce(m, 0) > 0", 1),
+        ("{range: n, min: 0, where: try_cast(n AS DOUBLE) IS NOT NULL}", 0),
         ("not_null: n", 0),
         ("not_null: m", 1),
         ("unique: n", 2),
@@ -198,6 +210,35 @@ def test_a_dirty_cell_fails_a_metric_and_a_type(lake):
         "pass",
         "n is decimal(18,1) mixed with text, not numeric",
     )
+
+
+def test_a_header_may_end_in_colons(lake):
+    assert read(lake, "Name:,City:\nann,Paris\n") == {"Name:": ["ann"], "City:": ["Paris"]}
+
+
+@pytest.mark.parametrize(
+    ("cells", "assertion", "parsing", "violations"),
+    [
+        ("1.500 2.000 050", "{range: x, max: 100}", {"decimal_mark": ","}, 2),
+        ("0,50 n/a n/a", "expression: x * 2 = 1", {}, 2),
+        ("13/01/2026 n/a n/a", "{range: x, min: 2026-01-13}", {}, 2),
+        ("1.500 050", "{range: x, max: 100}", {}, None),
+        ("2026-01-01T10:00 2026-01-01T10:00:00 2026-01-01T10:00:10 n/a", "unique: x", {}, 2),
+        ("1.0 1 0.12345678901 1e-30 2e-30 n/a", "unique: x", {}, 2),
+    ],
+)
+def test_a_column_of_codes_or_dirt_is_still_read_in_its_own_spelling(lake, cells, assertion, parsing, violations):
+    content = "x;y\n" + "".join(f"{cell};a\n" for cell in cells.split())
+    assert check(lake, content, assertion, **parsing).verdicts[0].violations == violations
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [("a,b\n01/02/2026,02/01/2026\n", "`date_format`"), ("a,b\n1000,900\nn/a,1\n", "`null_values`")],
+)
+def test_a_query_never_compares_values_as_text(lake, content, cause):
+    (verdict,) = check(lake, content, "sql: FROM this WHERE a > b").verdicts
+    assert (verdict.outcome, cause in verdict.seen) == ("error", True)
 
 
 def test_an_ambiguous_column_harms_only_the_assertions_on_its_values(lake):

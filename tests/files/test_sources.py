@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from dqs_core import UnreadableError
-from dqs_core.adapters.duckdb import scans
+from dqs_core.adapters.relational import scans
 from tests.support import Lake, digests
 
 POSITIVE = "{range: x, min: 0}"
@@ -62,7 +62,7 @@ def test_each_content_is_a_version_and_is_served_only_while_it_is_there(stored, 
 @pytest.mark.parametrize("source", ["t", "t/*.csv", "t/**/*.csv"])
 def test_a_bad_file_in_a_folder_leaves_consumers_on_the_files_before_it(lake, source):
     lake.define(POSITIVE, source=f"../lake/{source}")
-    for name in ("a.csv", "twin.csv", "_SUCCESS", ".hidden.csv", "~$a.csv", "b.csv.tmp", "README.md"):
+    for name in ("a.csv", "readmeter.csv", "_SUCCESS", ".hidden.csv", "~$a.csv", "b.csv.tmp", "README.md"):
         lake.save(f"t/{name}", csv(1))
     assert ship(lake) == (0, "good", 0)
     bad = lake.save("t/b.csv", "X;z\n-1;b\n")
@@ -104,6 +104,14 @@ def test_comparisons_outlive_the_content(lake):
             "pass",
         ]
         assert ship(lake) == (version, "bad", 1)
+
+
+def test_the_first_readable_content_is_the_first_version_to_compare(lake):
+    lake.define("row_count_change: 10%", "sql: FROM this WHERE x < 0", source="../lake/t[1].parquet")
+    lake.save("t[1].parquet", "broken")
+    assert ship(lake) == (0, "unknown", None)
+    lake.save("t[1].parquet", parquet({"x": [1]}))
+    assert ship(lake) == (1, "good", 1)
 
 
 def test_a_child_is_judged_against_what_its_unpromoted_parent_holds_now(lake):
@@ -194,6 +202,7 @@ def test_json_lines_keep_their_nesting_and_count_their_odd_values(lake):
     ]
     lake.save("t/a.jsonl", "\r\n".join(lines))
     lake.save("t/b.json", '[{"x": -1, "box": {"new": true}}]')
+    lake.save("t/c.jsonl", "")
     assertions = ["{range: box.kg, min: 0}", "not_null: id", "unique: id", "{array_length: tags, min: 1}"]
     schema = "schema: {id: string, box.at: timestamp, box.new: boolean, big: decimal, tags: array<string>}"
     lake.define(POSITIVE, *assertions, "not_in_future: box.at", schema, source="../lake/t")
@@ -213,6 +222,9 @@ def test_json_lines_keep_their_nesting_and_count_their_odd_values(lake):
         ({"t/a.parquet": parquet({"x": [1]}), "t/b.parquet": parquet({"x": ["1"]})}, "t", "in b.parquet, x is string"),
         ({"t/a.parquet": parquet({"x": [1]}), "t/_delta_log/0": ""}, "t/*.parquet", "belong to a Delta table"),
         ({"t/data/a.parquet": parquet({"x": [1]}), "t/metadata/v1.metadata.json": "{}"}, "t/data", "an Iceberg table"),
+        ({"t/a.csv": csv(1), "t/b.csv": "bob,Rome\n"}, "t", "shares no column"),
+        ({"t/a.csv": "x,y\n1.5,a\n", "t/b.csv": "x;y\n1.500;a\n"}, "t", "`decimal_mark`"),
+        ({"t/d=1/a.csv": csv(1), "t/d=2/a.csv": "x,d\n1,2\n"}, "t", "one or the other"),
         ({"t.jsonl": '{"x": 1}\n{"x": \n'}, "t.jsonl", "not valid JSON on line 2"),
         ({"t.jsonl": '{"x": 1}\n2\n'}, "t.jsonl", "no object as its line 2"),
         ({"t.jsonl": '{"x": "\\ud800"}'}, "t.jsonl", "surrogates"),

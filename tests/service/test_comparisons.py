@@ -39,6 +39,16 @@ def test_a_version_that_repaired_a_loss_can_be_rolled_back_to(lake):
     assert replace_with(lake, 115) == 3  # within 10% of version 3, but not of the one that consumers read
 
 
+def test_a_loss_that_was_promoted_on_probation_is_no_baseline_once_condemned(lake):
+    lake.define("not_null: x")
+    replace_with(lake, 100)
+    lake.define("not_null: x", "row_count_change: 10%")
+    assert replace_with(lake, 50) == 1
+    lake.project.backfill("t")
+    lake.project.approve("t", by="a", reason="b")
+    assert [replace_with(lake, count) for count in (51, 101, 102)] == [1, 3, 4]
+
+
 def test_an_optimize_clears_nothing_even_in_history(lake):
     lake.define("row_count_change: 10%")
     lake.write(rows(10))

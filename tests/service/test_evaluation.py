@@ -8,7 +8,7 @@ import pytest
 
 from dqs_core import UsageError
 from dqs_core.adapters.delta import DeltaSource
-from dqs_core.adapters.duckdb import clashes, connection, shortcuts
+from dqs_core.adapters.duckdb import connection, key_hashes, repeats, shortcuts
 from dqs_core.domain.errors import TimeLimitError
 from tests.support import digests, outcomes
 
@@ -17,10 +17,15 @@ MERGEABLE = ["not_null: x", "{range: x, min: 0}", "{metric: stddev(x), min: 0}",
 
 @pytest.fixture
 def queries(monkeypatch):
-    seen, fetch = [], connection.Connection.fetch
-    monkeypatch.setattr(
-        connection.Connection, "fetch", lambda self, sql, *more: seen.append(sql) or fetch(self, sql, *more)
-    )
+    """Those that read data."""
+    seen = []
+    for method in ("fetch", "arrays"):
+
+        def recorded(self, sql, *more, run=getattr(connection.Connection, method)):  # noqa: B008
+            seen.extend([sql] if "read_parquet" in sql else [])
+            return run(self, sql, *more)
+
+        monkeypatch.setattr(connection.Connection, method, recorded)
     return seen
 
 
@@ -101,11 +106,28 @@ def test_the_time_limit_stops_a_running_query():
         limited.fetch("SELECT sum(hash(range)) FROM range(1000000000000)")
 
 
-@pytest.mark.parametrize(("setting", "value"), [("HASHES_PER_PASS", 7), ("MAX_SUSPECTS", 1)])
-def test_each_route_to_repeated_keys_agrees(lake, monkeypatch, setting, value):
-    monkeypatch.setattr(clashes, setting, value)
+@pytest.mark.parametrize(
+    ("module", "setting"), [(key_hashes, "HASHES_AT_ONCE"), (repeats, "MAX_SUSPECTS"), (repeats, "MAX_SIGHTINGS")]
+)
+def test_each_route_to_repeated_keys_agrees(lake, monkeypatch, module, setting):
+    monkeypatch.setattr(module, setting, 2)
     unique, distinct = lake.judge({"x": [*range(30), 1, 1, 2, 3]}, "unique: x", "{metric: distinct_count(x), min: 0}")
     assert (unique.violations, distinct.value) == (7, 30)
+
+
+def test_keys_that_were_hashed_are_not_read_again_and_damaged_hashes_are_not_trusted(lake, queries):
+    lake.define("unique: x", classification="restricted")
+    for values in (["a", "a", "b"], ["c"], ["d", "d"]):
+        lake.write({"x": values})
+        queries.clear()
+        lake.project.check("t")
+    assert not any(file.name in query for query in queries for file in lake.data_files()[:-1])
+    lake.write({"x": ["b"]})
+    assert lake.project.check("t").verdicts[0].violations == 6
+    for place, pack in enumerate((lake.home / "keys").iterdir()):
+        pack.write_bytes(bytes(pack.stat().st_size)) if place % 2 else pack.unlink()
+    lake.write({"x": ["c"]})
+    assert lake.project.check("t").verdicts[0].violations == 8
 
 
 def test_familiar_values_change_no_match(lake, monkeypatch, queries):

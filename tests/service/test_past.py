@@ -10,7 +10,7 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 
 from dqs_core import UnreadableError, UsageError
-from dqs_core.adapters.duckdb import clashes
+from dqs_core.adapters.duckdb import repeats
 from dqs_core.domain.windows import Gap
 
 KEY = "not_null: x"
@@ -62,8 +62,8 @@ class TestBackfill:
             lake.project.backfill("t")
 
     def test_repeated_keys_are_found_once_for_all_versions(self, lake, monkeypatch):
-        calls, find = [], clashes.find_repeats
-        monkeypatch.setattr(clashes, "find_repeats", lambda *arguments: calls.append(1) or find(*arguments))
+        calls, find = [], repeats.find_repeats
+        monkeypatch.setattr(repeats, "find_repeats", lambda *arguments: calls.append(1) or find(*arguments))
         lake.define("unique: x")
         for value in (1, 2, 1, 3, 1):
             lake.write({"x": [value]})

@@ -166,7 +166,11 @@ def _vet_queries(draft: _Draft) -> None:
             from dqs_core.adapters.duckdb.vetting import vet  # most projects have no query, and DuckDB is slow to load
 
             try:
-                vet(assertion.query, ["this", draft.name or "this", *assertion.parents()])
+                vetted = vet(assertion.query, ["this", draft.name or "this", *assertion.parents()])
+                if vetted.unbounded and not assertion.time_limit:
+                    raise ValueError(
+                        f"the query's cost cannot be bounded, since {vetted.unbounded}; give it a `time_limit`"
+                    )
             except ValueError as error:
                 draft.report([Problem(str(error))], "assertions", place)
 

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -48,14 +48,16 @@ def _identify(file: log.Action) -> _FileId:
 class DeltaSource:
     """One view of a table: the log is listed once, and asking for versions in order replays it once."""
 
-    def __init__(self, location: str) -> None:
+    def __init__(self, location: str | Callable[[], str]) -> None:
+        """A table in a catalog is looked up only when it is needed."""
         self._location = location
         self._replay = _Replay()
         self._files: dict[object, tuple[DataFile, str]] = {}
 
     @cached_property
     def _root(self) -> Path:
-        return log.locate(Path(), self._location) if "://" in self._location else Path(self._location)
+        location = self._location if isinstance(self._location, str) else self._location()
+        return log.locate(Path(), location) if "://" in location else Path(location)
 
     @cached_property
     def _listing(self) -> log.Listing:

@@ -1,6 +1,7 @@
 """A private DuckDB connection with a deadline, whose errors say whether the data or the query is at fault."""
 
 import itertools
+import os
 import re
 import shutil
 import tempfile
@@ -13,6 +14,8 @@ from typing import Any
 
 import duckdb
 
+from dqs_core.adapters.duckdb.relation import DuckDBRelation
+from dqs_core.adapters.relational.relation import confirm
 from dqs_core.domain.errors import DqsError, EvaluationError, TimeLimitError, UnreadableError, UsageError
 from dqs_core.domain.snapshot import Table
 
@@ -31,6 +34,7 @@ class Connection:
     def __init__(self, seconds: float | None, threads: int | None, memory_limit: str) -> None:
         self._deadline = None if seconds is None else time.monotonic() + seconds
         self._limit, self._resources = "the dataset's", (threads, memory_limit)
+        self.cores = threads or os.cpu_count() or 1
         self._others: list[Connection] = []
         self._names = map("registered_{}".format, itertools.count())
         self._spill = tempfile.mkdtemp(prefix="dqs-")
@@ -79,11 +83,21 @@ class Connection:
         self._cursor.register(name := next(self._names), arrow_table)
         return name
 
+    def relation(self, table: Table) -> DuckDBRelation:
+        return DuckDBRelation(table, self.register)
+
     def fetch(self, sql: str, *reading: Table) -> list[tuple[Any, ...]]:
         with self._running(reading):
             rows = self._cursor.execute(sql).fetchall()
-        _confirm(reading)
+        confirm(reading)
         return rows
+
+    def arrays(self, sql: str, *reading: Table) -> list[Any]:
+        """Each column as a NumPy array."""
+        with self._running(reading):
+            columns = self._cursor.execute(sql).fetchnumpy()
+        confirm(reading)
+        return list(columns.values())
 
     def schema_of(self, sql: str) -> Any:
         with self._running(()):
@@ -93,9 +107,9 @@ class Connection:
         """Arrow record batches."""
         with self._running(reading):
             for batch in self._cursor.sql(sql).to_arrow_reader(batch_rows):
-                _confirm(reading)
+                confirm(reading)
                 yield batch
-        _confirm(reading)
+        confirm(reading)
 
     @contextmanager
     def _running(self, reading: tuple[Table, ...]) -> Iterator[None]:
@@ -115,7 +129,7 @@ class Connection:
     def _diagnose(self, error: Exception, reading: tuple[Table, ...]) -> DqsError:
         if self._deadline is not None and time.monotonic() >= self._deadline:
             return self._out_of_time()
-        _confirm(reading)
+        confirm(reading)
         message = re.split(r"\n\s*\n|\nLINE ", str(error))[0].replace("\n", " ")[:400]
         if isinstance(error, duckdb.OutOfMemoryException):
             return EvaluationError("DuckDB ran out of memory; raise DQS_MEMORY_LIMIT")
@@ -128,15 +142,3 @@ class Connection:
 
     def _out_of_time(self) -> TimeLimitError:
         return TimeLimitError(f"the evaluation ran out of time; raise {self._limit} `time_limit`")
-
-
-def _confirm(tables: tuple[Table, ...]) -> None:
-    for table in tables:
-        try:
-            for file in table.files:
-                if file.confirm:
-                    file.confirm()
-        except UnreadableError as error:
-            if table is tables[0]:
-                raise
-            raise EvaluationError(f"the other dataset cannot be read: {error}") from None

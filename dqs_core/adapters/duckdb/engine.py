@@ -1,18 +1,22 @@
-"""DuckDB behind the engine protocol."""
+"""DuckDB behind the engine protocol. Whatever only some work needs, such as NumPy or Arrow, is imported for that."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from dqs_core.adapters.duckdb import scans
 from dqs_core.adapters.duckdb.connection import Connection
-from dqs_core.adapters.duckdb.relation import ROW, Relation
-from dqs_core.adapters.duckdb.render import fetchable
+from dqs_core.adapters.duckdb.relation import DuckDBRelation, path_list
+from dqs_core.adapters.duckdb.shortcuts import with_shortcuts
+from dqs_core.adapters.relational import clashes, scans
+from dqs_core.adapters.relational.explaining import SqlOnly, sql_of
+from dqs_core.adapters.relational.relation import ROW
 from dqs_core.domain.snapshot import DataFile, Table
 from dqs_core.domain.values import show
-from dqs_core.planning.measures import Blame, Clashing, Measure, Overlaps, Partial, Queried, Query, Repeats
+from dqs_core.planning.measures import Blame, Clashing, Measure, Need, Overlaps, Partial, Queried, Query, Repeats
 from dqs_core.planning.tree import Column, Tree
+from dqs_core.service.ports import Cache
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -22,6 +26,7 @@ if TYPE_CHECKING:
 class DuckDBEngine:
     """Work that needs more than `memory_limit` spills to the temporary folder."""
 
+    cache: Cache
     threads: int | None
     memory_limit: str
     name = "duckdb"
@@ -29,7 +34,16 @@ class DuckDBEngine:
     @contextmanager
     def session(self, seconds: float | None) -> Iterator["_Session"]:
         with closing(self._connect(seconds)) as connection:
-            yield _Session(connection)
+            yield _Session(connection, self.cache)
+
+    def sql(self, table: Table, needs: Sequence[Need]) -> str:
+        return sql_of(SqlOnly(DuckDBRelation), table, needs)
+
+    def files_read_for(self, table: Table, repeats: Repeats) -> Sequence[DataFile]:
+        from dqs_core.adapters.duckdb.key_hashes import cached_runs
+
+        hashed = cached_runs(self.cache, table.files, repeats)
+        return [file for file in table.files if file.key not in hashed]
 
     def read(self, table: Table, columns: Sequence[tuple[str, Tree]]) -> "pa.RecordBatchReader":
         from dqs_core.adapters.duckdb import streams
@@ -43,29 +57,36 @@ class DuckDBEngine:
 
         return streams.blamed(self._connect, table, columns, blames, reason)
 
-    def _connect(self, seconds: float | None = None) -> Connection:
+    def _connect(self, seconds: float | None) -> Connection:
         return Connection(seconds, self.threads, self.memory_limit)
 
 
 @dataclass(frozen=True)
 class _Session:
     connection: Connection
+    cache: Cache
+
+    @property
+    def cores(self) -> int:
+        return self.connection.cores
 
     def cancel(self) -> None:
         self.connection.cancel()
 
     def measure(self, table: Table, measures: Sequence[Measure]) -> list[list[Partial]]:
-        return scans.measure(self.connection, table, measures)
+        values = {each.value.key: each.value for each in measures}
+        quickened = {key: with_shortcuts(self.connection, table, value) for key, value in values.items()}
+        return scans.measure(
+            self.connection, table, [replace(each, value=quickened[each.value.key]) for each in measures]
+        )
 
     def repeats(self, table: Table, repeats: Repeats, versions: Sequence[Sequence[int]]) -> list[Clashing]:
-        from dqs_core.adapters.duckdb.clashes import find_repeats  # only keys need NumPy and Arrow
+        from dqs_core.adapters.duckdb.repeats import find_repeats
 
-        return find_repeats(self.connection, table, repeats, versions)
+        return find_repeats(self.connection, self.cache, table, repeats, versions)
 
     def overlaps(self, table: Table, overlaps: Overlaps) -> Clashing:
-        from dqs_core.adapters.duckdb.clashes import find_overlaps
-
-        return find_overlaps(self.connection, table, overlaps)
+        return clashes.find_overlaps(self.connection, table, overlaps)
 
     def query(self, table: Table, query: Query) -> Queried:
         from dqs_core.adapters.duckdb.queries import answer
@@ -77,15 +98,28 @@ class _Session:
         self, table: Table, file: DataFile, rows: Sequence[int], columns: Sequence[Column]
     ) -> dict[int, list[str | None]]:
         one_file = replace(table, files=(replace(file, deleted=None),))
-        relation = Relation(one_file, self.connection.register)
+        relation = self.connection.relation(one_file)
         selected = [
-            fetchable(relation.plain(c), c.type) if c.type.is_scalar else f"CAST({relation.logical(c)} AS VARCHAR)"
+            relation.dialect.fetchable(relation.plain(c), c.type)
+            if c.type.is_scalar
+            else f"CAST({relation.logical(c)} AS VARCHAR)"
             for c in columns
         ]
         query = (
             f"SELECT {ROW}, {', '.join(selected)} FROM {relation.sql()} WHERE {ROW} IN ({', '.join(map(str, rows))})"
         )
         return {
-            row: [show(cell, c.type) for cell, c in zip(cells, columns, strict=True)]
-            for row, *cells in self.connection.fetch(query, one_file)
+            row: [show(cell, c.type) for cell, c in zip(found, columns, strict=True)]
+            for row, *found in self.connection.fetch(query, one_file)
         }
+
+    def column_bytes(self, table: Table) -> Counter[str]:
+        query = (
+            f"SELECT path_in_schema, sum(total_compressed_size) FROM parquet_metadata({path_list(table)}) GROUP BY ALL"
+        )
+        sizes: Counter[str] = Counter()
+        for path, size in self.connection.fetch(query, table):
+            for field in table.schema:
+                if f"{path}, ".casefold().startswith(f"{field.stored_as}, ".casefold()):
+                    sizes[field.name] += size
+        return sizes

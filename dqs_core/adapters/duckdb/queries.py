@@ -1,19 +1,25 @@
 """Runs hand-written queries, on a connection that can reach nothing but the files of the declared tables."""
 
+import glob
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from dqs_core.adapters.duckdb.connection import Connection
-from dqs_core.adapters.duckdb.relation import Relation
+from dqs_core.adapters.duckdb.relation import DuckDBRelation
 from dqs_core.adapters.duckdb.render import quote, string
 from dqs_core.adapters.duckdb.vetting import vet
 from dqs_core.domain.errors import EvaluationError
 from dqs_core.domain.samples import Sample
+from dqs_core.domain.schema import Field
 from dqs_core.domain.snapshot import Table
-from dqs_core.planning.cells import typed_columns
+from dqs_core.planning.cells import value_of
+from dqs_core.planning.faults import fault_of
 from dqs_core.planning.measures import SAMPLE_ROWS, Queried, Query
+from dqs_core.planning.tree import FALSE, Column
 
-_NUMBERS = ("INT", "DECIMAL", "FLOAT", "DOUBLE", "BIGNUM", '"NULL"')
+_ONLY_IN_DUCKDB = re.compile(r"\b(INTERVAL|UNION|ENUM|BIT|BIGNUM|VARIANT|UUID)\b")
+_NUMBERS = ("INT", "INTEGER", "DECIMAL", "FLOAT", "DOUBLE", "BIGNUM", '"NULL"')
 
 
 def answer(connection: Connection, table: Table, query: Query) -> Queried:
@@ -36,7 +42,13 @@ def answer(connection: Connection, table: Table, query: Query) -> Queried:
 def stream(connection: Connection, table: Table, query: Query) -> tuple[Any, Iterator[Any]]:
     """The Arrow schema of the query's rows, and their batches."""
     result, tables = _prepare(connection, table, query)
-    return connection.schema_of(f"FROM {result}"), connection.stream(f"FROM {result}", *tables)
+    described = connection.fetch(f"DESCRIBE {result}", *tables)
+    columns = (
+        f"CAST({quote(n)} AS VARCHAR) AS {quote(n)}" if _ONLY_IN_DUCKDB.search(t) else quote(n)
+        for n, t, *_ in described
+    )
+    rows = f"SELECT {', '.join(columns)} FROM {result}"
+    return connection.schema_of(rows), connection.stream(rows, *tables)
 
 
 def _prepare(connection: Connection, table: Table, query: Query) -> tuple[str, list[Table]]:
@@ -49,14 +61,14 @@ def _prepare(connection: Connection, table: Table, query: Query) -> tuple[str, l
     except ValueError as error:
         raise EvaluationError(str(error)) from None
     for name, own in tables.items():
-        relation = Relation(own, connection.register)
+        relation = connection.relation(own)
         selected = ", ".join(
-            f"{relation.logical(v)} AS {quote(n)}" for n, v in typed_columns(own.schema, query.timezone)
+            f"{_typed(relation, field, query.timezone)} AS {quote(field.name)}" for field in own.schema
         )
         connection.fetch(f"CREATE TEMPORARY VIEW {quote(name)} AS SELECT {selected} FROM {relation.sql()}", own)
     if query.as_of is not None:
         connection.fetch(f"CREATE TEMPORARY MACRO as_of() AS make_timestamptz({query.as_of})")
-    paths = ", ".join(string(file.path) for own in tables.values() for file in own.files)
+    paths = ", ".join(string(p) for own in tables.values() for f in own.files for p in {f.path, glob.escape(f.path)})
     settings = {"TimeZone": string(query.timezone), "allowed_paths": f"[{paths}]", "enable_external_access": "false"}
     if vetted.depends_on_order:
         settings |= {"threads": "1", "preserve_insertion_order": "true"}
@@ -64,3 +76,17 @@ def _prepare(connection: Connection, table: Table, query: Query) -> tuple[str, l
         connection.fetch(f"SET {setting} = {value}")
     connection.fetch(f'CREATE TEMPORARY VIEW "(result)" AS {query.sql}', *tables.values())
     return '"(result)"', list(tables.values())
+
+
+def _typed(relation: DuckDBRelation, field: Field, timezone: str) -> str:
+    """A cell that spells no value is an error when the query comes to it. As text it would compare wrongly."""
+    try:
+        value = value_of(Column((field,)), timezone)
+    except EvaluationError as doubt:
+        return f"CAST(error({string(str(doubt))}) AS VARCHAR)"
+    if (fault := fault_of(value)) is FALSE:
+        return relation.logical(value)
+    message = (
+        f"{field.name} has a cell that is no {value.type}; under `parsing`, add it to `null_values`, or set `types`"
+    )
+    return f"CASE WHEN {relation.test(fault)} THEN error({string(message)}) ELSE {relation.logical(value)} END"

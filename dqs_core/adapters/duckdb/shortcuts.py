@@ -6,7 +6,6 @@ The familiar values come from a glance at the data and are proved to match, so n
 from dataclasses import replace
 
 from dqs_core.adapters.duckdb.connection import Connection
-from dqs_core.adapters.duckdb.relation import Relation
 from dqs_core.domain.schema import BOOLEAN
 from dqs_core.domain.snapshot import Table
 from dqs_core.planning.tree import TRUE, Column, Op, Tree, op, test, text
@@ -27,7 +26,7 @@ def _rewrite(connection: Connection, table: Table, tree: Tree) -> Tree:
         return tree
     if tree.name != "matches" or not isinstance(column := tree.arguments[0], Column):
         return replace(tree, arguments=tuple(_rewrite(connection, table, part) for part in tree.arguments))
-    relation = Relation(table, connection.register)
+    relation = connection.relation(table)
     selected = f"{relation.plain(column)} AS value, {relation.plain(tree)} AS matches"
     glance = f"SELECT {selected} FROM {relation.sql()} LIMIT {_GLANCE_ROWS}"
     values = connection.fetch(f"SELECT DISTINCT value FROM ({glance}) WHERE matches LIMIT {_MOST_VALUES + 1}", table)

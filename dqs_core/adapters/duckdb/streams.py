@@ -9,10 +9,11 @@ import pyarrow as pa
 
 from dqs_core.adapters.arrow import arrow_type
 from dqs_core.adapters.duckdb import queries
-from dqs_core.adapters.duckdb.clashes import clashing_rows
 from dqs_core.adapters.duckdb.connection import Connection
-from dqs_core.adapters.duckdb.relation import FILE, ROW, Relation, select_list
-from dqs_core.adapters.duckdb.scans import parent_keys
+from dqs_core.adapters.relational.clashes import clashing_rows
+from dqs_core.adapters.relational.dialect import select_list
+from dqs_core.adapters.relational.relation import FILE, ROW
+from dqs_core.adapters.relational.scans import parent_keys
 from dqs_core.domain.snapshot import Table
 from dqs_core.planning.measures import Blame, Lookup, Query
 from dqs_core.planning.tree import Tree
@@ -28,7 +29,7 @@ def read(connect: Connect, table: Table, columns: Columns) -> pa.RecordBatchRead
             connection.fetch("SET preserve_insertion_order = true")
             for start in range(0, len(table.files), _FILES_PER_READ):
                 part = replace(table, files=table.files[start : start + _FILES_PER_READ])
-                relation = Relation(part, connection.register)
+                relation = connection.relation(part)
                 selected = ", ".join(relation.logical(value) for _, value in columns)
                 yield from connection.stream(f"SELECT {selected} FROM {relation.sql()}", part)
 
@@ -53,7 +54,7 @@ def blamed(
 
 
 def _blamed_rows(connection: Connection, table: Table, columns: Columns, blame: Blame) -> str:
-    relation, among = Relation(table, connection.register), blame.among
+    relation, among = connection.relation(table), blame.among
     values = {f"v{place}": relation.logical(v) for place, v in enumerate([*(v for _, v in columns), blame.reason])}
     key = relation.aliased("k", among.child_key if isinstance(among, Lookup) else ())
     condition = relation.test(blame.rows)

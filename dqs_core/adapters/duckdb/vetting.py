@@ -12,6 +12,7 @@ from dqs_core.adapters.duckdb.connection import Connection
 from dqs_core.adapters.duckdb.render import string
 from dqs_core.domain.errors import suggest
 
+_ORDERED = "ordered"
 _GENERATORS = ("range", "generate_series", "unnest", "json_each", "json_tree")
 _CLOCK = re.compile(
     r"now|today|transaction_timestamp|(get_)?(current_)?local(time|timestamp)|(get_)?current_(date|time|timestamp)"
@@ -29,9 +30,13 @@ _ANY_ORDER = {
 
 @dataclass(frozen=True)
 class Vetted:
-    """A query that `depends_on_order` gives the same answer every time only on one thread."""
+    """A query that `depends_on_order` gives the same answer every time only on one thread.
+
+    `unbounded` says why its work is not limited by the size of its tables.
+    """
 
     depends_on_order: bool
+    unbounded: str | None = None
 
 
 @dataclass(frozen=True)
@@ -44,7 +49,8 @@ class _Catalogue:
 def vet(sql: str, tables: Collection[str]) -> Vetted:
     """Raises ValueError, with a remedy, unless this is one SELECT of those tables that can be replayed."""
     try:
-        return Vetted(any(list(_walk(_parse(sql), {name.casefold() for name in tables}))))
+        traits = set(_walk(_parse(sql), {name.casefold() for name in tables}))
+        return Vetted(_ORDERED in traits, min(traits - {_ORDERED}, default=None))
     except RecursionError:
         raise ValueError("the query is nested too deeply; simplify it") from None
 
@@ -81,29 +87,44 @@ def _catalogue() -> _Catalogue:
     return found
 
 
-def _walk(node: Any, tables: set[str], within: tuple[str, ...] = ()) -> Iterator[bool]:
-    """Yields True for each part whose result depends on the order of rows. `within` are the macros being expanded."""
+def _walk(node: Any, tables: set[str], within: tuple[str, ...] = ()) -> Iterator[str]:
+    """Yields the query's traits. `within` are the macros that are being expanded."""
     if isinstance(node, list):
         for item in node:
             yield from _walk(item, tables, within)
     if not isinstance(node, dict):
         return
     for common in node.get("cte_map", {}).get("map", ()):
-        defined = tables | {common["key"].casefold()}
-        recursive = "RECURSIVE_CTE_NODE" in json.dumps(common["value"])
-        yield from _walk(common["value"], defined if recursive else tables, within)
-        tables = defined
-    if isinstance(type := node.get("type"), str):
-        _check_source(node, type, tables)
-        yield type.startswith(("LIMIT", "WINDOW")) or bool(node.get("distinct_on_targets"))
-        yield node.get("ref_type") in ("POSITIONAL", "ASOF") or type == "PIVOT"
-        if "function_name" in node:
-            yield from _check_function(
-                node["function_name"].lower(), len(node.get("children") or node.get("arguments") or ()), within
-            )
-        if type == "COLUMN_REF" and len(node["column_names"]) == 1:
-            _check_bare_word(node["column_names"][0].lower(), within)
-    yield from _walk([value for key, value in node.items() if key != "cte_map"], tables, within)
+        yield from _walk(common["value"], tables, within)
+        tables = tables | {common["key"].casefold()}
+    type = node["type"] if isinstance(node.get("type"), str) else ""
+    _check_source(node, type, tables)
+    yield from _traits(node, type)
+    # In `current_date.year()`, what looks like a schema is the first argument.
+    *before, name = node.get("column_names") or node.get("qualified_name", {}).get("path") or [""]
+    if type == "COLUMN_REF" or "function_name" in node:
+        _check_bare_word([*before, name if type == "COLUMN_REF" else ""][0].lower(), within)
+    if "function_name" in node:
+        arguments = len(node.get("children") or node.get("arguments") or ())
+        is_method = bool(before) and before[-1].lower() not in ("main", "system")
+        yield from _check_function(node["function_name"].lower(), arguments + is_method, within)
+    for key, value in node.items():
+        recurs = (type, key) == ("RECURSIVE_CTE_NODE", "right")
+        if key != "cte_map":
+            yield from _walk(value, tables | {node["cte_name"].casefold()} if recurs else tables, within)
+
+
+def _traits(node: dict[str, Any], type: str) -> Iterator[str]:
+    is_positional = node.get("distinct_on_targets") or node.get("ref_type") in ("POSITIONAL", "ASOF")
+    if type.startswith(("LIMIT", "WINDOW", "PIVOT")) or is_positional:
+        yield _ORDERED
+    if type == "RECURSIVE_CTE_NODE":
+        yield "it is recursive"
+    joined = node.get("from_table", {})
+    while not node.get("where_clause") and joined.get("type") == "JOIN":
+        if joined.get("ref_type") == "CROSS" and joined["left"]["type"] == joined["right"]["type"] == "BASE_TABLE":
+            yield "it joins two tables without a condition"
+        joined = joined["left"]
 
 
 def _check_source(node: dict[str, Any], type: str, tables: set[str]) -> None:
@@ -123,13 +144,14 @@ def _check_source(node: dict[str, Any], type: str, tables: set[str]) -> None:
         raise ValueError("a sample uses chance, so it cannot be replayed; narrow the query with WHERE")
 
 
-def _check_function(name: str, arguments: int, within: tuple[str, ...]) -> Iterator[bool]:
+def _check_function(name: str, arguments: int, within: tuple[str, ...]) -> Iterator[str]:
     catalogue, written = _catalogue(), (*within, name)[0]
     if _CLOCK.fullmatch(name) or (name, arguments) == ("age", 1):
         raise _reads_the_clock(f"{written}()")
     if name in catalogue.volatile or _SURROUNDINGS.fullmatch(name):
         raise ValueError(f"{written}() depends on chance or on the machine, so it cannot be replayed; remove it")
-    yield name in catalogue.aggregates and name not in _ANY_ORDER
+    if name in catalogue.aggregates and name not in _ANY_ORDER:
+        yield _ORDERED
     for body in catalogue.macros.get(name, ()) if name not in within else ():
         yield from _walk(_parse(f"SELECT {body}"), set(), (*within, name))
 

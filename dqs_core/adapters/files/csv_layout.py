@@ -12,6 +12,7 @@ from dqs_core.adapters.files.text import MalformedError
 
 _DELIMITERS = (",", ";", "\t", "|")
 _VALUE = re.compile(r"\s*[-+(]?[\d.,]*\d[-\d.,:/+ TZ)]*")
+_YEAR = re.compile(r"\s*(19|20)\d\d\s*")
 _RULE = re.compile(r"\s*[-=_]{3,}[-=_+|\s]*")
 _NO_DELIMITER = "\x1f"
 
@@ -99,28 +100,65 @@ def _find_delimiter(lines: Sequence[str]) -> str:
     best = [delimiter for delimiter, score in scores.items() if score == max(scores.values())]
     if len(best) > 1:
         raise MalformedError(f"can be split by {' or by '.join(map(repr, best))}; set `delimiter` under `parsing`")
-    return best[0] if best else _NO_DELIMITER
+    if best:
+        return best[0]
+    # The rows do not agree with the header, and are then refused one by one.
+    first = next((line for line in lines if line.strip()), "")
+    likeliest = max(_DELIMITERS, key=first.count)
+    return likeliest if len(next(_leading([first], likeliest), (0, []))[1]) > 1 else _NO_DELIMITER
 
 
-def _find_header(records: list[tuple[int, Record]], skipped: int) -> tuple[int, Record]:
-    """Above it may stand a title, comments, and notes such as `Exported:,2026-01-31`."""
-    used = max(len(_filled(record)) for _, record in records if len(record) <= _width(r for _, r in records))
-    for place, (end, record) in enumerate(records):
-        filled, first = _filled(record), record[0].strip()
-        set_apart = place + 1 < len(records) and records[place + 1][0] > end + 1
-        if len(filled) >= used:
-            is_note = first.endswith(":") or (set_apart and any(map(is_value, filled)))
-        else:
-            is_note = first.endswith(":") or first.startswith("#") or set_apart or any(map(is_value, filled))
-            is_note |= filled == [record[0]] or (2 * len(filled) <= used and used > 2)
-        if not (is_note or is_rule(record)):
-            if place and 2 * sum(map(is_value, filled)) >= len(filled):
-                break
+def _find_header(numbered: list[tuple[int, Record]], skipped: int) -> tuple[int, Record]:
+    """Above it may stand a title, comments, and notes such as `Exported:,2026-01-31`.
+
+    A row that is taken for a header is lost. So lines are passed over only with evidence, and a header holds no values.
+    """
+    records = [record for _, record in numbered]
+    width = _width(records)
+    used = max(len(_filled(record)) for record in records if len(record) <= width)
+    for place, (end, record) in enumerate(numbered):
+        set_apart = place + 1 < len(numbered) and numbered[place + 1][0] > end + 1
+        if is_rule(record) or _is_note(record, records[place + 1 :], used, set_apart=set_apart):
+            continue
+        above = records[place - 1]
+        is_marked = (
+            not place
+            or end > numbered[place - 1][0] + 1
+            or len(above) > 1
+            or above[0].startswith("#")
+            or " " in above[0]
+        )
+        values = [cell for cell in record if is_value(cell)]
+        are_years = len(set(values)) == len(values) > 1 and all(_YEAR.fullmatch(cell) for cell in values)
+        if (are_years or not values) and (is_marked or _heads_values(record, records[place + 1 :])):
             return end, record
+        break
     raise MalformedError(
-        f"has no clear header: line {skipped + records[0][0]} looks like a title, and no later line like a header; "
-        "set `skip_lines` under `parsing` to the number of lines above the header, or name the `columns`"
+        f"has no clear header from line {skipped + numbered[0][0]} on; under `parsing`, set `skip_lines` to the number "
+        "of lines above it, or name the `columns` if it has none"
     )
+
+
+def _is_note(record: Record, below: Sequence[Record], used: int, *, set_apart: bool) -> bool:
+    filled, first = _filled(record), record[0].strip()
+    is_labelled = first.endswith(":") and not all(cell.rstrip().endswith(":") for cell in filled[1:] or [""])
+    if len(filled) < used:
+        is_sparse = filled == [record[0]] or (2 * len(filled) <= used and used > 2)
+        return is_labelled or is_sparse or set_apart or first.startswith("#") or any(map(is_value, filled))
+    is_prose = (
+        len(record) > 1 and record[1].startswith(" ") and bool(below) and not any(c.startswith(" ") for c in below[0])
+    )
+    if (set_apart or is_prose or first.startswith("#")) and below and _heads_values(below[0], below[1:]):
+        return True
+    return is_labelled or (set_apart and any(map(is_value, filled)))
+
+
+def _heads_values(record: Record, below: Sequence[Record]) -> bool:
+    """Whether it is all words, with one of them above a column of numbers or dates."""
+    columns = (
+        [row[place] for row in below if row[place : place + 1] and row[place].strip()] for place in range(len(record))
+    )
+    return not any(map(is_value, record)) and any(2 * sum(map(is_value, cells)) > len(cells) for cells in columns)
 
 
 def _filled(record: Record) -> list[str]:

@@ -17,8 +17,9 @@ from dqs_core.adapters.files.text import BATCH_CELLS, Examples, MalformedError, 
 from dqs_core.domain.quantities import count_of
 
 _FIRST_LINES = 500
+_FOOTER_ROWS = 3
 _LONGEST_CELL = 2**28
-_TOTAL = re.compile(r"\s*((grand |sub-? ?)?totals?|sum|summe|gesamt|totale?|totaal)\s*:?\s*", re.IGNORECASE)
+_TOTAL = re.compile(r"\s*((grand |sub-? ?)?totals?|sum|summe|gesamt|totale?|totaal)\s*(:|\(.*\))?\s*", re.IGNORECASE)
 
 
 def parse_csv(path: Path, parsing: Mapping[str, Any]) -> Parsed:
@@ -124,11 +125,14 @@ def _fitted(row: Record, layout: Layout, line: int, parsing: Mapping[str, Any]) 
 
 def _refusing_a_total(rows: Iterator[Record], footer_rows: int | None) -> Iterator[Record]:
     """A total that was taken for a row would double every sum."""
-    row: Record = []
+    last: deque[Record] = deque(maxlen=_FOOTER_ROWS)
     for row in rows:
+        last.append(row)
         yield row
-    first, *others = [cell for cell in row if cell.strip()] or [""]
-    if footer_rows is None and _TOTAL.fullmatch(first) and others and all(map(is_value, others)):
-        raise MalformedError(
-            "ends with what looks like a total; set `footer_rows` under `parsing` to 1, or to 0 if it is a row"
-        )
+    for place, row in enumerate(last if footer_rows is None else ()):
+        first, *others = [cell for cell in row if cell.strip()] or [""]
+        if _TOTAL.fullmatch(first) and any(map(is_value, others)):
+            raise MalformedError(
+                f"ends with what looks like a total; set `footer_rows` under `parsing` to {len(last) - place}, "
+                "or to 0 if it is a row"
+            )

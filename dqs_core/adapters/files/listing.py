@@ -15,7 +15,9 @@ _SUFFIXES = {
     ".parquet": "parquet", ".parq": "parquet", ".pq": "parquet", ".csv": "csv", ".tsv": "csv", ".psv": "csv",
     ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl",
 }  # fmt: skip
-_NOT_DATA = re.compile(r"[._].*|~\$.*|.*(\.(tmp|part|crdownload|crc|bak|md)|~)|readme.*|thumbs\.db", re.IGNORECASE)
+_NOT_DATA = re.compile(
+    r"[._].*|~\$.*|.*(\.(tmp|part|crdownload|crc|bak|md)|~)|readme(\.txt|\.rst)?|thumbs\.db", re.IGNORECASE
+)
 _LIKE_DELTA = re.compile(r"(^|/)part-\d{5}-[0-9a-f-]{36}[-.]c\d{3}[^/]*\.parquet$")
 _TABLE_MARKS = {"_delta_log": "a Delta", ".hoodie": "a Hudi", "metadata/*.metadata.json": "an Iceberg"}
 
@@ -78,7 +80,17 @@ def list_files(path: Path, format: str | None) -> Listing:
                 f"{path} has no _delta_log, so it is no Delta table, though its files are named like one's; "
                 "restore the log, or set `format: parquet`"
             )
-    return Listing(base, sorted(names), _format(path, sorted(names), format))
+    format = _format(path, sorted(names), format)
+    if format == "jsonl":  # where an empty file is a part without rows
+        names = {name for name in names if _size(base / name) != 0} or names
+    return Listing(base, sorted(names), format)
+
+
+def _size(path: Path) -> int | None:
+    try:
+        return path.stat().st_size
+    except OSError:
+        return None
 
 
 def _is_data(parts: tuple[str, ...]) -> bool:

@@ -78,6 +78,12 @@ def unite(parts: Mapping[str, Part], *, as_text_if_mixed: bool) -> Schema:
     """Columns are matched by name, ignoring case, and are NULL in the files that lack them."""
     united: Schema = ()
     for name, part in parts.items():
+        names = {each.name.casefold() for each in united}
+        if names and names.isdisjoint(each.name.casefold() for each in part.fields):
+            raise UnreadableError(
+                f"{name} shares no column with the files before it, so it is foreign or its header is amiss; "
+                "correct it, or narrow `source`"
+            )
         try:
             united = _unite_fields(united, part.fields, as_text_if_mixed)
         except ValueError as error:
@@ -112,7 +118,8 @@ def text_columns(fields: Schema, parts: Sequence[Part]) -> list[TextColumn]:
     for steps in _leaves(fields, ()) if parts[0].identity else ():
         notes = [own for part in parts if (own := part.notes["columns"].get(path_key(step.name for step in steps)))]
         examples = tuple(dict.fromkeys(example for own in notes for example in own["examples"]))
-        mark = "," if any(part.notes.get("delimiter") == ";" for part in parts) else "."
+        marks = {"," if part.notes.get("delimiter") == ";" else "." for part in parts}
+        mark = marks.pop() if len(marks) == 1 else None
         found.append(TextColumn(steps, examples, any(own["values"] for own in notes), mark))
     return found
 

@@ -46,12 +46,18 @@ class PlainFiles:
         if manifest["format"] == "parquet":
             parts = {name: schemas.read_footer(stamp.path) for name, stamp in stamps.items()}
         else:
-            folders = [folder / digest(self._location)[:32] for folder in self._cache.folders()]
+            folders = [folder / "copies" / digest(self._location)[:32] for folder in self._cache.folders()]
             parts = copies.copies_of(stamps, manifest, folders, lambda: self.look()[0]["files"])
         fields = schemas.unite(parts, as_text_if_mixed=manifest["format"] != "parquet")
         stored = {field.name.casefold() for field in fields}
         values = {name: partitions_in(name) for name in stamps}
         keys = tuple(dict.fromkeys(key for own in values.values() for key in own if key.casefold() not in stored))
+        for name, part in parts.items():
+            own = {field.name.casefold() for field in part.fields}
+            if torn := [key for key in values[name] if key.casefold() in stored - own]:
+                raise UnreadableError(
+                    f"{torn[0]} is a folder of {name}, but a column of another file; make it one or the other"
+                )
         files = tuple(
             DataFile(
                 key=digest([name, hashes[name], part.identity or stamps[name].key]),

@@ -21,6 +21,10 @@ _WAIT_SECONDS = 60
 _LOCK = int.from_bytes(b"dqs_lock")
 
 
+def sqlite_url(path: Path) -> URL:
+    return URL.create("sqlite", database=str(path))
+
+
 def parse_url(written: str) -> URL:
     try:
         url = make_url(written)

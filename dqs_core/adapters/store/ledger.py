@@ -147,7 +147,7 @@ class SqlLedger:
             compared = {parent: Position(*at) for parent, at in row.compared.items()}
             verdict = _verdict(row.body) if row.body else None
             results[row.evaluation_id].append(
-                Result(row.fingerprint, compared, row.historic, row.trigger, verdict, row.error, row.gone)
+                Result(row.fingerprint, compared, row.historic, row.trigger, verdict, row.error, row.gone, row.degraded)
             )
         found = defaultdict(list)
         for row in self._execute(select(t.evaluations).where(wanted).order_by(t.evaluations.c.id)):
@@ -170,7 +170,9 @@ class SqlLedger:
                 if key not in known
             ),
         )
-        inserted = self._execute(insert(t.evaluations).values(_row(evaluation, t.evaluations)))
+        inserted = self._execute(
+            insert(t.evaluations).values(_row(evaluation, t.evaluations) | {"cost": asdict(evaluation.cost)})
+        )
         assert inserted.inserted_primary_key is not None
         link = {"evaluation_id": inserted.inserted_primary_key[0]}
         self._add(
@@ -210,6 +212,12 @@ class SqlLedger:
 
     def put_samples(self, samples: Mapping[str, Sample]) -> None:
         self._put(t.samples.c.key, [{"key": key, "sample": asdict(sample)} for key, sample in samples.items()])
+
+    def shown(self, dataset: str) -> str | None:
+        return self._keyed(t.views.c.dataset, [dataset], t.views.c.shown).get(dataset)
+
+    def put_shown(self, dataset: str, shown: str) -> None:
+        self._put(t.views.c.dataset, [{"dataset": dataset, "shown": shown}])
 
     def look(self, dataset: str) -> Look | None:
         return self._first(Look, self._of(t.looks, dataset))

@@ -141,6 +141,7 @@ evaluations = Table(
     Column("problem", Words),
     _required("complete", Boolean),
     _required("files_scanned", Integer),
+    _required("cost", Document),
     Index("dqs_evaluations_by_version", "dataset", "generation", "number"),
 )
 results = Table(
@@ -153,6 +154,7 @@ results = Table(
     Column("verdict_key", Text, ForeignKey(verdicts.c.key)),
     Column("error", Words),
     _required("gone", Boolean),
+    _required("degraded", Boolean),
 )
 facts = Table("dqs_facts", metadata, _key("key", Text), _required("body", Document))
 moves = Table(
@@ -185,6 +187,7 @@ reads = Table(
 # Notes: may be replaced or deleted without changing a verdict.
 
 samples = Table("dqs_samples", metadata, _key("key", Text), _required("sample", Document))
+views = Table("dqs_views", metadata, _key("dataset", Words), _required("shown", Text))
 looks = Table("dqs_looks", metadata, _key("dataset", Words), _required("looked_at", Moment), Column("problem", Words))
 
 # The index: rebuilt from the records by `dqs rebuild-index`.

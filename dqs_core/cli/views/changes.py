@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from dqs_core.cli.terminal import badge, say, spans, styled
+from dqs_core.cli.terminal import badge, say, spans, styled, warn
+from dqs_core.domain.cost import show_bytes
 from dqs_core.domain.quantities import count_of
 
 if TYPE_CHECKING:
@@ -28,6 +29,10 @@ def show_plan(plan: Plan) -> None:
             say(styled("  at once         ", "green"), change.summary)
         for change in dataset.needs_approval:
             say(styled("  needs approval  ", "yellow"), change.summary)
+        if dataset.cost_after is not None:
+            growth = dataset.cost_after - (dataset.cost_now or 0)
+            sizes = f"{show_bytes(dataset.cost_after)} ({'+' * (growth >= 0)}{show_bytes(growth)})"
+            say(styled("  cost            ", "dim"), f"a cold check would read {sizes}")
         for replay in dataset.replays:
             _show_replay(replay)
         if dataset.state_after != "good":
@@ -50,6 +55,7 @@ def show_probation(probation: Probation) -> None:
         say(f"  {change.summary}")
     for replay in probation.replays:
         _show_replay(replay)
+    warn(probation.warnings)
     if not probation.approved_by:
         replayed = all(replay.complete for replay in probation.replays)
         command = "approve {} --by WHO --reason TEXT" if replayed else "backfill {}"

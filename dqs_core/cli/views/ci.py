@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import uuid
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 from xml.etree import ElementTree
@@ -60,6 +60,16 @@ def junit(reports: Sequence[Report], locate: Locate) -> bytes:
     ElementTree.indent(root)
     document: bytes = ElementTree.tostring(root, encoding="utf-8", xml_declaration=True)
     return document + b"\n"
+
+
+def discard_report(path: Path) -> None:
+    """An earlier run's report must not stand for one that never got so far."""
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                is_ours = b'<testsuites name="dqs"' in file.read(100)
+            if is_ours:
+                path.unlink()
 
 
 def _cases(report: Report) -> Iterator[tuple[str, str | None, str]]:

@@ -35,6 +35,7 @@ class Assertion:
 
     kind: ClassVar[str]
     usual_dimension: ClassVar[Dimension] = "validity"
+    inapplicable: ClassVar[tuple[str, ...]] = ()
 
     _: KW_ONLY
     name: Label | None = None
@@ -52,12 +53,17 @@ class Assertion:
             KINDS[cls.kind] = cls
 
     def __post_init__(self) -> None:
+        if option := next((option for option in self.inapplicable if option in self.document), None):
+            raise ValueError(f"`{option}` does not apply to {self.kind}; remove it")
         if fault := next(self.faults(), None):
             raise ValueError(fault)
 
     def faults(self) -> Iterator[str]:
         """What is wrong with the options taken together, each with its remedy."""
         return iter(())
+
+    def takes(self, option: str) -> bool:
+        return hasattr(self, option) and option not in self.inapplicable
 
     def claim(self) -> str:
         """What is expected, as a short phrase."""

@@ -66,13 +66,13 @@ def kind(build: Callable[..., Assertion | Sequence[Assertion]]) -> Callable[...,
 
 def with_shared_options(assertions: Sequence[Assertion], options: dict[str, Any]) -> list[Assertion]:
     """Each takes the options that apply to its kind. A `name` becomes the start of its own."""
-    if unused := [key for key in options if not any(hasattr(assertion, key) for assertion in assertions)]:
+    if unused := [key for key in options if not any(assertion.takes(key) for assertion in assertions)]:
         raise DefinitionError(
             Problem(f"{key} applies to none of these assertions; remove it", (key,)) for key in unused
         )
     adapted = []
     for assertion in assertions:
-        own = {key: value for key, value in options.items() if hasattr(assertion, key)}
+        own = {key: value for key, value in options.items() if assertion.takes(key)}
         if "name" in own:
             own["name"] = f"{own['name']}_{assertion.name or assertion.default_name()}"
         adapted.append(with_options(assertion, own))

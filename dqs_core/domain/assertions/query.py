@@ -15,21 +15,20 @@ class Sql(Bounded, CountingAssertion):
     """One SELECT, whose rows are the violations. With bounds, it gives one number instead, and NULL fails.
 
     It reads this dataset, by its name or as `this`, and those listed in `uses`. It runs on `engine` alone, for at most
-    `time_limit`. See [what a query may do](expressions.md#queries).
+    `time_limit`, by default 10 minutes. See [what a query may do](expressions.md#queries).
     """
 
     kind = "sql"
+    inapplicable = ("where", "by", "nulls")
     usual_dimension = "consistency"
 
     query: Text
     _: KW_ONLY
     uses: Labels = ()
     engine: Literal["duckdb"] = "duckdb"
-    time_limit: Duration = "10m"
+    time_limit: Duration | None = None
 
     def faults(self) -> Iterator[str]:
-        if self.where or self.by or self.nulls == "fail":
-            yield "`where`, `by` and `nulls` do not apply to a query; write them into it"
         if self.bounds():
             yield from super().faults()
             if self.warn_above is not None or self.tolerances[1].amount:

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import PlainValidator
 
 from dqs_core.domain.assertions.comparisons import COLUMNS, Comparison, Side
-from dqs_core.domain.options import ColumnNames, as_text, definition, listed
+from dqs_core.domain.options import Texts, as_text, definition, listed
 from dqs_core.domain.type_patterns import TypePattern
 
 
@@ -48,16 +48,15 @@ class Schema(Comparison):
     """
 
     kind = "schema"
+    inapplicable = ("where", "by")
 
     columns: Annotated[Mapping[str, Any] | Sequence[str] | None, PlainValidator(_columns)]
     _: KW_ONLY
-    forbidden: ColumnNames = ()
+    forbidden: Texts = ()
     extra: Literal["allow", "forbid"] = "allow"
     drift: Literal["allow", "additive", "forbid"] = "allow"
 
     def faults(self) -> Iterator[str]:
-        if self.where or self.by:
-            yield "`where` and `by` choose rows, and a schema has none; remove them"
         if not self.columns and (self.extra == "forbid" or not (self.forbidden or self.looks_back())):
             yield "no column is listed; list some, or give `forbidden` or `drift` without `extra`"
         if both := set(self.required()).intersection(listed(self.forbidden)):

@@ -27,9 +27,9 @@ _RECORDS = {
     "dqs_verdicts": "key:text* dataset:text version:bigint fingerprint:text outcome:text body:text",
     "dqs_evaluations": "id:serial* dataset:text generation:int number:bigint revision:int trigger:text "
     "started_at:time seconds:float engine:text? run_id:text? snapshot:text? rows:bigint? problem:text? "
-    "stamp:text? table_id:text? complete:bool files_scanned:int",
+    "stamp:text? table_id:text? complete:bool files_scanned:int cost:text",
     "dqs_results": "evaluation_id:bigint* fingerprint:text* historic:bool* compared:text verdict_key:text? "
-    "error:text? gone:bool",
+    "error:text? gone:bool degraded:bool",
     "dqs_facts": "key:text* body:text",
     "dqs_moves": "dataset:text* sequence:int* kind:text generation:int number:bigint snapshot:text location:text "
     "moved_at:time guarded:bool preceded_by:text moved_by:text? reason:text?",
@@ -37,6 +37,7 @@ _RECORDS = {
 }
 _REPLACEABLE = {
     "dqs_samples": "key:text* sample:text",
+    "dqs_views": "dataset:text* shown:text",
     "dqs_looks": "dataset:text* looked_at:time problem:text?",
     "dqs_state_index": "dataset:text* standing:text",
     "dqs_parent_index": "parent:text* dataset:text*",

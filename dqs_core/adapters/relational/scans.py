@@ -1,0 +1,88 @@
+"""Fused scans: many measures over many files in one query, with a state for each file."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from dqs_core.adapters.relational.dialect import select_list
+from dqs_core.adapters.relational.relation import FILE, ROW, Database, Relation
+from dqs_core.domain.errors import EvaluationError, UnreadableError
+from dqs_core.domain.snapshot import Table
+from dqs_core.domain.values import show
+from dqs_core.planning.measures import MAX_GROUPS, Group, Lookup, Measure, Partial, too_many_groups
+from dqs_core.planning.tree import Tree
+
+_ESTIMATE_MARGIN = 3  # a distinct estimate is rough; the exact limit is applied after merging
+
+
+def measure(database: Database, table: Table, measures: Sequence[Measure]) -> list[list[Partial]]:
+    shared = measures[0]
+    refuse_too_many_groups(database, table, shared.groups)
+    states: list[list[Partial]] = [[{} for _ in measures] for _ in table.files]
+    group_of, width = group_reader(shared.groups), len(shared.groups) + len(shared.bins)
+    keeps_zero = [each.aggregate in ("min", "max") for each in measures]
+    parents = [shared.lookup.parent] if shared.lookup else []
+    for file, *cells in database.fetch(measuring_sql(database, table, measures), table, *parents):
+        group = group_of(cells[:width])
+        for state, cell, zero_counts in zip(states[file], cells[width:], keeps_zero, strict=True):
+            if cell or (zero_counts and cell is not None):
+                state[group] = cell
+    return states
+
+
+def measuring_sql(database: Database, table: Table, measures: Sequence[Measure]) -> str:
+    shared = measures[0]
+    relation, keys = database.relation(table), (*shared.groups, *shared.bins)
+    relation.share([*{each.value.key: each.value for each in measures}.values(), *keys])
+    inputs = [_input(relation, each) for each in measures]
+    aliases = {sql: f"v{place}" for place, sql in enumerate(dict.fromkeys(inputs))}
+    grouping = relation.aliased("g", keys)
+    joined = relation.aliased("k", shared.lookup.child_key if shared.lookup else ())
+    columns = grouping | joined | {alias: sql for sql, alias in aliases.items()}
+    rows = f"(SELECT {FILE}, {ROW}, {select_list(columns)} FROM {relation.sql()})"
+    if shared.lookup:
+        rows += f" ANTI JOIN {parent_keys(database, shared.lookup)} USING ({', '.join(joined)})"
+    aggregates = (_aggregate(relation, each, aliases[sql]) for each, sql in zip(measures, inputs, strict=True))
+    selected = ", ".join([FILE, *fetchable_groups(relation, keys), *aggregates])
+    return f"SELECT {selected} FROM {rows} GROUP BY {', '.join([FILE, *grouping])}"
+
+
+def _input(relation: Relation, measure: Measure) -> str:
+    """A condition becomes the numbers of the rows that meet it, which both counts and locates them."""
+    if measure.aggregate in ("count", "first"):
+        return f"CASE WHEN {relation.test(measure.value)} THEN {ROW} END"
+    return relation.plain(measure.value)
+
+
+def _aggregate(relation: Relation, measure: Measure, value: str) -> str:
+    sql = relation.dialect.aggregates[measure.aggregate].format(value)
+    return relation.dialect.fetchable(sql, measure.value.type) if measure.aggregate in ("min", "max") else sql
+
+
+def fetchable_groups(relation: Relation, keys: Iterable[Tree]) -> list[str]:
+    return [relation.dialect.fetchable(f"g{place}", key.type) for place, key in enumerate(keys)]
+
+
+def group_reader(keys: Sequence[Tree]) -> Callable[[Sequence[Any]], Group]:
+    """Floats among `keys` become text, since a NaN would not equal itself. Bins, which follow, are never NaN."""
+    if not any(key.type.is_floating for key in keys):
+        return tuple
+    floats = {place: key.type for place, key in enumerate(keys) if key.type.is_floating}
+    return lambda cells: tuple(show(c, floats[place]) if place in floats else c for place, c in enumerate(cells))
+
+
+def refuse_too_many_groups(database: Database, table: Table, groups: Sequence[Tree]) -> None:
+    if groups:
+        relation = database.relation(table)
+        hashed = relation.dialect.hash(list(map(relation.plain, groups)))
+        [(estimate,)] = database.fetch(f"SELECT approx_count_distinct({hashed}) FROM {relation.sql()}", table)
+        if estimate > _ESTIMATE_MARGIN * MAX_GROUPS:
+            raise too_many_groups()
+
+
+def parent_keys(database: Database, lookup: Lookup) -> str:
+    parent = database.relation(lookup.parent)
+    keys, scope = parent.aliased("k", lookup.parent_key), parent.test(lookup.parent_scope)
+    try:
+        return f"(SELECT {select_list(keys)} FROM {parent.sql()} WHERE {scope})"
+    except UnreadableError as error:
+        raise EvaluationError(f"the parent cannot be read: {error}") from None

@@ -1,0 +1,66 @@
+"""How Spark reads a table's files.
+
+It reads them as the log describes them. Delta's own reader does not give a row's place in its file, which states and
+samples are kept by.
+"""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+from urllib.parse import quote
+
+from dqs_core.adapters.relational.dialect import select_list
+from dqs_core.adapters.relational.relation import FILE, ROW, Relation
+from dqs_core.adapters.spark.render import SparkDialect
+from dqs_core.domain import schema
+from dqs_core.domain.schema import DataType, Field
+from dqs_core.domain.snapshot import Table
+
+PATH = "file_path"
+#: Names a view of some Parquet files with PATH, ROW, and the fields of a schema in Spark's JSON under those aliases.
+ReadFiles = Callable[[Sequence[str], Mapping[str, dict[str, Any]]], str]
+
+
+class SparkRelation(Relation):
+    dialect = SparkDialect()
+
+    def __init__(self, table: Table, register: Callable[[Any], str], read_files: ReadFiles) -> None:
+        super().__init__(table, register)
+        self._read_files = read_files
+
+    def _scan(self, stored: Mapping[str, Field], partitions: Mapping[str, Field]) -> str:
+        files = self._table.files
+        rows = self._read_files(list({file.path: None for file in files}), {a: _json(f) for a, f in stored.items()})
+        known = self._constants(
+            {"known_path": schema.STRING, FILE: schema.INTEGER} | {alias: f.type for alias, f in partitions.items()},
+            [
+                (uri_of(file.path), place, *(file.partition_values[field.name] for field in partitions.values()))
+                for place, file in enumerate(files)
+            ],
+        )
+        # A row that found no file would vanish from an inner join.
+        selected = {FILE: f"coalesce({FILE}, raise_error('DQS did not ask for the file ' || {PATH}))"}
+        selected |= {alias: alias for alias in (ROW, *stored, *partitions)}
+        joined = f"{rows} LEFT JOIN {known} f ON {PATH} = known_path"
+        return f"(SELECT /*+ BROADCAST(f) */ {select_list(selected)} FROM {joined})"
+
+
+def uri_of(path: str) -> str:
+    """As Java writes it."""
+    return "file:" + re.sub(
+        r"[^\w/!.~'()*,;:$&+=@-]", lambda m: m[0] if m[0].isprintable() and not m[0].isascii() else quote(m[0]), path
+    )
+
+
+def _json(field: Field) -> dict[str, Any]:
+    metadata = {} if field.id is None else {"parquet.field.id": field.id}
+    return {"name": field.stored_as, "type": _json_type(field.type), "nullable": True, "metadata": metadata}
+
+
+def _json_type(type: DataType) -> Any:
+    if type.name == "struct":
+        return {"type": "struct", "fields": list(map(_json, type.fields))}
+    if type.fields:
+        parts = {f"{field.name}Type": _json_type(field.type) for field in type.fields}
+        return {"type": type.name, **parts, "containsNull" if type.name == "array" else "valueContainsNull": True}
+    return "integer" if type == schema.VOID else str(type)

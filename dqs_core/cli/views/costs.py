@@ -1,0 +1,77 @@
+"""Plans of scans, and what evaluations have cost."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import TYPE_CHECKING
+
+from dqs_core.cli.terminal import say, styled, table, when
+from dqs_core.domain.cost import NOTABLE_SHARE, show_bytes
+from dqs_core.domain.quantities import count_of
+
+if TYPE_CHECKING:
+    from dqs_core.service.explaining import Explanation
+    from dqs_core.service.spending import Costs, Spending
+
+_DEAREST = 10
+
+
+def show_explanation(plan: Explanation, *, with_sql: bool) -> None:
+    size = f"{count_of(plan.files, 'file')}, {show_bytes(plan.table_bytes)}"
+    say(styled(plan.dataset, "bold"), f" version {plan.version} ({size}), on {plan.engine}; budget: {plan.budget}")
+    say(f"  a check would read about {show_bytes(plan.bytes)} now, and {show_bytes(plan.cold_bytes)} cold")
+    say()
+    rows = (
+        (a.assertion, a.status, f"{a.files:,}", show_bytes(a.bytes), show_bytes(a.cold_bytes)) for a in plan.assertions
+    )
+    table(["assertion", "status", "files", "bytes alone", "cold"], rows)
+    for number, scan in enumerate(plan.scans, 1):
+        say()
+        say(styled(f"{number}. {scan.kind}", "bold"), f": {count_of(scan.files, 'file')}, {show_bytes(scan.bytes)}")
+        say(f"   for {', '.join(scan.assertions) or 'the row count'}")
+        for line in scan.sql.splitlines() if with_sql else ():
+            say(styled(f"   {line}", "dim"))
+
+
+def show_costs(costs: Costs) -> None:
+    if not costs.evaluations:
+        say(styled(costs.dataset, "bold"), ": nothing has been evaluated")
+        return
+    header = ["version", "started", "trigger", "engine", "seconds", "files", "read", "assertions a scan", "of producer"]
+    table(header, map(_row, costs.evaluations), indent=0)
+    for title in ("assertion", "owner"):
+        sizes: Counter[str] = Counter()
+        seconds: dict[str, float] = {}
+        for name, share in (each for spent in costs.evaluations for each in getattr(spent, f"by_{title}").items()):
+            sizes[name] += share.bytes
+            seconds[name] = seconds.get(name, 0) + share.seconds
+        if sizes:
+            say()
+            rows = (
+                (name or "(none)", show_bytes(size), f"{seconds[name]:.2f}")
+                for name, size in sizes.most_common(_DEAREST)
+            )
+            table([title, "read", "seconds"], rows, indent=0)
+
+
+def _row(spent: Spending) -> list[str]:
+    fusion = (
+        f"{spent.carried_over} carried over"
+        if spent.carried_over
+        else f"{spent.fusion_ratio:.1f}"
+        if spent.fusion_ratio
+        else ""
+    )
+    share = (
+        ""
+        if spent.producer_share is None
+        else f"{spent.producer_share:.1%}" + f" (over {NOTABLE_SHARE:.1%})" * spent.flagged
+    )
+    facts = [
+        spent.trigger,
+        spent.engine or "",
+        f"{spent.seconds:.2f}",
+        f"{spent.files_scanned:,}",
+        show_bytes(spent.bytes),
+    ]
+    return [str(spent.version), when(spent.started_at), *facts, fusion, share]

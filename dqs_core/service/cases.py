@@ -1,0 +1,117 @@
+"""One version on its way to a record: what is asked of it, what is known, and how that is written down."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+
+from dqs_core.domain.cost import Cost
+from dqs_core.domain.errors import EvaluationError, GoneError, OverBudgetError
+from dqs_core.domain.samples import Sample
+from dqs_core.domain.snapshot import DataFile, Snapshot, Version
+from dqs_core.domain.verdict import Evaluation, Result, Verdict
+from dqs_core.planning.measures import ROW_COUNT, Need
+from dqs_core.planning.scope import Probe
+from dqs_core.planning.surveys import SurveyPlan
+from dqs_core.service.inquiry import Inquiry
+from dqs_core.service.ports import Ledger
+
+_BATCH_GROWTH = 1.5  # a rewrite repeats every key, so versions on both sides of it are best kept apart
+
+
+@dataclass
+class Case:
+    """Probes, verdicts, errors and samples are by the key of their question. `probes` are those still to run."""
+
+    version: Version
+    snapshot: Snapshot | None = None
+    problem: str | None = None
+    inquiries: list[Inquiry] = field(default_factory=list)
+    probes: dict[str, Probe] = field(default_factory=dict)
+    surveys: dict[str, SurveyPlan] = field(default_factory=dict)
+    verdicts: dict[str, Verdict] = field(default_factory=dict)
+    errors: dict[str, EvaluationError] = field(default_factory=dict)
+    samples: dict[str, Sample] = field(default_factory=dict)
+    rows: int | None = None
+    files_scanned: int = 0
+    cost: Cost = field(default_factory=Cost)
+
+    @property
+    def files(self) -> tuple[DataFile, ...]:
+        return self.snapshot.table.files if self.snapshot else ()
+
+    @property
+    def is_pending(self) -> bool:
+        return bool(self.snapshot and not self.problem and (self.probes or self.surveys or self.rows is None))
+
+    def asked(self) -> dict[str, Inquiry]:
+        return {inquiry.question.key: inquiry for inquiry in self.inquiries if inquiry.question}
+
+    def needs(self) -> dict[str, Need]:
+        planned = [*(probe.needs for probe in self.probes.values()), *(plan.needs for plan in self.surveys.values())]
+        return {need.key: need for needs in ([ROW_COUNT], *planned) for need in needs}
+
+
+def batches(cases: Iterable[Case], most: int) -> Iterator[list[Case]]:
+    """Runs of versions with one schema that share most of their files."""
+    batch: list[Case] = []
+    files: set[DataFile] = set()
+    shape, largest = None, 0
+    for case in cases:
+        own_shape = replace(case.snapshot.table, files=()) if case.snapshot else shape
+        size = sum(file.size for file in case.files)
+        together = sum(file.size for file in files.union(case.files))
+        if batch and (own_shape != shape or len(batch) == most or together > _BATCH_GROWTH * max(largest, size)):
+            yield batch
+            batch, files, largest = [], set(), 0
+        batch.append(case)
+        files.update(case.files)
+        shape, largest = own_shape, max(largest, size)
+    yield batch
+
+
+def record(ledger: Ledger, case: Case, template: Evaluation) -> None:
+    """Appends only what is new, so judging a version twice, even at once, records it once."""
+    version, digest = case.version, case.snapshot.digest if case.snapshot else None
+    earlier = ledger.evaluations(version.dataset, version.position, version.number).get(version.number, [])
+    last = {_slot(r): r for evaluation in earlier if evaluation.snapshot == digest for r in evaluation.results}
+    results = [] if case.problem else [_result(case, inquiry, template.trigger) for inquiry in case.inquiries]
+    new = [r for r in results if (old := last.get(_slot(r))) is None or replace(old, trigger=r.trigger) != r]
+    complete = case.problem is None and case.rows is not None and all(result.verdict for result in results)
+    ledger.put_samples(case.samples)
+    stamp = case.snapshot.stamp if case.snapshot else None
+    if (
+        new
+        or not complete
+        or not earlier
+        or not earlier[-1].complete
+        or (earlier[-1].snapshot, earlier[-1].stamp) != (digest, stamp)
+    ):
+        ledger.add_evaluation(
+            replace(
+                template,
+                position=version.position,
+                snapshot=digest,
+                stamp=stamp,
+                table_id=case.snapshot.table_id if case.snapshot else None,
+                rows=case.rows,
+                problem=case.problem,
+                complete=complete,
+                files_scanned=case.files_scanned,
+                cost=replace(case.cost, producer_seconds=template.cost.producer_seconds),
+                results=tuple(new),
+            )
+        )
+
+
+def _slot(result: Result) -> tuple[str, bool]:
+    return result.fingerprint, result.historic
+
+
+def _result(case: Case, inquiry: Inquiry, trigger: str) -> Result:
+    key = inquiry.question.key if inquiry.question else ""
+    result = Result(inquiry.fingerprint, inquiry.compared, inquiry.historic, trigger, case.verdicts.get(key))
+    if result.verdict:
+        return result
+    error = inquiry.error or case.errors[key]
+    return replace(
+        result, error=str(error), gone=isinstance(error, GoneError), degraded=isinstance(error, OverBudgetError)
+    )

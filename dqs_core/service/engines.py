@@ -1,0 +1,71 @@
+"""A session that starts an engine only when there is work for it."""
+
+import threading
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from dqs_core.domain.snapshot import DataFile, Table
+from dqs_core.planning.measures import Clashing, Measure, Overlaps, Partial, Queried, Query, Repeats
+from dqs_core.planning.tree import Column
+from dqs_core.service.ports import Engine, Scanner, Session
+from dqs_core.service.workspace import Workspace
+
+
+@contextmanager
+def open_session(workspace: Workspace, engine: str, seconds: float | None) -> Iterator[Session]:
+    """Scans go to the chosen engine. Samples, footers and hand-written queries stay with the embedded one."""
+    with ExitStack() as stack:
+        yield _LazySession(workspace, engine, seconds, stack)
+
+
+class _LazySession:
+    def __init__(self, workspace: Workspace, engine: str, seconds: float | None, stack: ExitStack) -> None:
+        self._workspace, self._engine, self._seconds, self._stack = workspace, engine, seconds, stack
+        self._open: dict[str, Any] = {}
+        self._opening = threading.Lock()
+
+    def _of(self, engine: Engine) -> Any:
+        with self._opening:
+            if engine.name not in self._open:
+                self._open[engine.name] = self._stack.enter_context(engine.session(self._seconds))
+            return self._open[engine.name]
+
+    @property
+    def _scanner(self) -> Scanner:
+        scanner: Scanner = self._of(self._workspace.engine(self._engine))
+        return scanner
+
+    @property
+    def _embedded(self) -> Session:
+        session: Session = self._of(self._workspace.embedded())
+        return session
+
+    @property
+    def cores(self) -> int:
+        return self._scanner.cores
+
+    def cancel(self) -> None:
+        for session in list(self._open.values()):
+            session.cancel()
+
+    def measure(self, table: Table, measures: Sequence[Measure]) -> list[list[Partial]]:
+        return self._scanner.measure(table, measures)
+
+    def repeats(self, table: Table, repeats: Repeats, versions: Sequence[Sequence[int]]) -> list[Clashing]:
+        return self._scanner.repeats(table, repeats, versions) if table.files else [Clashing() for _ in versions]
+
+    def overlaps(self, table: Table, overlaps: Overlaps) -> Clashing:
+        return self._scanner.overlaps(table, overlaps) if table.files else Clashing()
+
+    def query(self, table: Table, query: Query) -> Queried:
+        return self._embedded.query(table, query)
+
+    def cells(
+        self, table: Table, file: DataFile, rows: Sequence[int], columns: Sequence[Column]
+    ) -> dict[int, list[str | None]]:
+        return self._embedded.cells(table, file, rows, columns)
+
+    def column_bytes(self, table: Table) -> Counter[str]:
+        return self._embedded.column_bytes(table)

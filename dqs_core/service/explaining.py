@@ -1,0 +1,125 @@
+"""What a check would read and run, worked out without running it. It records nothing."""
+
+from dataclasses import dataclass, replace
+
+from dqs_core.domain.cost import Budget
+from dqs_core.domain.errors import UnreadableError
+from dqs_core.domain.snapshot import Position
+from dqs_core.planning.measures import Measure, Overlaps, Query, Repeats
+from dqs_core.service.cases import Case
+from dqs_core.service.checking import draft_of, require_version
+from dqs_core.service.costing import Estimate
+from dqs_core.service.engines import open_session
+from dqs_core.service.evaluation import Evaluator, Request
+from dqs_core.service.observation import observe
+from dqs_core.service.workspace import Workspace
+
+_KINDS = {Measure: "fused scan", Repeats: "keys", Overlaps: "ranges", Query: "query"}
+
+
+@dataclass(frozen=True)
+class PlannedAssertion:
+    """`files` and `bytes` are what it would read by itself now, and `cold_bytes` without any cache or verdict.
+
+    `status` is `to scan`, `no scan`, `judged`, `over budget`, or its error.
+    """
+
+    assertion: str
+    status: str
+    files: int = 0
+    bytes: int = 0
+    cold_bytes: int = 0
+
+
+@dataclass(frozen=True)
+class PlannedScan:
+    kind: str
+    assertions: tuple[str, ...]
+    files: int
+    bytes: int
+    sql: str
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """`bytes` is what a check would read now, within its budget. `scans` are those of a cold check."""
+
+    dataset: str
+    version: int
+    engine: str
+    files: int
+    table_bytes: int
+    bytes: int
+    cold_bytes: int
+    budget: Budget
+    assertions: tuple[PlannedAssertion, ...]
+    scans: tuple[PlannedScan, ...]
+
+
+def explain(workspace: Workspace, dataset: str, version: int | None = None, engine: str | None = None) -> Explanation:
+    """Of the definitions as they are written."""
+    require_version(workspace, dataset, version)
+    draft = draft_of(workspace, dataset)
+    sighting = observe(draft, dataset)
+    standing, head = sighting.standing, sighting.latest
+    at, engine = (
+        Position(head.generation, head.number if version is None else version),
+        engine or standing.policy.engine,
+    )
+    with draft.store.reading() as ledger:
+        if not (versions := ledger.versions(dataset, at, at.number)):
+            raise UnreadableError(f"version {at.number} of {dataset} had expired from the log")
+    request = Request("explain", engine=engine)
+    evaluator, forgetful = (
+        Evaluator(each, standing, request) for each in (draft, replace(draft, cache=draft.cache.empty()))
+    )
+    case = evaluator.open(versions[0])
+    if case.snapshot is None:
+        raise UnreadableError(f"version {at.number} of {dataset} cannot be read: {case.problem}")
+    with workspace.store.reading() as ledger:
+        judged = ledger.verdicts(case.probes)
+    with open_session(draft, engine, None) as session:
+        cold, _ = forgetful.estimate(session, case)
+        owed = {key: probe for key, probe in case.probes.items() if key not in judged}
+        now, admitted = evaluator.estimate(session, replace(case, probes=owed, surveys={}))
+    labels = {rule.fingerprint: label for label, rule in standing.policy.labelled_rules().items()}
+    asked = case.asked()
+    return Explanation(
+        dataset=dataset,
+        version=at.number,
+        engine=engine,
+        files=len(case.files),
+        table_bytes=sum(file.size for file in case.files),
+        bytes=now.bytes(admitted),
+        cold_bytes=cold.bytes(case.probes),
+        budget=standing.policy.budget,
+        assertions=tuple(
+            _planned(label, rule.fingerprint, case, now, cold, admitted)
+            for label, rule in standing.policy.labelled_rules().items()
+        ),
+        scans=tuple(
+            PlannedScan(
+                kind=_KINDS[type(scan.step.needs[0])],
+                assertions=tuple(dict.fromkeys(labels[asked[key].fingerprint] for key in scan.probes)),
+                files=len(scan.files),
+                bytes=scan.bytes,
+                sql=draft.engine(engine).sql(scan.step.table, scan.step.needs),
+            )
+            for scan in cold.scans
+        ),
+    )
+
+
+def _planned(
+    label: str, fingerprint: str, case: Case, now: Estimate, cold: Estimate, admitted: set[str]
+) -> PlannedAssertion:
+    inquiries = [inquiry for inquiry in case.inquiries if inquiry.fingerprint == fingerprint]
+    keys = [inquiry.question.key for inquiry in inquiries if inquiry.question]
+    if not keys:
+        return PlannedAssertion(label, f"in error: {inquiries[-1].error}")
+    owed = [key for key in keys if key in now.readings]
+    size = now.bytes(owed)
+    status = (
+        "judged" if not owed else "over budget" if not admitted.issuperset(owed) else "to scan" if size else "no scan"
+    )
+    return PlannedAssertion(label, status, max(map(now.files, owed)) if size else 0, size, cold.bytes(keys))

@@ -1,0 +1,100 @@
+"""Spares a version its scans where it provably holds the rows of the one before, as after a VACUUM or an OPTIMIZE.
+
+That a commit says it changed no data is not proof. Either the files are the same, or those that went and those that
+came have the same number of rows and the same sum of row hashes, over every column that an assertion reads.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+from dqs_core.domain.errors import EvaluationError, UnreadableError
+from dqs_core.domain.schema import LONG
+from dqs_core.domain.snapshot import DataFile, Position, Snapshot, Table, Version
+from dqs_core.domain.verdict import Verdict
+from dqs_core.planning.measures import ROW_COUNT, Measure, Query
+from dqs_core.planning.scope import Probe
+from dqs_core.planning.tree import columns_in, op, text
+from dqs_core.service.cases import Case
+from dqs_core.service.costing import Estimator
+from dqs_core.service.measuring import Measurer
+from dqs_core.service.ports import Engine, Session
+from dqs_core.service.workspace import Workspace
+
+
+def carry_over(
+    workspace: Workspace,
+    session: Session,
+    engine: Engine,
+    case: Case,
+    load: Callable[[Version], Snapshot],
+    most_bytes: int | None,
+) -> None:
+    """Answers those of the case's probes that the version before has verdicts for."""
+    version, snapshot = case.version, case.snapshot
+    if version.changes_data or version.number == 0 or snapshot is None or not case.probes:
+        return
+    before = Position(version.generation, version.number - 1)
+    with workspace.store.reading() as ledger:
+        judged = [
+            e for e in ledger.evaluations(version.dataset, before, before.number).get(before.number, []) if e.engine
+        ]
+        if not judged or judged[-1].problem or judged[-1].rows is None or judged[-1].snapshot is None:
+            return
+        questions = {
+            key: inquiry.question for key, inquiry in case.asked().items() if inquiry.question and key in case.probes
+        }
+        earlier = {
+            key: replace(q, version=before.number, snapshot=judged[-1].snapshot).key for key, q in questions.items()
+        }
+        verdicts, samples = ledger.verdicts(earlier.values()), ledger.samples(earlier.values())
+        (predecessor,) = ledger.versions(version.dataset, before, before.number)
+    probes = {key: case.probes[key] for key in earlier if earlier[key] in verdicts and key not in case.verdicts}
+    try:
+        old = load(predecessor)
+        if not probes or old.stamp != judged[-1].stamp or old.table.schema != snapshot.table.schema:
+            return
+        if old.stamp != snapshot.stamp:
+            # A query may depend on the order of rows.
+            probes = {key: probe for key, probe in probes.items() if not any(isinstance(n, Query) for n in probe.needs)}
+            if (
+                spent := _prove(workspace, session, engine, old.table, snapshot.table, probes.values(), most_bytes)
+            ) is None:
+                return
+            case.cost = replace(case.cost, bytes=spent, scans=1)
+    except (EvaluationError, UnreadableError):
+        return
+    for key in probes:
+        case.verdicts[key] = Verdict(questions[key], verdicts[earlier[key]].finding)
+        case.samples |= {key: samples[earlier[key]]} if earlier[key] in samples else {}
+        del case.probes[key]
+    case.rows, case.cost = judged[-1].rows, replace(case.cost, carried_over=len(probes))
+
+
+def _prove(
+    workspace: Workspace,
+    session: Session,
+    engine: Engine,
+    old: Table,
+    new: Table,
+    probes: Iterable[Probe],
+    most_bytes: int | None,
+) -> int | None:
+    """The bytes that it took, or None if the rows differ."""
+    trees = (tree for probe in probes for need in probe.needs if not isinstance(need, Query) for tree in need.trees)
+    columns = sorted({column.key: column for column in columns_in(*trees)}.items())
+    # Each engine has its own hash.
+    checksums = [Measure("sum", op("checksum", LONG, text(engine.name), *(c for _, c in columns)))] if columns else []
+    proof = Probe((ROW_COUNT, *checksums), lambda _: proof)
+    sides = [replace(own, files=_only_in(own, other)) for own, other in ((old, new), (new, old))]
+    measurer = Measurer(workspace.cache, [(side, {need.key: need for need in proof.needs}) for side in sides])
+    estimator = Estimator(session, engine, measurer.steps)
+    spent = sum(estimator.estimate(place, side, {"": proof}).bytes([""]) for place, side in enumerate(sides))
+    if most_bytes is not None and spent > most_bytes:
+        return None
+    went, came = ([dict(states.of(each)) for each in (ROW_COUNT, *checksums)] for states in measurer.run(session))
+    return spent if went == came else None
+
+
+def _only_in(table: Table, other: Table) -> tuple[DataFile, ...]:
+    shared = set(other.files)
+    return tuple(file for file in table.files if file not in shared)

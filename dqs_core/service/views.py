@@ -1,0 +1,57 @@
+"""Keeps a SQL view on the promoted version, for readers outside Python."""
+
+from collections.abc import Iterator
+
+from dqs_core.domain.canonical import digest
+from dqs_core.domain.errors import DqsError, StoreError
+from dqs_core.domain.gate import Standing, refusal
+from dqs_core.service.index import find_standing
+from dqs_core.service.workspace import Workspace
+
+
+def _target(standing: Standing) -> int | str:
+    """The version to show, or why there is none. A view must not outlive the gate's own willingness to serve."""
+    return refusal(standing) or (standing.pointer.position.number if standing.pointer else "")
+
+
+def wanted_view(standing: Standing) -> str:
+    return digest(
+        [
+            standing.policy.view,
+            standing.policy.location,
+            _target(standing),
+            standing.pointer and standing.pointer.snapshot,
+        ]
+    )
+
+
+def view_is_behind(workspace: Workspace, standing: Standing) -> bool:
+    if standing.policy.view is None:
+        return False
+    with workspace.store.reading() as ledger:
+        return ledger.shown(standing.dataset) != wanted_view(standing)
+
+
+def update_view(workspace: Workspace, dataset: str) -> Iterator[str]:
+    """Yields a warning if it cannot; the next run of the gate tries again.
+
+    Two gates may set the view in the wrong order, so each looks again afterwards.
+    """
+    written = None
+    while True:
+        with workspace.store.reading() as ledger:
+            standing = find_standing(ledger, dataset)
+        if not (standing and standing.policy.view):
+            return
+        if written == wanted_view(standing) or (written is None and not view_is_behind(workspace, standing)):
+            return
+        try:
+            workspace.point_view(standing.policy, _target(standing))
+        except StoreError:
+            raise
+        except DqsError as error:
+            yield f"the view {standing.policy.view} does not follow the gate: {error}"
+            return
+        written = wanted_view(standing)
+        with workspace.store.writing() as ledger:
+            ledger.put_shown(dataset, written)
