@@ -10,15 +10,17 @@ from dataclasses import replace
 from dqs_core.domain.errors import EvaluationError, UnreadableError
 from dqs_core.domain.schema import LONG
 from dqs_core.domain.snapshot import DataFile, Position, Snapshot, Table, Version
-from dqs_core.domain.verdict import Verdict
+from dqs_core.domain.verdict import Evaluation, Verdict
 from dqs_core.planning.measures import ROW_COUNT, Measure, Query
 from dqs_core.planning.scope import Probe
 from dqs_core.planning.tree import columns_in, op, text
 from dqs_core.service.cases import Case
 from dqs_core.service.costing import Estimator
 from dqs_core.service.measuring import Measurer
-from dqs_core.service.ports import Engine, Session
+from dqs_core.service.ports import Engine, Ledger, Session
 from dqs_core.service.workspace import Workspace
+
+_LOOK_BACK = 5
 
 
 def carry_over(
@@ -33,25 +35,22 @@ def carry_over(
     version, snapshot = case.version, case.snapshot
     if version.changes_data or version.number == 0 or snapshot is None or not case.probes:
         return
-    before = Position(version.generation, version.number - 1)
     with workspace.store.reading() as ledger:
-        judged = [
-            e for e in ledger.evaluations(version.dataset, before, before.number).get(before.number, []) if e.engine
-        ]
-        if not judged or judged[-1].problem or judged[-1].rows is None or judged[-1].snapshot is None:
+        if (found := _last_judged_before(ledger, version)) is None:
             return
+        predecessor, judged = found
         questions = {
             key: inquiry.question for key, inquiry in case.asked().items() if inquiry.question and key in case.probes
         }
         earlier = {
-            key: replace(q, version=before.number, snapshot=judged[-1].snapshot).key for key, q in questions.items()
+            key: replace(q, version=predecessor.number, snapshot=str(judged.snapshot)).key
+            for key, q in questions.items()
         }
         verdicts, samples = ledger.verdicts(earlier.values()), ledger.samples(earlier.values())
-        (predecessor,) = ledger.versions(version.dataset, before, before.number)
     probes = {key: case.probes[key] for key in earlier if earlier[key] in verdicts and key not in case.verdicts}
     try:
         old = load(predecessor)
-        if not probes or old.stamp != judged[-1].stamp or old.table.schema != snapshot.table.schema:
+        if not probes or old.stamp != judged.stamp or old.table.schema != snapshot.table.schema:
             return
         if old.stamp != snapshot.stamp:
             # A query may depend on the order of rows.
@@ -67,7 +66,17 @@ def carry_over(
         case.verdicts[key] = Verdict(questions[key], verdicts[earlier[key]].finding)
         case.samples |= {key: samples[earlier[key]]} if earlier[key] in samples else {}
         del case.probes[key]
-    case.rows, case.cost = judged[-1].rows, replace(case.cost, carried_over=len(probes))
+    case.rows, case.cost = judged.rows, replace(case.cost, carried_over=len(probes))
+
+
+def _last_judged_before(ledger: Ledger, version: Version) -> tuple[Version, Evaluation] | None:
+    """A VACUUM makes two versions, and the newer may be judged first."""
+    start = Position(version.generation, max(version.number - _LOOK_BACK, 0))
+    evaluations = ledger.evaluations(version.dataset, start, version.number - 1)
+    for earlier in reversed(ledger.versions(version.dataset, start, version.number - 1)):
+        if judged := [each for each in evaluations.get(earlier.number, ()) if each.engine]:
+            return (earlier, judged[-1]) if judged[-1].rows is not None and not judged[-1].problem else None
+    return None
 
 
 def _prove(

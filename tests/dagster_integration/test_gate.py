@@ -318,7 +318,7 @@ def test_the_cost_of_a_check_is_set_against_the_step_that_wrote_the_table(lake, 
 
     lake.define(POSITIVE)
     dagster = deploy(t)
-    assert dagster.materialize("t").success
+    assert dagster.materialize("t", checks=True).success
     (spent,), (summary,) = lake.project.cost("t").evaluations, dagster.check_history()
     assert summary.metadata["percent_of_producer_time"].value == round(100 * spent.producer_share, 2)
     assert spent.flagged == ("cost_warning" in summary.metadata) == (spent.producer_share > 0.025)

@@ -6,7 +6,7 @@ import dagster as dg
 import pytest
 from dagster_pyspark import PySparkResource
 from pyspark.errors import PySparkException
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, SparkSession
 
 import dqs_core
 import dqs_dagster
@@ -24,7 +24,11 @@ def values(frame):
 
 def test_the_users_session_does_the_scanning_and_is_left_as_it_was(lake, spark):
     def state():
-        return spark.conf.getAll, [table.name for table in spark.catalog.listTables()]
+        return (
+            SparkSession.getActiveSession(),
+            dict(spark.conf.getAll),
+            [table.name for table in spark.catalog.listTables()],
+        )
 
     lake.define(POSITIVE, "unique: x", engine="spark")
     lake.write({"x": [1, 1, -1]})
@@ -54,14 +58,15 @@ def test_a_missing_extra_is_named(lake, monkeypatch):
 
 def test_a_table_in_the_catalog_with_a_view_that_follows_the_gate(lake, spark):
     spark.sql(
-        f"CREATE TABLE sales (x INT, note STRING) USING delta LOCATION '{lake.path('a b')}' TBLPROPERTIES ('delta.enableDeletionVectors' = true)"
+        f"CREATE TABLE sales (x INT, note STRING) USING delta LOCATION '{lake.path('a b')}' "
+        "TBLPROPERTIES ('delta.enableDeletionVectors' = true)"
     )
     lake.define(POSITIVE, source="catalog://default.sales", engine="spark", view="sales_gated")
 
     def ship(statement):
         spark.sql(statement)
         lake.project.check("t")
-        assert lake.project.promote("t").warnings == () or "retention" in lake.project.promote("t").warnings[0]
+        assert not any("view" in warning.split() for warning in lake.project.promote("t").warnings)
         return values(spark.table("sales_gated"))
 
     with pytest.raises(PySparkException, match="no version of t has been promoted"):

@@ -65,11 +65,9 @@ def test_a_csv_file_in_a_spelling_of_its_own(lake):
 
 
 def test_the_delta_corpus(corpora, tmp_path):
-    """Each table's newest readable version, and its oldest."""
-    compared = 0
     for name, table in json.loads((corpora / "delta" / "expected.json").read_text())["tables"].items():
         readable = sorted(int(number) for number, version in table["versions"].items() if version["readable"])
-        for number in {*readable[:1], *readable[-1:]}:
+        for number in readable:
             fields = dict(walk(DeltaSource(str(corpora / "delta" / name)).snapshot(number).table.schema))
             ordered = [path for path, field in fields.items() if field.type.is_numeric or field.type.is_temporal]
             assertions = [
@@ -91,7 +89,6 @@ def test_the_delta_corpus(corpora, tmp_path):
                 *map(Unique, ordered[:1]),
             ]
             dataset = Dataset("t", source=corpora / "delta" / name, assertions=assertions)
-            report = on_both([dataset], tmp_path / f"{name}-{number}", version=number)
+            report = on_both([dataset], tmp_path / name, version=number)
             assert report.rows == table["versions"][str(number)]["row_count"]
-            compared += all(digests(report).values())
-    assert compared >= 40
+            assert all(digests(report).values())

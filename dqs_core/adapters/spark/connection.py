@@ -47,6 +47,20 @@ _LOST = re.compile(
     "ExecutorLostFailure|FetchFailed|Master removed our application|TaskResultLost|Connection re(set|fused)"
 )
 _INTERRUPT_SECONDS = 0.5
+_activating = threading.Lock()
+
+
+@contextmanager
+def _keeping_the_active_session() -> Iterator[None]:
+    """PySpark makes any session that creates a DataFrame the active one, which the user's code would then be given."""
+    with _activating:
+        active = SparkSession._activeSession
+        try:
+            yield
+        finally:
+            SparkSession._activeSession = active
+            if active and active._jvm:
+                SparkSession._get_j_spark_session_class(active._jvm).setActiveSession(active._jsparkSession)
 
 
 class Connection:
@@ -57,7 +71,8 @@ class Connection:
             self.spark = spark.newSession()
             self.cores = spark.sparkContext.defaultParallelism
             for name, value in (_SETTINGS | {"shuffle.partitions": str(2 * self.cores)}).items():
-                self.spark.conf.set(f"spark.sql.{name}", value)
+                if self.spark.conf.get(f"spark.sql.{name}") != value:  # setting a deprecated one logs a warning
+                    self.spark.conf.set(f"spark.sql.{name}", value)
         if seconds is not None:
             threading.Thread(target=self._watch, args=[seconds], daemon=True).start()
 
@@ -85,7 +100,7 @@ class Connection:
         return [tuple(int(cell) if isinstance(cell, Decimal) else cell for cell in row) for row in rows]
 
     def _register(self, arrow_table: Any) -> str:
-        with self._running(()):
+        with self._running(()), _keeping_the_active_session():
             self.spark.createDataFrame(arrow_table).createTempView(name := next(self._names))
         return name
 
