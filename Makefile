@@ -13,6 +13,7 @@ $(INSTALLED): requirements.lock pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps --requirement requirements.lock
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps --editable .
+	$(BIN)/python -m compileall -q dqs_core dqs_dagster
 	@touch $@
 
 demo: setup
@@ -36,6 +37,8 @@ lint: setup
 
 bench: setup
 	$(BIN)/python -m benchmarks.orders
+	$(BIN)/python -m benchmarks.scale
+	$(BIN)/python -m benchmarks.on_spark
 	$(BIN)/python -m benchmarks.sweep
 
 # Needs uv.

@@ -1,5 +1,6 @@
 """Runs commands as whole processes, and reports their time and memory."""
 
+import argparse
 import os
 import statistics
 import subprocess
@@ -16,14 +17,35 @@ DQS = (sys.executable, "-m", "dqs_core")
 @dataclass(frozen=True)
 class Run:
     seconds: float
-    cpu_seconds: float
+    cpu_seconds: float = 0
     megabytes: float = 0
     output: str = ""
+
+
+def options(description: str | None, rounds: int) -> tuple[int, Path]:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--rounds", type=int, default=rounds)
+    parser.add_argument("--folder", type=Path, default=Path(".benchmarks"), help="keeps the data and the peers")
+    arguments = parser.parse_args()
+    return arguments.rounds, arguments.folder.absolute()
+
+
+def environment_of(lock: Path, folder: Path) -> Path:
+    """The Python of an environment that holds exactly what the lock file pins."""
+    python, installed = folder / lock.stem / "bin" / "python", folder / lock.stem / "installed.lock"
+    if not installed.exists() or installed.read_text() != lock.read_text():
+        subprocess.run([sys.executable, "-m", "venv", "--clear", folder / lock.stem], check=True)
+        subprocess.run(
+            [python, "-m", "pip", "install", "-q", "--disable-pip-version-check", "--no-deps", "-r", lock], check=True
+        )
+        installed.write_text(lock.read_text())
+    return python
 
 
 def run(command: Sequence[object], folder: Path, exits: Sequence[int] = (0,)) -> Run:
     """Runs in `folder`, free of the caller's own DQS settings."""
     environment = {name: value for name, value in os.environ.items() if not name.startswith("DQS_")}
+    environment |= {"DO_NOT_TRACK": "1"}
     with tempfile.TemporaryFile("w+") as output:
         started = time.perf_counter()
         with subprocess.Popen(list(map(str, command)), cwd=folder, env=environment, stdout=output) as process:
@@ -59,4 +81,5 @@ def print_table(results: Mapping[str, Run], reference: str) -> None:
     for name, each in results.items():
         ratio = each.seconds / results[reference].seconds
         memory = f"{each.megabytes:,.0f}" if each.megabytes else ""
-        print(f"| {name} | {each.seconds:.1f} | {each.cpu_seconds:.1f} | {memory} | {ratio:.2f} |")
+        seconds, cpu = (f"{time:.{1 if time > 2 else 2}f}" if time else "" for time in (each.seconds, each.cpu_seconds))
+        print(f"| {name} | {seconds} | {cpu} | {memory} | {ratio:.2f} |")

@@ -1,6 +1,5 @@
-"""Times DQS on the orders workload: 10M rows in 20 commits, and 40 assertions. Every result is checked."""
+"""Times DQS and its peers on the orders workload: 10M rows in 20 commits, and 40 assertions. Every result is checked."""
 
-import argparse
 import json
 import math
 import shutil
@@ -8,19 +7,30 @@ import sqlite3
 import sys
 from collections.abc import Mapping
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from benchmarks.harness import DQS, Run, interleave, print_table, run
+from benchmarks.harness import DQS, Run, environment_of, interleave, options, print_table, run
 
 HERE = Path(__file__).parent
 EXPECTED = json.loads((HERE / "workload" / "expected.json").read_text())
 BAD = (1,)  # the workload has planted faults, so a right check exits 1
+PEERS = {
+    "pandera on Polars": "pandera_polars",
+    "cuallee on DuckDB": "cuallee_duckdb",
+    "One DuckDB query per assertion": "query_per_assertion",
+}
 
 
-def verify(results: Mapping[str, Any]) -> None:
+def verify(results: Mapping[str, Any], times: int = 1) -> None:
+    """Of a workload that is several `times` as long, only the counts are known."""
     for name, expected in EXPECTED.items():
         (wanted,) = expected.values()
+        if "violations" in expected or name == "row_count":
+            wanted *= times
+        elif times > 1:
+            continue
         tolerance = 0.005 if name == "amount_p95" else 1e-8
         if not (
             math.isclose(results[name], wanted, rel_tol=tolerance)
@@ -30,32 +40,43 @@ def verify(results: Mapping[str, Any]) -> None:
             raise SystemExit(f"{name} is {results[name]}, not {wanted}")
 
 
+def verdicts_in(result: Run) -> Any:
+    return json.loads(result.output)["datasets"][0]["verdicts"]
+
+
+def digests_in(result: Run) -> list[str]:
+    return [verdict["digest"] for verdict in verdicts_in(result)]
+
+
 class Workload:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, times: int = 1) -> None:
+        self.folder, self._times = folder, times
         if not (folder / "lake" / "planted.json").exists():
             shutil.rmtree(folder / "lake", ignore_errors=True)
             folder.mkdir(parents=True, exist_ok=True)
-            run([sys.executable, HERE / "workload" / "make_orders.py", "--out", "lake"], folder)
+            size = ["--rows", 10_000_000 * times, "--days", 20 * times]
+            run([sys.executable, HERE / "workload" / "make_orders.py", "--out", "lake", *size], folder)
         shutil.copytree(HERE / "workload" / "quality", folder / "quality", dirs_exist_ok=True)
 
-    def baseline(self) -> Run:
-        result = run([sys.executable, HERE / "query_per_assertion.py", "lake"], self.folder)
+    def peer(self, python: Path, script: str) -> Run:
+        result = run([python, HERE / "peers" / f"{script}.py", "lake"], self.folder)
         verify(json.loads(result.output))
         return result
 
-    def check(self, command: str = "check") -> Run:
-        result = run([*DQS, command, "orders", "--json"], self.folder, BAD)
-        verdicts = json.loads(result.output)["datasets"][0]["verdicts"]
-        verify({v["assertion"]: v["value"] if v["violations"] is None else v["violations"] for v in verdicts})
+    def check(self, *flags: str, command: str = "check") -> Run:
+        result = run([*DQS, command, "orders", "--json", *flags], self.folder, BAD)
+        found = {
+            v["assertion"]: v["value"] if v["violations"] is None else v["violations"] for v in verdicts_in(result)
+        }
+        verify(found, self._times)
         return result
 
     def forget(self) -> None:
         shutil.rmtree(self.folder / ".dqs", ignore_errors=True)
 
-    def cold_check(self) -> Run:
+    def cold_check(self, *flags: str) -> Run:
         self.forget()
-        return self.check()
+        return self.check(*flags)
 
     def next_commit(self) -> Run:
         self.forget()
@@ -72,24 +93,26 @@ class Workload:
         result = run([*DQS, "backfill", "orders", "--json"], self.folder)
         if [version["state"] for version in json.loads(result.output)["versions"]] != ["bad"] * 20:
             raise SystemExit("the backfill did not find 20 bad versions")
-        self.check("verdicts")
+        self.check(command="verdicts")
         return result
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--folder", type=Path, default=Path(".benchmarks/orders"), help="keeps 650 MB of data")
-    arguments = parser.parse_args()
-    workload = Workload(arguments.folder.absolute())
+    rounds, folder = options(__doc__, rounds=5)
+    workload = Workload(folder / "orders")
     contenders = {
-        "One DuckDB query per assertion": workload.baseline,
+        **{
+            name: partial(workload.peer, environment_of(HERE / "peers" / f"{script}.lock", folder / "peers"), script)
+            for name, script in PEERS.items()
+        },
         "Cold check": workload.cold_check,
         "Check after one more commit": workload.next_commit,
         "Check of a judged version": workload.check,
+        "`dqs state`": lambda: run([*DQS, "state", "orders"], workload.folder),
+        "`dqs --help`": lambda: run([*DQS, "--help"], workload.folder),
         "Cold backfill of all 20 versions": workload.backfill,
     }
-    print_table(interleave(contenders, arguments.rounds), reference="Cold check")
+    print_table(interleave(contenders, rounds), reference="Cold check")
 
 
 if __name__ == "__main__":

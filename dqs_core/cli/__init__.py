@@ -1,6 +1,7 @@
 """The `dqs` command."""
 
 import gc
+import os
 
 import typer
 
@@ -22,4 +23,8 @@ for commands in (judging, rows, past, governing, costs, setup):
 def main() -> None:
     # Imports and states make many long-lived objects, and tracing them again and again costs a tenth of a check.
     gc.set_threshold(200_000)
-    app()
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy would start threads that spin, and are never used
+    try:
+        app()
+    finally:
+        gc.freeze()  # nor need they be traced on the way out

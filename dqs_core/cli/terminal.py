@@ -1,17 +1,18 @@
 """Terminal output. Everything goes through here as plain text, so no name or value is taken for markup."""
 
+from __future__ import annotations
+
 import sys
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from itertools import groupby
-
-from rich import box
-from rich.console import Console
-from rich.padding import Padding
-from rich.table import Table
-from rich.text import Text
+from typing import TYPE_CHECKING
 
 from dqs_core.domain.score import rounded
+
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.text import Text
 
 _STYLES = {
     "good": "green", "pass": "green", "warn": "yellow", "bad": "red", "fail": "red",
@@ -26,16 +27,20 @@ def printable(text: str) -> str:
 
 
 def _console() -> Console:
+    from rich.console import Console
+
     if reconfigure := getattr(sys.stdout, "reconfigure", None):
         reconfigure(errors="backslashreplace")
     return Console(highlight=False, width=None if sys.stdout.isatty() else _PIPED_WIDTH)
 
 
 def _text(part: str | Text) -> Text:
-    return part if isinstance(part, Text) else Text(printable(part))
+    return styled(part, "") if isinstance(part, str) else part
 
 
 def styled(text: str, style: str) -> Text:
+    from rich.text import Text  # Rich is slow to import, and JSON needs none of it
+
     return Text(printable(text), style=style)
 
 
@@ -44,7 +49,7 @@ def badge(word: str, width: int = 0) -> Text:
 
 
 def say(*parts: str | Text) -> None:
-    _console().print(Text.assemble(*map(_text, parts)), soft_wrap=True)
+    _console().print(styled("", "").join(map(_text, parts)), soft_wrap=True)
 
 
 def warn(messages: Iterable[object]) -> None:
@@ -53,6 +58,10 @@ def warn(messages: Iterable[object]) -> None:
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str | Text]], indent: int = 2) -> None:
+    from rich import box
+    from rich.padding import Padding
+    from rich.table import Table
+
     grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, header_style="dim", border_style="dim")
     for title in header:
         grid.add_column(_text(title), overflow="fold")

@@ -140,7 +140,7 @@ def listed(names: str | Sequence[str]) -> tuple[str, ...]:
 @dataclass_transform(frozen_default=True)
 def definition(cls: type[T]) -> type[T]:
     """Makes a frozen, validated dataclass that raises DefinitionError with every problem at once."""
-    made: Any = pydantic.dataclasses.dataclass(cls, frozen=True, config={"extra": "forbid"})
+    made: Any = pydantic.dataclasses.dataclass(cls, frozen=True, config={"extra": "forbid", "defer_build": True})
     validate = made.__init__
 
     @wraps(validate)

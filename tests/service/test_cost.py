@@ -127,11 +127,11 @@ def test_a_slice_is_tried_again_by_itself_when_a_worker_is_lost(lake, monkeypatc
         lake.write(rows(seed))
     tries, measure, unlucky = [], scans.measure, str(lake.data_files()[1])
 
-    def flaky(database, table, measures):
+    def flaky(database, table, *more):
         tries.append(table.files[0].path)
         if tries[-1] == unlucky and tries.count(unlucky) < 3:
             raise TransientError("a worker was lost")
-        return measure(database, table, measures)
+        return measure(database, table, *more)
 
     monkeypatch.setattr(scans, "measure", flaky)
     assert (lake.project.check("t").state, len(tries)) == ("good", 5)

@@ -14,7 +14,7 @@ from dqs_core import StoreError, UsageError
 from dqs_core.adapters.store import tables
 from dqs_core.adapters.store.database import FORMAT_TABLE, FORMATS, parse_url
 from dqs_core.adapters.store.ledger import SqlLedger
-from dqs_core.adapters.store.migrations import configuration
+from dqs_core.adapters.store.migrations import configuration, upgrade
 from dqs_core.service import reading
 from tests.postgres import free_port
 from tests.support import Lake
@@ -104,8 +104,16 @@ def test_any_text_is_stored_as_text(used):
     assert "o'brien\\x00 pinned version 0 (%s :x ? \\ud800 '); --)" in used.project.state("t").reasons[-1]
 
 
-def test_the_migrations_arrive_at_todays_tables(used):
-    with connect(used) as connection:
+@pytest.mark.parametrize("made", ["directly", "by migrations"])
+def test_a_new_store_and_a_migrated_one_have_todays_tables(stored, made):
+    if made == "by migrations":
+        with connect(stored) as connection:
+            upgrade(connection)
+    stored.define("not_null: x")
+    assert stored.ship({"x": [1]}).promoted_version == 0
+    with connect(stored) as connection, pytest.raises(DBAPIError, match="append-only"):
+        connection.execute(text("DELETE FROM dqs_moves"))
+    with connect(stored) as connection:
         context = MigrationContext.configure(connection, opts={"version_table": FORMAT_TABLE})
         assert compare_metadata(context, tables.metadata) == []
     scripts = ScriptDirectory.from_config(configuration()).walk_revisions()

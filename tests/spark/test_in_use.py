@@ -32,6 +32,7 @@ def test_the_users_session_does_the_scanning_and_is_left_as_it_was(lake, spark):
 
     lake.define(POSITIVE, "unique: x", engine="spark")
     lake.write({"x": [1, 1, -1]})
+    state()  # Delta's extension adds settings of its own on first use
     before, jobs = state(), len(spark.sparkContext.statusTracker().getJobIdsForGroup())
     project = dqs_core.open_project(lake.quality, home=lake.home, spark=spark)
     assert [verdict.violations for verdict in project.check("t").verdicts] == [1, 2]

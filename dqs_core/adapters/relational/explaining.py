@@ -23,7 +23,7 @@ class SqlOnly:
         raise AssertionError("explaining runs nothing")
 
 
-def sql_of(database: SqlOnly, table: Table, needs: Sequence[Need]) -> str:
+def sql_of(database: SqlOnly, table: Table, needs: Sequence[Need], write: scans.Writer) -> str:
     """`needs` are measures that share a scan, or one need of another kind."""
     match need := needs[0]:
         case Query():
@@ -32,4 +32,4 @@ def sql_of(database: SqlOnly, table: Table, needs: Sequence[Need]) -> str:
             return clashes.repeats_sql(database, table, need, [[0]], clashes.by_repeated_hashes)
         case Overlaps():
             return clashes.overlaps_sql(database, table, need)
-    return scans.measuring_sql(database, table, [each for each in needs if isinstance(each, Measure)])
+    return write(database, table, [each for each in needs if isinstance(each, Measure)])

@@ -1,6 +1,6 @@
 """Fused scans: many measures over many files in one query, with a state for each file."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from dqs_core.adapters.relational.dialect import select_list
@@ -12,16 +12,17 @@ from dqs_core.planning.measures import MAX_GROUPS, Group, Lookup, Measure, Parti
 from dqs_core.planning.tree import Tree
 
 _ESTIMATE_MARGIN = 3  # a distinct estimate is rough; the exact limit is applied after merging
+Writer = Callable[[Database, Table, Sequence[Measure]], str]
 
 
-def measure(database: Database, table: Table, measures: Sequence[Measure]) -> list[list[Partial]]:
+def measure(database: Database, table: Table, measures: Sequence[Measure], write: Writer) -> list[list[Partial]]:
     shared = measures[0]
     refuse_too_many_groups(database, table, shared.groups)
     states: list[list[Partial]] = [[{} for _ in measures] for _ in table.files]
     group_of, width = group_reader(shared.groups), len(shared.groups) + len(shared.bins)
     keeps_zero = [each.aggregate in ("min", "max") for each in measures]
     parents = [shared.lookup.parent] if shared.lookup else []
-    for file, *cells in database.fetch(measuring_sql(database, table, measures), table, *parents):
+    for file, *cells in database.fetch(write(database, table, measures), table, *parents):
         group = group_of(cells[:width])
         for state, cell, zero_counts in zip(states[file], cells[width:], keeps_zero, strict=True):
             if cell or (zero_counts and cell is not None):
@@ -33,20 +34,27 @@ def measuring_sql(database: Database, table: Table, measures: Sequence[Measure])
     shared = measures[0]
     relation, keys = database.relation(table), (*shared.groups, *shared.bins)
     relation.share([*{each.value.key: each.value for each in measures}.values(), *keys])
-    inputs = [_input(relation, each) for each in measures]
+    inputs = [input_of(relation, each) for each in measures]
     aliases = {sql: f"v{place}" for place, sql in enumerate(dict.fromkeys(inputs))}
-    grouping = relation.aliased("g", keys)
-    joined = relation.aliased("k", shared.lookup.child_key if shared.lookup else ())
-    columns = grouping | joined | {alias: sql for sql, alias in aliases.items()}
-    rows = f"(SELECT {FILE}, {ROW}, {select_list(columns)} FROM {relation.sql()})"
-    if shared.lookup:
-        rows += f" ANTI JOIN {parent_keys(database, shared.lookup)} USING ({', '.join(joined)})"
+    rows = rows_with(database, relation, shared, aliases)
     aggregates = (_aggregate(relation, each, aliases[sql]) for each, sql in zip(measures, inputs, strict=True))
     selected = ", ".join([FILE, *fetchable_groups(relation, keys), *aggregates])
-    return f"SELECT {selected} FROM {rows} GROUP BY {', '.join([FILE, *grouping])}"
+    return f"SELECT {selected} FROM {rows} GROUP BY {', '.join([FILE, *(f'g{place}' for place in range(len(keys)))])}"
 
 
-def _input(relation: Relation, measure: Measure) -> str:
+def rows_with(database: Database, relation: Relation, shared: Measure, aliases: Mapping[str, str]) -> str:
+    """The rows that the scan sees, with their groups and bins, and each of some expressions under its alias."""
+    joined = relation.aliased("k", shared.lookup.child_key if shared.lookup else ())
+    columns = relation.aliased("g", (*shared.groups, *shared.bins)) | joined | {a: sql for sql, a in aliases.items()}
+    rows = f"(SELECT {FILE}, {ROW}, {select_list(columns)} FROM {relation.sql()})"
+    return (
+        f"{rows} ANTI JOIN {parent_keys(database, shared.lookup)} USING ({', '.join(joined)})"
+        if shared.lookup
+        else rows
+    )
+
+
+def input_of(relation: Relation, measure: Measure) -> str:
     """A condition becomes the numbers of the rows that meet it, which both counts and locates them."""
     if measure.aggregate in ("count", "first"):
         return f"CASE WHEN {relation.test(measure.value)} THEN {ROW} END"

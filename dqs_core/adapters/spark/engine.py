@@ -35,7 +35,10 @@ class SparkEngine:
 
     def sql(self, table: Table, needs: Sequence[Need]) -> str:
         return sql_of(
-            SqlOnly(lambda own, register: SparkRelation(own, register, lambda *_: "data_files")), table, needs
+            SqlOnly(lambda own, register: SparkRelation(own, register, lambda *_: "data_files")),
+            table,
+            needs,
+            scans.measuring_sql,
         )
 
 
@@ -51,7 +54,7 @@ class _Session:
         self.connection.cancel()
 
     def measure(self, table: Table, measures: Sequence[Measure]) -> list[list[Partial]]:
-        return scans.measure(self.connection, table, measures)
+        return scans.measure(self.connection, table, measures, scans.measuring_sql)
 
     def repeats(self, table: Table, repeats: Repeats, versions: Sequence[Sequence[int]]) -> list[Clashing]:
         return clashes.find_repeats(self.connection, table, repeats, versions, clashes.by_repeated_hashes)

@@ -11,7 +11,8 @@ from sqlalchemy import URL, Connection, Engine, NullPool, StaticPool, create_eng
 from sqlalchemy.exc import ArgumentError, DBAPIError, SQLAlchemyError
 
 from dqs_core.adapters.store.ledger import SqlLedger
-from dqs_core.adapters.store.tables import metadata
+from dqs_core.adapters.store.tables import RECORDS, metadata
+from dqs_core.adapters.store.triggers import refuse_changes
 from dqs_core.domain.errors import StoreError, UsageError
 
 #: Every format so far, oldest first. Knowing them spares each command the import of Alembic.
@@ -112,12 +113,22 @@ class SqlStore:
             if found is None and not create:
                 return False
             if found != FORMATS[-1]:
-                from dqs_core.adapters.store.migrations import upgrade
-
                 with self._transaction(exclusive=True) as connection:
-                    upgrade(connection)
+                    self._make_current(connection)
             self._current = True
         return True
+
+    def _make_current(self, connection: Connection) -> None:
+        """A new store is made directly: importing Alembic takes longer than a small check."""
+        if self._format(connection) is None:
+            metadata.create_all(connection)
+            refuse_changes(connection, RECORDS)
+            connection.execute(text(f"CREATE TABLE {FORMAT_TABLE} (version_num VARCHAR(32) NOT NULL PRIMARY KEY)"))
+            connection.execute(text(f"INSERT INTO {FORMAT_TABLE} VALUES (:format)"), {"format": FORMATS[-1]})
+        else:
+            from dqs_core.adapters.store.migrations import upgrade
+
+            upgrade(connection)
 
     def _format(self, connection: Connection) -> str | None:
         if not inspect(connection).has_table(FORMAT_TABLE):

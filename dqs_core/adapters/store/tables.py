@@ -183,6 +183,7 @@ reads = Table(
     Column("run_id", Words),
     Index("dqs_reads_by_version", "dataset", "generation", "number"),
 )
+RECORDS = tuple(metadata.tables)
 
 # Notes: may be replaced or deleted without changing a verdict.
 

@@ -3,6 +3,8 @@
 import sqlalchemy as sa
 from alembic import op
 
+from dqs_core.adapters.store.triggers import refuse_changes
+
 revision = "0001"
 down_revision = None
 
@@ -44,7 +46,6 @@ _REPLACEABLE = {
     "dqs_settled_index": "dataset:text* revision:int generation:int number:bigint",
 }
 _REFERENCES = {"evaluation_id": "dqs_evaluations.id", "verdict_key": "dqs_verdicts.key"}
-_REFUSAL = "DQS records are append-only"
 
 
 def _column(written: str) -> sa.Column[object]:
@@ -65,18 +66,4 @@ def upgrade() -> None:
         op.create_table(table, *map(_column, columns.split()))
     for table in ("dqs_evaluations", "dqs_reads"):
         op.create_index(f"{table}_by_version", table, ["dataset", "generation", "number"])
-    if op.get_bind().dialect.name == "sqlite":
-        for table in _RECORDS:
-            for change in ("update", "delete"):
-                refuse = f"BEGIN SELECT RAISE(ABORT, '{_REFUSAL}'); END"
-                op.execute(f"CREATE TRIGGER {table}_no_{change} BEFORE {change} ON {table} {refuse}")
-        return
-    op.execute(
-        "CREATE OR REPLACE FUNCTION dqs_refuse_change() RETURNS trigger LANGUAGE plpgsql "
-        f"AS $$ BEGIN RAISE EXCEPTION '{_REFUSAL}'; END $$"
-    )
-    for table in _RECORDS:
-        op.execute(
-            f"CREATE TRIGGER {table}_append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON {table} "
-            "FOR EACH STATEMENT EXECUTE FUNCTION dqs_refuse_change()"
-        )
+    refuse_changes(op.get_bind(), _RECORDS)

@@ -1,16 +1,6 @@
-"""The baseline: the workload's 40 assertions as one plain DuckDB query each, with default settings.
+"""The workload's 40 assertions in plain SQL, for the contenders that DQS is measured against."""
 
-It reads the files that the Delta log lists, and prints the results as JSON.
-"""
-
-import json
-import sys
-from pathlib import Path
-
-import duckdb
-from deltalake import DeltaTable
-
-_RANGES = {
+RANGES = {
     "amount": ("0", "10000"),
     "discount": ("0", "1"),
     "quantity": ("1", "100"),
@@ -19,23 +9,23 @@ _RANGES = {
     "created_at": ("'2026-01-01'", "'2027-01-01'"),
     "delivered_at": ("'2025-12-01'", "'2027-01-01'"),
 }
-_ACCEPTED = {
+ACCEPTED = {
     "status": "'placed', 'paid', 'shipped', 'delivered', 'cancelled'",
     "currency": "'USD', 'EUR', 'GBP', 'JPY', 'CAD'",
     "country": "'US', 'DE', 'FR', 'GB', 'JP', 'CA', 'ES', 'IT'",
     "is_gift": "true, false",
 }
-_PATTERNS = {
+PATTERNS = {
     "email": "[a-z0-9._]+@[a-z0-9-]+[.][a-z]{2,}",
     "reference": "[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}",
     "currency": "[A-Z]{3}",
 }
-_REQUIRED = "order_id reference customer_id status currency country email amount quantity created_at"
-_CONDITIONS = {
-    **{f"{column}_not_null": f"{column} IS NOT NULL" for column in _REQUIRED.split()},
-    **{f"{column}_range": f"{column} BETWEEN {low} AND {high}" for column, (low, high) in _RANGES.items()},
-    **{f"{column}_accepted": f"{column} IN ({values})" for column, values in _ACCEPTED.items()},
-    **{f"{column}_regex": f"regexp_full_match({column}, '{pattern}')" for column, pattern in _PATTERNS.items()},
+REQUIRED = "order_id reference customer_id status currency country email amount quantity created_at"
+CONDITIONS = {
+    **{f"{column}_not_null": f"{column} IS NOT NULL" for column in REQUIRED.split()},
+    **{f"{column}_range": f"{column} BETWEEN {low} AND {high}" for column, (low, high) in RANGES.items()},
+    **{f"{column}_accepted": f"{column} IN ({values})" for column, values in ACCEPTED.items()},
+    **{f"{column}_regex": f"regexp_full_match({column}, '{pattern}')" for column, pattern in PATTERNS.items()},
     "reference_length": "length(reference) = 36",
     "country_length": "length(country) = 2",
     "delivery_order": "delivered_at >= created_at",
@@ -47,7 +37,7 @@ _REPEATED = (
     "SELECT coalesce(sum(n), 0) FROM (SELECT count(*) n FROM orders WHERE {0} NOTNULL GROUP BY {0} HAVING n > 1)"
 )
 QUERIES = {
-    **{name: f"SELECT count(*) FROM orders WHERE NOT ({condition})" for name, condition in _CONDITIONS.items()},
+    **{name: f"SELECT count(*) FROM orders WHERE NOT ({condition})" for name, condition in CONDITIONS.items()},
     "order_id_unique": _REPEATED.format("order_id"),
     "reference_unique": _REPEATED.format("reference"),
     "customer_id_reference": "SELECT count(customer_id) FROM orders ANTI JOIN customers USING (customer_id)",
@@ -59,15 +49,3 @@ QUERIES = {
     "discount_max": "SELECT max(discount) FROM orders",
     "created_at_newest": "SELECT strftime(max(created_at), '%Y-%m-%dT%H:%M:%S.%f+00:00') FROM orders",
 }
-
-
-def main(lake: Path) -> None:
-    connection = duckdb.connect()
-    connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
-    for name in ("orders", "customers"):
-        connection.read_parquet(DeltaTable(lake / name).file_uris(), hive_partitioning=True).create_view(name)
-    print(json.dumps({name: connection.execute(query).fetchall()[0][0] for name, query in QUERIES.items()}))
-
-
-if __name__ == "__main__":
-    main(Path(sys.argv[1]))

@@ -1,0 +1,61 @@
+"""Counts many conditions with two aggregates, by grouping the rows on the set of conditions that they meet.
+
+Violations are rare, and DuckDB spends more on feeding an aggregate than on most tests. One test of them all finds the
+few rows whose set has to be worked out.
+"""
+
+from collections.abc import Sequence
+
+from dqs_core.adapters.relational.relation import FILE, ROW, Database
+from dqs_core.adapters.relational.scans import fetchable_groups, input_of, measuring_sql, rows_with
+from dqs_core.domain.snapshot import Table
+from dqs_core.planning.measures import SAMPLE_ROWS, Measure
+from dqs_core.planning.tree import Op, Tree
+
+FEWEST = 4
+_BITS = 62
+
+
+def packed_sql(database: Database, table: Table, measures: Sequence[Measure]) -> str:
+    """Gives what `measuring_sql` gives."""
+    violations = {each.value.key: each.value for each in measures if each.aggregate == "first"}
+    packed = dict(list(violations.items())[:_BITS])
+    if len(packed) < FEWEST:
+        return measuring_sql(database, table, measures)
+    relation, keys = database.relation(table), (*measures[0].groups, *measures[0].bins)
+    relation.share([*{each.value.key: each.value for each in measures}.values(), *keys])
+    bits = {key: 1 << place for place, key in enumerate(packed)}
+    flags = {
+        key: f"CASE WHEN {relation.test(tree)} THEN {bits[key]}::BIGINT ELSE 0 END" for key, tree in packed.items()
+    }
+    # The rows that pass the one test are tested again, which a pattern is too dear for.
+    cheap = [key for key, tree in packed.items() if not _has_pattern(tree)]
+    parts = [flag for key, flag in flags.items() if key not in cheap]
+    if cheap:
+        any_met = " OR ".join(relation.test(packed[key]) for key in cheap)
+        parts.append(f"CASE WHEN {any_met} THEN {' | '.join(flags[key] for key in cheap)} ELSE 0 END")
+    inputs, inner, outer = {" | ".join(parts): "met"}, ["count(*) AS n", f"min({ROW}, {SAMPLE_ROWS}) AS firsts"], []
+    for place, each in enumerate(measures):
+        if each.aggregate in ("count", "first") and each.value.key in bits:
+            those = f"FILTER (met & {bits[each.value.key]} <> 0)"
+            some = f"list_sort(flatten(min(firsts, {SAMPLE_ROWS}) {those}))[:{SAMPLE_ROWS}]"
+            outer.append(f"sum(n) {those}" if each.aggregate == "count" else some)
+            continue
+        alias = inputs.setdefault(input_of(relation, each), f"v{place}")
+        inner.append(f"{relation.dialect.aggregates[each.aggregate].format(alias)} AS a{place}")
+        if each.aggregate in ("min", "max"):
+            outer.append(relation.dialect.fetchable(f"{each.aggregate}(a{place})", each.value.type))
+        else:
+            outer.append(f"min(a{place})" if each.aggregate == "first" else f"sum(a{place})")
+    rows, by = (
+        rows_with(database, relation, measures[0], inputs),
+        ", ".join([FILE, *(f"g{n}" for n in range(len(keys)))]),
+    )
+    by_set = f"SELECT {by}, met, {', '.join(inner)} FROM {rows} GROUP BY {by}, met"
+    return f"SELECT {', '.join([FILE, *fetchable_groups(relation, keys), *outer])} FROM ({by_set}) GROUP BY {by}"
+
+
+def _has_pattern(tree: Tree) -> bool:
+    return isinstance(tree, Op) and (
+        tree.name in ("matches", "finds", "parse", "parse_time", "is_json") or any(map(_has_pattern, tree.arguments))
+    )
