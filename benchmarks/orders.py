@@ -1,11 +1,11 @@
-"""Times DQS and its peers on the orders workload: 10M rows in 20 commits, and 40 assertions. Every result is checked."""
+"""Times DQS and its peers on 10M orders in 20 commits, with 40 assertions. Every result is checked."""
 
 import json
 import math
 import shutil
 import sqlite3
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -100,7 +100,7 @@ class Workload:
 def main() -> None:
     rounds, folder = options(__doc__, rounds=5)
     workload = Workload(folder / "orders")
-    contenders = {
+    contenders: dict[str, Callable[[], Run]] = {
         **{
             name: partial(workload.peer, environment_of(HERE / "peers" / f"{script}.lock", folder / "peers"), script)
             for name, script in PEERS.items()

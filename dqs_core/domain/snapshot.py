@@ -77,11 +77,15 @@ class DataFile:
 
 @dataclass(frozen=True)
 class Table:
-    """Data files, oldest first, read with one schema. `partition_columns` are not in the files."""
+    """Data files, oldest first, read with one schema. `partition_columns` are not in the files.
+
+    Files that are measured `as_one` get one state between them.
+    """
 
     schema: Schema
     partition_columns: tuple[str, ...]
     files: tuple[DataFile, ...]
+    as_one: bool = False
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,8 @@ from dqs_core.planning.tree import TRUE, Tree, key_of, keys_in
 
 MAX_GROUPS = 100_000
 SAMPLE_ROWS = 5
+#: Where one number stands for a row of several files, the bits above these are the place of its file.
+ROW_BITS = 40
 
 Group = tuple[Plain, ...]
 #: A value for each group. A group with nothing to say, such as a count of 0, is left out.

@@ -42,6 +42,8 @@ def _dataset_advice(workspace: Workspace, definition: Definition, snapshot: Snap
     policy = definition.policy({})
     if policy.tier == 1 and not any(rule.enforces for rule in policy.rules):
         yield "no assertion enforces, so Tier 1 will promote nothing; add one that blocks"
+    if policy.view and snapshot and snapshot.retention is None:
+        yield "a view needs a Delta table, and this is plain files; remove `view`"
     yield from lookback_at_risk(snapshot.retention if snapshot else None)
     with workspace.store.reading() as ledger:
         standing = find_standing(ledger, definition.dataset.name)

@@ -10,6 +10,7 @@ from typing import TypeVar
 from dqs_core.domain.errors import EvaluationError, TimeLimitError, TransientError, UnreadableError
 from dqs_core.domain.snapshot import DataFile, Table, slices
 from dqs_core.planning.measures import Answer, Measure, Need, Overlaps, Partial, Query, Repeats, States, merge_into
+from dqs_core.service.bundles import bundle_entry, bundled, shared_out, unbundle
 from dqs_core.service.ports import Cache, Session
 
 T = TypeVar("T")
@@ -45,6 +46,10 @@ class Measurer:
         self._needs = {key: need for _, needs in demands for key, need in needs.items()}
         self._parts: dict[str, dict[str, Partial | EvaluationError]] = {}
         self._unmerged: dict[tuple[int, str], Answer | EvaluationError] = {}
+        self._holders: dict[str, int] = defaultdict(int)  # for each file, a bit for each version that holds it
+        for place, (table, _) in enumerate(demands):
+            for file in table.files:
+                self._holders[file.key] |= 1 << place
         self.steps = [*self._scans(), *self._own_plans()]
         self.scanned: set[str] = set()
 
@@ -79,10 +84,13 @@ class Measurer:
             for file in table.files:
                 wanted[file] = before | keys if (before := wanted.get(file)) and before != keys else keys
         cached = self._cache.load([file.key for file in wanted])
+        unbundle(cached, self._holders)
         lacking = defaultdict(list)
         for file, keys in wanted.items():
             entry = cached.get(file.key, {})
-            self._parts[file.key] = {k: {tuple(r[:-1]): r[-1] for r in entry[k]} for k in keys & entry.keys()}
+            self._parts[file.key] = {
+                k: {tuple(r[:-1]): r[-1] for r in entry[k]} if entry[k] else {} for k in keys & entry.keys()
+            }
             lacking[keys.difference(entry) if entry else keys].append(file)
         fused: dict[tuple[str, ...], list[DataFile]] = defaultdict(list)
         for keys, group in lacking.items():
@@ -107,28 +115,40 @@ class Measurer:
             yield sum(file.size for file in step.table.files) * _WEIGHT_OF_A_PLAN, partial(self._ask, session, step)
             return
         measures = _measures(step.needs)
+        bundles, single = bundled(step.table.files, self._holders)
+        for bundle in bundles:
+            yield (
+                sum(file.size for file in bundle) * len(measures),
+                partial(self._scan, session, bundle, measures, True),
+            )
         scale = max(session.cores, 2) * (_LOOKUP_SLICES if measures[0].lookup else 1)
-        for part in slices(step.table.files, SLICE_BYTES_PER_CORE * scale, _SLICE_FILES_PER_CORE * scale):
+        for part in slices(single, SLICE_BYTES_PER_CORE * scale, _SLICE_FILES_PER_CORE * scale):
             yield sum(file.size for file in part) * len(measures), partial(self._scan, session, part, measures)
 
-    def _scan(self, session: Session, files: Sequence[DataFile], measures: Sequence[Measure]) -> None:
+    def _scan(
+        self, session: Session, files: Sequence[DataFile], measures: Sequence[Measure], as_one: bool = False
+    ) -> None:
         """A query that fails is halved until only the guilty measure is in error."""
         try:
-            answers = _persistently(partial(session.measure, self._table(files), measures))
+            answers = _persistently(partial(session.measure, replace(self._table(files), as_one=as_one), measures))
         except EvaluationError as error:
             if len(measures) > 1 and not isinstance(error, TimeLimitError | TransientError):
-                self._scan(session, files, measures[: len(measures) // 2])
-                self._scan(session, files, measures[len(measures) // 2 :])
+                self._scan(session, files, measures[: len(measures) // 2], as_one)
+                self._scan(session, files, measures[len(measures) // 2 :], as_one)
             else:
                 for file in files:
                     self._parts[file.key] |= {measure.key: error for measure in measures}
             return
-        entries, keys = {}, [measure.key for measure in measures]
-        for file, parts in zip(files, answers, strict=True):
+        keys = [measure.key for measure in measures]
+        states = shared_out(measures, answers[0], len(files)) if as_one else answers
+        entries = {}
+        for file, parts in zip(files, states, strict=True):
             named = dict(zip(keys, parts, strict=True))
             self._parts[file.key] |= named
-            entries[file.key] = {key: [[*group, value] for group, value in part.items()] for key, part in named.items()}
-        self._cache.save(entries)
+            entries[file.key] = {
+                key: [[*g, v] for g, v in part.items()] for key, part in named.items() if part or not as_one
+            }
+        self._cache.save(bundle_entry(keys, entries) if as_one else entries)
         self.scanned.update(entries)
 
     def _ask(self, session: Session, step: Step) -> None:

@@ -115,6 +115,13 @@ def test_each_route_to_repeated_keys_agrees(lake, monkeypatch, module, setting):
     assert (unique.violations, distinct.value) == (7, 30)
 
 
+@pytest.mark.slow
+@pytest.mark.usefixtures("spark")
+def test_spark_finds_many_repeated_keys_by_a_join(lake, monkeypatch):
+    monkeypatch.setattr("dqs_core.adapters.spark.engine.FEW_SUSPECTS", 2)
+    assert lake.judge({"x": [*range(30), 1, 1, 2, 3, 4]}, "unique: x", engine="spark")[0].violations == 9
+
+
 def test_keys_that_were_hashed_are_not_read_again_and_damaged_hashes_are_not_trusted(lake, queries):
     lake.define("unique: x", classification="restricted")
     for values in (["a", "a", "b"], ["c"], ["d", "d"]):
@@ -184,3 +191,23 @@ def test_a_version_that_does_not_exist_changes_nothing(lake):
         with pytest.raises(UsageError, match=message):
             lake.project.check("t", version)
     assert not lake.home.exists()
+
+
+@pytest.mark.engines
+def test_small_files_are_measured_as_one_until_one_of_them_goes(lake, monkeypatch):
+    monkeypatch.setattr("dqs_core.service.bundles.FEWEST_FILES", 3)
+    lake.define("{range: x, max: 2}", "{metric: sum(x), min: 0}")
+
+    def check():
+        bounded, total = lake.project.check("t").verdicts
+        return sorted(bounded.failing_rows.rows), total.value, lake.project.cost("t", 1).evaluations[0].files_scanned
+
+    for value in range(1, 5):
+        lake.write({"x": [0, value]})
+    assert check() == ([("3",), ("4",)], 10, 4)
+    lake.write({"x": [2]})
+    assert check() == ([("3",), ("4",)], 12, 1)
+    lake.delete_by_vector([1], file=2)
+    assert check() == ([("4",)], 9, 4)
+    assert [version.state for version in lake.project.backfill("t").versions] == ["good"] * 2 + ["bad"] * 4
+    assert [lake.project.verdicts("t", number).verdicts[1].value for number in range(6)] == [1, 3, 6, 10, 12, 9]

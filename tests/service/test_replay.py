@@ -10,6 +10,7 @@ from deltalake import DeltaTable
 
 from dqs_core.domain.assertions import KINDS
 from dqs_core.domain.verdict import Finding, Outcome, Question, Verdict
+from dqs_core.service import bundles
 from tests.histories import ASSERTIONS, START, random_history
 from tests.support import digests
 
@@ -47,7 +48,8 @@ def test_live_and_backfilled_verdicts_are_the_same_bytes(lake, monkeypatch):
 
 
 @pytest.mark.parametrize("seed", range(2, 6))
-def test_cached_equals_cold_and_fused_equals_separate(lake, seed):
+def test_cached_equals_cold_and_fused_equals_separate(lake, seed, monkeypatch):
+    monkeypatch.setattr(bundles, "FEWEST_FILES", 2 if seed % 2 else 100)
     cached = [lake.project.check("t") for _ in random_history(lake, seed, versions=8)]
 
     for report in cached:

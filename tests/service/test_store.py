@@ -111,7 +111,7 @@ def test_a_new_store_and_a_migrated_one_have_todays_tables(stored, made):
             upgrade(connection)
     stored.define("not_null: x")
     assert stored.ship({"x": [1]}).promoted_version == 0
-    with connect(stored) as connection, pytest.raises(DBAPIError, match="append-only"):
+    with pytest.raises(DBAPIError, match="append-only"), connect(stored) as connection:
         connection.execute(text("DELETE FROM dqs_moves"))
     with connect(stored) as connection:
         context = MigrationContext.configure(connection, opts={"version_table": FORMAT_TABLE})

@@ -7,10 +7,9 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from dqs_core.adapters.duckdb.connection import Connection
-from dqs_core.adapters.duckdb.packing import packed_sql
 from dqs_core.adapters.duckdb.relation import DuckDBRelation, path_list
 from dqs_core.adapters.duckdb.shortcuts import with_shortcuts
-from dqs_core.adapters.relational import clashes, scans
+from dqs_core.adapters.relational import clashes, packing
 from dqs_core.adapters.relational.explaining import SqlOnly, sql_of
 from dqs_core.adapters.relational.relation import ROW
 from dqs_core.domain.snapshot import DataFile, Table
@@ -38,7 +37,7 @@ class DuckDBEngine:
             yield _Session(connection, self.cache)
 
     def sql(self, table: Table, needs: Sequence[Need]) -> str:
-        return sql_of(SqlOnly(DuckDBRelation), table, needs, packed_sql)
+        return sql_of(SqlOnly(DuckDBRelation), table, needs)
 
     def files_read_for(self, table: Table, repeats: Repeats) -> Sequence[DataFile]:
         from dqs_core.adapters.duckdb.key_hashes import cached_runs
@@ -77,8 +76,8 @@ class _Session:
     def measure(self, table: Table, measures: Sequence[Measure]) -> list[list[Partial]]:
         values = {each.value.key: each.value for each in measures}
         quickened = {key: with_shortcuts(self.connection, table, value) for key, value in values.items()}
-        return scans.measure(
-            self.connection, table, [replace(each, value=quickened[each.value.key]) for each in measures], packed_sql
+        return packing.measure(
+            self.connection, table, [replace(each, value=quickened[each.value.key]) for each in measures]
         )
 
     def repeats(self, table: Table, repeats: Repeats, versions: Sequence[Sequence[int]]) -> list[Clashing]:

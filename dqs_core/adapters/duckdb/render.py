@@ -100,7 +100,7 @@ def to_stored(sql: str, type: DataType) -> str:
 
 
 class DuckDBDialect(Dialect):
-    types, templates = _TYPES, _TEMPLATES
+    types, templates, is_vectorised = _TYPES, _TEMPLATES, True
     float_templates = MappingProxyType(  # these never raise
         {
             name: f"({{0}} {symbol} {{1}})"
@@ -108,7 +108,11 @@ class DuckDBDialect(Dialect):
         }
     )
     aggregates = MappingProxyType(
-        {name: name + "({0})" for name in ("count", "sum", "min", "max")} | {"first": f"min({{0}}, {SAMPLE_ROWS})"}
+        {name: name + "({0})" for name in ("count", "sum", "min", "max")}
+        | {
+            "first": f"min({{0}}, {SAMPLE_ROWS})",
+            "firsts": f"list_sort(flatten(min({{0}}, {SAMPLE_ROWS})))[:{SAMPLE_ROWS}]",
+        }
     )
     quote, string = staticmethod(quote), staticmethod(string)
 

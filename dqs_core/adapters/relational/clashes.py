@@ -3,13 +3,11 @@
 from collections.abc import Callable, Sequence
 
 from dqs_core.adapters.relational.dialect import select_list
-from dqs_core.adapters.relational.relation import FILE, ROW, Database, Relation
+from dqs_core.adapters.relational.relation import FILE, PLACE, ROW, Database, Relation
 from dqs_core.adapters.relational.scans import fetchable_groups, group_reader, refuse_too_many_groups
 from dqs_core.domain.snapshot import Table
-from dqs_core.planning.measures import Clashing, Overlaps, Repeats
+from dqs_core.planning.measures import ROW_BITS, Clashing, Overlaps, Repeats
 
-_ROW_BITS = 40
-_PLACE = f"(CAST({FILE} AS BIGINT) * {2**_ROW_BITS} + {ROW})"
 #: Narrows a query for rows, whose key has the given hash, to the few that may be repeated.
 Narrowing = Callable[[str, str], str]
 
@@ -43,8 +41,8 @@ def repeats_sql(
     rows = narrow(_rows(relation, key | groups, repeats), relation.dialect.hash(list(key)))
     keys, some = ", ".join(key), relation.dialect.aggregates["first"].format
     per_file = (
-        f"SELECT {', '.join([*key, *groups])}, {FILE}, count(*) AS n, min({_PLACE}) AS first_place, "
-        f"max({_PLACE}) AS last_place FROM {rows} GROUP BY ALL"
+        f"SELECT {', '.join([*key, *groups])}, {FILE}, count(*) AS n, min({PLACE}) AS first_place, "
+        f"max({PLACE}) AS last_place FROM {rows} GROUP BY ALL"
     )
     totalled = (
         f"SELECT *, sum(n) OVER (PARTITION BY version, {keys}) AS total "
@@ -76,7 +74,7 @@ def overlaps_sql(database: Database, table: Table, overlaps: Overlaps) -> str:
     selected = [
         *fetchable_groups(relation, overlaps.groups),
         "count(*)",
-        relation.dialect.aggregates["first"].format(_PLACE),
+        relation.dialect.aggregates["first"].format(PLACE),
     ]
     return f"SELECT {', '.join(selected)} FROM {clashing_rows(database, table, overlaps)} GROUP BY ALL"
 
@@ -106,4 +104,4 @@ def _rows(relation: Relation, columns: dict[str, str], need: Repeats | Overlaps)
 
 
 def _places(table: Table, packed: Sequence[int]) -> list[tuple[str, int]]:
-    return [(table.files[place >> _ROW_BITS].key, place % 2**_ROW_BITS) for place in dict.fromkeys(packed)]
+    return [(table.files[place >> ROW_BITS].key, place % 2**ROW_BITS) for place in dict.fromkeys(packed)]

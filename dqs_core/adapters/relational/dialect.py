@@ -25,13 +25,15 @@ SHARED_TEMPLATES = {
 class Dialect:
     """`templates` are by operation, and `float_templates` take their place where the result is a double.
 
-    `aggregates` are by a measure's aggregate. In each, `{0}` is the first operand.
+    `aggregates` are by a measure's aggregate, and `firsts` merges lists that `first` gave.
+    In each, `{0}` is the first operand.
     """
 
     types: ClassVar[Mapping[str, str]]
     templates: ClassVar[Mapping[str, str]]
     float_templates: ClassVar[Mapping[str, str]]
     aggregates: ClassVar[Mapping[str, str]]
+    is_vectorised: ClassVar[bool] = False
 
     def quote(self, name: str) -> str:
         raise NotImplementedError

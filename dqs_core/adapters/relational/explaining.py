@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from dqs_core.adapters.relational import clashes, scans
+from dqs_core.adapters.relational import clashes, packing
 from dqs_core.adapters.relational.relation import Relation
 from dqs_core.domain.snapshot import Table
 from dqs_core.planning.measures import Measure, Need, Overlaps, Query, Repeats
@@ -23,7 +23,7 @@ class SqlOnly:
         raise AssertionError("explaining runs nothing")
 
 
-def sql_of(database: SqlOnly, table: Table, needs: Sequence[Need], write: scans.Writer) -> str:
+def sql_of(database: SqlOnly, table: Table, needs: Sequence[Need]) -> str:
     """`needs` are measures that share a scan, or one need of another kind."""
     match need := needs[0]:
         case Query():
@@ -32,4 +32,4 @@ def sql_of(database: SqlOnly, table: Table, needs: Sequence[Need], write: scans.
             return clashes.repeats_sql(database, table, need, [[0]], clashes.by_repeated_hashes)
         case Overlaps():
             return clashes.overlaps_sql(database, table, need)
-    return write(database, table, [each for each in needs if isinstance(each, Measure)])
+    return packing.packed_sql(database, table, [each for each in needs if isinstance(each, Measure)])

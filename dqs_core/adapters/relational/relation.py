@@ -8,10 +8,12 @@ from dqs_core.domain.errors import EvaluationError, UnreadableError
 from dqs_core.domain.schema import BOOLEAN, INTEGER, DataType, Field
 from dqs_core.domain.snapshot import Table
 from dqs_core.domain.values import Plain
+from dqs_core.planning.measures import ROW_BITS
 from dqs_core.planning.tree import Column, Op, PerGroup, Tree, Value
 
 FILE = "file_number"
 ROW = "row_number"
+PLACE = f"(CAST({FILE} AS BIGINT) * {2**ROW_BITS} + {ROW})"
 _MOST_SHARED = 32  # each adds a level to the query
 
 
@@ -33,6 +35,7 @@ class Relation:
 
     def __init__(self, table: Table, register: Callable[[Any], str]) -> None:
         self._table, self._register = table, register
+        self.as_one, self.place = table.as_one, PLACE if table.as_one else ROW
         self._aliases = {field.name: f"c{place}" for place, field in enumerate(table.schema)}
         self._used: dict[str, Field] = {}
         self._shared: dict[str, tuple[str, str]] = {}

@@ -8,26 +8,10 @@ from dqs_core.adapters.relational.relation import FILE, ROW, Database, Relation
 from dqs_core.domain.errors import EvaluationError, UnreadableError
 from dqs_core.domain.snapshot import Table
 from dqs_core.domain.values import show
-from dqs_core.planning.measures import MAX_GROUPS, Group, Lookup, Measure, Partial, too_many_groups
+from dqs_core.planning.measures import MAX_GROUPS, Group, Lookup, Measure, too_many_groups
 from dqs_core.planning.tree import Tree
 
 _ESTIMATE_MARGIN = 3  # a distinct estimate is rough; the exact limit is applied after merging
-Writer = Callable[[Database, Table, Sequence[Measure]], str]
-
-
-def measure(database: Database, table: Table, measures: Sequence[Measure], write: Writer) -> list[list[Partial]]:
-    shared = measures[0]
-    refuse_too_many_groups(database, table, shared.groups)
-    states: list[list[Partial]] = [[{} for _ in measures] for _ in table.files]
-    group_of, width = group_reader(shared.groups), len(shared.groups) + len(shared.bins)
-    keeps_zero = [each.aggregate in ("min", "max") for each in measures]
-    parents = [shared.lookup.parent] if shared.lookup else []
-    for file, *cells in database.fetch(write(database, table, measures), table, *parents):
-        group = group_of(cells[:width])
-        for state, cell, zero_counts in zip(states[file], cells[width:], keeps_zero, strict=True):
-            if cell or (zero_counts and cell is not None):
-                state[group] = cell
-    return states
 
 
 def measuring_sql(database: Database, table: Table, measures: Sequence[Measure]) -> str:
@@ -46,7 +30,8 @@ def rows_with(database: Database, relation: Relation, shared: Measure, aliases: 
     """The rows that the scan sees, with their groups and bins, and each of some expressions under its alias."""
     joined = relation.aliased("k", shared.lookup.child_key if shared.lookup else ())
     columns = relation.aliased("g", (*shared.groups, *shared.bins)) | joined | {a: sql for sql, a in aliases.items()}
-    rows = f"(SELECT {FILE}, {ROW}, {select_list(columns)} FROM {relation.sql()})"
+    place = {FILE: "0" if relation.as_one else FILE, ROW: relation.place}
+    rows = f"(SELECT {select_list(place | columns)} FROM {relation.sql()})"
     return (
         f"{rows} ANTI JOIN {parent_keys(database, shared.lookup)} USING ({', '.join(joined)})"
         if shared.lookup
@@ -57,7 +42,7 @@ def rows_with(database: Database, relation: Relation, shared: Measure, aliases: 
 def input_of(relation: Relation, measure: Measure) -> str:
     """A condition becomes the numbers of the rows that meet it, which both counts and locates them."""
     if measure.aggregate in ("count", "first"):
-        return f"CASE WHEN {relation.test(measure.value)} THEN {ROW} END"
+        return f"CASE WHEN {relation.test(measure.value)} THEN {relation.place} END"
     return relation.plain(measure.value)
 
 

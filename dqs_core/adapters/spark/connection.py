@@ -42,6 +42,7 @@ _SETTINGS = {
     "parquet.int96TimestampConversion": "false",
     "parquet.fieldId.read.enabled": "true",
     "codegen.maxFields": "1000",
+    "codegen.hugeMethodLimit": "8000",  # the JVM only interprets a longer method
 }
 _LOST = re.compile(
     "ExecutorLostFailure|FetchFailed|Master removed our application|TaskResultLost|Connection re(set|fused)"

@@ -5,16 +5,20 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from dqs_core.adapters.relational import clashes, scans
+from dqs_core.adapters.relational import clashes, packing
 from dqs_core.adapters.relational.explaining import SqlOnly, sql_of
 from dqs_core.adapters.spark.relation import SparkRelation
 from dqs_core.domain.snapshot import DataFile, Table
 from dqs_core.planning.measures import Clashing, Measure, Need, Overlaps, Partial, Repeats
+from dqs_core.planning.tree import columns_in
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
     from dqs_core.adapters.spark.connection import Connection
+
+FEW_SUSPECTS = 10_000
+_NODES_PER_SCAN = 200
 
 
 @dataclass(frozen=True)
@@ -38,7 +42,6 @@ class SparkEngine:
             SqlOnly(lambda own, register: SparkRelation(own, register, lambda *_: "data_files")),
             table,
             needs,
-            scans.measuring_sql,
         )
 
 
@@ -54,10 +57,44 @@ class _Session:
         self.connection.cancel()
 
     def measure(self, table: Table, measures: Sequence[Measure]) -> list[list[Partial]]:
-        return scans.measure(self.connection, table, measures, scans.measuring_sql)
+        states: dict[str, list[Partial]] = {}
+        for part in _compilable(measures):
+            by_file = packing.measure(self.connection, table, part)
+            states |= {each.key: list(own) for each, own in zip(part, zip(*by_file, strict=True), strict=True)}
+        return [list(own) for own in zip(*(states[each.key] for each in measures), strict=True)]
 
     def repeats(self, table: Table, repeats: Repeats, versions: Sequence[Sequence[int]]) -> list[Clashing]:
-        return clashes.find_repeats(self.connection, table, repeats, versions, clashes.by_repeated_hashes)
+        """A few suspects are sent back as a filter, which spares the second scan its shuffle."""
+        relation = self.connection.relation(table)
+        hashed, scope = relation.dialect.hash(list(map(relation.plain, repeats.parts))), relation.test(repeats.scope)
+        # Keys are nearly all different, so counting before the shuffle gains nothing, and small tables count faster.
+        hashes = f"SELECT /*+ REPARTITION({16 * self.cores}, h) */ {hashed} AS h FROM {relation.sql()} WHERE {scope}"
+        query = f"SELECT h FROM ({hashes}) GROUP BY h HAVING count(*) > 1 LIMIT {FEW_SUSPECTS + 1}"
+        suspects = [f"{hash}L" for (hash,) in self.connection.fetch(query, table)]
+        if not suspects:
+            return [Clashing() for _ in versions]
+
+        def among_suspects(rows: str, hashed: str) -> str:
+            return f"(SELECT * FROM {rows} WHERE {hashed} IN ({', '.join(suspects)}))"
+
+        narrow = among_suspects if len(suspects) <= FEW_SUSPECTS else clashes.by_repeated_hashes
+        return clashes.find_repeats(self.connection, table, repeats, versions, narrow)
 
     def overlaps(self, table: Table, overlaps: Overlaps) -> Clashing:
         return clashes.find_overlaps(self.connection, table, overlaps)
+
+
+def _compilable(measures: Sequence[Measure]) -> list[list[Measure]]:
+    """The JVM does not compile the code of a larger scan, which then takes longer than several small ones.
+
+    Measures of the same columns stay together, so that few columns are read twice.
+    """
+    parts: list[list[Measure]] = [[]]
+    sizes: dict[str, int] = {}
+    for each in sorted(measures, key=lambda m: (sorted(column.name for column in columns_in(m.value)), m.value.key)):
+        if sizes and each.value.key not in sizes and sum(sizes.values()) + each.value.size > _NODES_PER_SCAN:
+            parts.append([])
+            sizes = {}
+        sizes[each.value.key] = each.value.size
+        parts[-1].append(each)
+    return parts

@@ -9,6 +9,7 @@ from dqs_core.adapters.relational.dialect import SHARED_TEMPLATES, Dialect
 from dqs_core.domain import schema
 from dqs_core.domain.schema import DataType
 from dqs_core.domain.values import DAY
+from dqs_core.planning.measures import SAMPLE_ROWS
 from dqs_core.planning.sums import LIMB_BITS
 from dqs_core.planning.tree import Op, Tree, Value
 
@@ -80,6 +81,7 @@ _AGGREGATES = {
     **{name: name + "({0})" for name in ("count", "min", "max")},
     # Collecting more rows would take the whole scan out of generated code.
     "first": "array_distinct(array_compact(array(min({0}), max({0}))))",
+    "firsts": f"slice(sort_array(flatten(collect_list({{0}}))), 1, {SAMPLE_ROWS})",
     # Halves cannot overflow, and add up much faster than decimals.
     "sum": "(CAST(sum(shiftright({0}, 32)) AS DECIMAL(20,0)) * 4294967296 + sum({0} & 4294967295))",
 }
@@ -88,6 +90,7 @@ _TIME_FIELDS = {
     "H": "H", "I": "h", "M": "m", "S": "s", "p": "a", "f": "SSSSSS",
 }  # fmt: skip
 _DOUBLE_DIGITS = 15
+_LONG_DIGITS = 18
 
 
 class SparkDialect(Dialect):
@@ -106,8 +109,8 @@ class SparkDialect(Dialect):
         return f"unix_micros(CAST({sql} AS TIMESTAMP))" if type.is_temporal else sql
 
     def unscaled(self, sql: str, type: DataType, *, wide: bool) -> str:
-        if type.scale and type.precision <= _DOUBLE_DIGITS:
-            return f"CAST(rint(CAST({sql} AS DOUBLE) * 1e{type.scale}) AS BIGINT)"
+        if type.scale and type.precision <= _LONG_DIGITS:
+            return f"CAST({sql} * {10**type.scale}BD AS BIGINT)"
         digits = f"replace(CAST({sql} AS STRING), '.', '')" if type.scale else sql
         return f"CAST({digits} AS {'DECIMAL(38,0)' if wide else 'BIGINT'})"
 
@@ -116,6 +119,11 @@ class SparkDialect(Dialect):
 
     def render(self, tree: Op, parts: list[str]) -> str:
         match tree.name:
+            case "convert" if (
+                tree.type == schema.DOUBLE and 0 < (source := tree.arguments[0].type).precision <= _DOUBLE_DIGITS
+            ):
+                # The same bits as a cast, which in Java goes by way of text.
+                return f"(CAST({self.unscaled(parts[0], source, wide=False)} AS DOUBLE) / 1e{source.scale})"
             case "upper":
                 expanding, stand_ins, capitals = map(self.string, _letters_that_expand())
                 return f"translate(upper(translate({parts[0]}, {expanding}, {stand_ins})), {stand_ins}, {capitals})"

@@ -1,0 +1,88 @@
+"""Runs fused scans. Many conditions are counted with two aggregates, by grouping the rows on the set that they meet.
+
+Violations are rare, and an engine spends more on feeding an aggregate than on most tests. Where it is vectorised, one
+test of them all finds the few rows whose set has to be worked out.
+"""
+
+from collections.abc import Sequence
+
+from dqs_core.adapters.relational.relation import FILE, ROW, Database
+from dqs_core.adapters.relational.scans import (
+    fetchable_groups,
+    group_reader,
+    input_of,
+    measuring_sql,
+    refuse_too_many_groups,
+    rows_with,
+)
+from dqs_core.domain.snapshot import Table
+from dqs_core.planning.measures import Measure, Partial
+from dqs_core.planning.tree import Op, Tree
+
+FEWEST = 4
+_BITS = 62
+
+
+def measure(database: Database, table: Table, measures: Sequence[Measure]) -> list[list[Partial]]:
+    shared = measures[0]
+    refuse_too_many_groups(database, table, shared.groups)
+    states: list[list[Partial]] = [[{} for _ in measures] for _ in range(1 if table.as_one else len(table.files))]
+    group_of, width = group_reader(shared.groups), len(shared.groups) + len(shared.bins)
+    keeps_zero = [each.aggregate in ("min", "max") for each in measures]
+    parents = [shared.lookup.parent] if shared.lookup else []
+    for file, *cells in database.fetch(packed_sql(database, table, measures), table, *parents):
+        group = group_of(cells[:width])
+        for state, cell, zero_counts in zip(states[file], cells[width:], keeps_zero, strict=True):
+            if cell or (zero_counts and cell is not None):
+                state[group] = cell
+    return states
+
+
+def packed_sql(database: Database, table: Table, measures: Sequence[Measure]) -> str:
+    """Gives what `measuring_sql` gives."""
+    violations = {each.value.key: each.value for each in measures if each.aggregate == "first"}
+    packed = dict(list(violations.items())[:_BITS])
+    if len(packed) < FEWEST:
+        return measuring_sql(database, table, measures)
+    relation, keys = database.relation(table), (*measures[0].groups, *measures[0].bins)
+    relation.share([*{each.value.key: each.value for each in measures}.values(), *keys])
+    aggregates = relation.dialect.aggregates
+    bits = {key: 1 << place for place, key in enumerate(packed)}
+    flags = {
+        key: f"CASE WHEN {relation.test(tree)} THEN CAST({bits[key]} AS BIGINT) ELSE 0 END"
+        for key, tree in packed.items()
+    }
+    # The rows that pass the one test are tested again, which a pattern is too dear for.
+    cheap = [key for key, tree in packed.items() if relation.dialect.is_vectorised and not _has_pattern(tree)]
+    parts = [flag for key, flag in flags.items() if key not in cheap]
+    if cheap:
+        any_met = " OR ".join(relation.test(packed[key]) for key in cheap)
+        parts.append(f"CASE WHEN {any_met} THEN {' | '.join(flags[key] for key in cheap)} ELSE 0 END")
+    inputs, inner, outer = (
+        {" | ".join(parts): "met"},
+        ["count(*) AS n", f"{aggregates['first'].format(ROW)} AS firsts"],
+        [],
+    )
+    for place, each in enumerate(measures):
+        if each.aggregate in ("count", "first") and each.value.key in bits:
+            merge, state = ("sum({})", "n") if each.aggregate == "count" else (aggregates["firsts"], "firsts")
+            outer.append(merge.format(f"CASE WHEN (met & {bits[each.value.key]}) <> 0 THEN {state} END"))
+            continue
+        alias = inputs.setdefault(input_of(relation, each), f"v{place}")
+        inner.append(f"{aggregates[each.aggregate].format(alias)} AS a{place}")
+        if each.aggregate in ("min", "max"):
+            outer.append(relation.dialect.fetchable(f"{each.aggregate}(a{place})", each.value.type))
+        else:
+            outer.append(aggregates["firsts"].format(f"a{place}") if each.aggregate == "first" else f"sum(a{place})")
+    rows, by = (
+        rows_with(database, relation, measures[0], inputs),
+        ", ".join([FILE, *(f"g{n}" for n in range(len(keys)))]),
+    )
+    by_set = f"SELECT {by}, met, {', '.join(inner)} FROM {rows} GROUP BY {by}, met"
+    return f"SELECT {', '.join([FILE, *fetchable_groups(relation, keys), *outer])} FROM ({by_set}) GROUP BY {by}"
+
+
+def _has_pattern(tree: Tree) -> bool:
+    return isinstance(tree, Op) and (
+        tree.name in ("matches", "finds", "parse", "parse_time", "is_json") or any(map(_has_pattern, tree.arguments))
+    )
