@@ -146,14 +146,8 @@ class Evaluator:
         # A survey for later comparisons is taken only where the assertion that wants it is run.
         paid = {need.key for key in admitted for need in probes[key].needs} | {ROW_COUNT.key}
         surveys = {key: plan for key, plan in case.surveys.items() if paid.issuperset(need.key for need in plan.needs)}
-        ranks = {
-            key: 0
-            if budget.seconds is None or not estimate.bytes([key])
-            else 1
-            if asked[key].fingerprint in self._enforcing
-            else 2
-            for key in admitted
-        }
+        timed = {key for key in admitted if budget.seconds is not None and estimate.bytes([key])}
+        ranks = dict.fromkeys(admitted, 0) | {k: 1 if asked[k].fingerprint in self._enforcing else 2 for k in timed}
         left = budget.seconds or 0
         for rank in sorted({0, *ranks.values()}):
             case.probes = {key: probes[key] for key in probes if ranks.get(key) == rank}
@@ -212,7 +206,9 @@ class Evaluator:
 
     def _conclude(self, session: Session, case: Case, states: States) -> None:
         assert case.snapshot is not None
-        case.errors, blamed = {k: e for k, e in case.errors.items() if k not in (*case.probes, ROW_COUNT.key)}, {}
+        blamed = {}
+        for key in (*case.probes, ROW_COUNT.key):  # this may be a second try
+            case.errors.pop(key, None)
         try:
             case.rows = sum(states.of(ROW_COUNT).values())
         except EvaluationError as error:

@@ -93,14 +93,14 @@ def _prove(
     columns = sorted({column.key: column for column in columns_in(*trees)}.items())
     # Each engine has its own hash.
     checksums = [Measure("sum", op("checksum", LONG, text(engine.name), *(c for _, c in columns)))] if columns else []
-    proof = Probe((ROW_COUNT, *checksums), lambda _: proof)
+    proof = (ROW_COUNT, *checksums)
     sides = [replace(own, files=_only_in(own, other)) for own, other in ((old, new), (new, old))]
-    measurer = Measurer(workspace.cache, [(side, {need.key: need for need in proof.needs}) for side in sides])
+    measurer = Measurer(workspace.cache, [(side, {need.key: need for need in proof}) for side in sides])
     estimator = Estimator(session, engine, measurer.steps)
-    spent = sum(estimator.estimate(place, side, {"": proof}).bytes([""]) for place, side in enumerate(sides))
+    spent = sum(scan.bytes for place, side in enumerate(sides) for scan in estimator.estimate(place, side, {}).scans)
     if most_bytes is not None and spent > most_bytes:
         return None
-    went, came = ([dict(states.of(each)) for each in (ROW_COUNT, *checksums)] for states in measurer.run(session))
+    went, came = ([dict(states.of(each)) for each in proof] for states in measurer.run(session))
     return spent if went == came else None
 
 

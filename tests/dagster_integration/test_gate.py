@@ -323,3 +323,18 @@ def test_the_cost_of_a_check_is_set_against_the_step_that_wrote_the_table(lake, 
     assert summary.metadata["percent_of_producer_time"].value == round(100 * spent.producer_share, 2)
     assert spent.flagged == ("cost_warning" in summary.metadata) == (spent.producer_share > 0.025)
     assert dagster.check_history("positive")[0].metadata["bytes_read"].value == spent.bytes > 0
+
+
+def test_a_folder_of_files_is_guarded_like_a_table(lake, deploy):
+    @dg.asset
+    def t():
+        lake.save("t/first.csv", "x;y\n1;a\n")
+
+    lake.define(POSITIVE, "row_count_change: 1", source="../lake/t/*.csv")
+    dagster = deploy(t, by_io_manager)
+    assert dagster.materialize("t", "t_published", checks=True).success
+    lake.save("t/second.csv", "x;y\n-1;b\n")
+    dagster.settle()
+    history = [(check.metadata["version"].value, check.passed) for check in dagster.check_history()]
+    assert (history, dagster.published()) == ([(0, True), (1, False)], ["0"])
+    assert consumed(dagster.materialize("by_io_manager")) == [1]
