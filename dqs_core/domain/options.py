@@ -145,6 +145,9 @@ def definition(cls: type[T]) -> type[T]:
 
     @wraps(validate)
     def initialise(self: Any, /, *args: object, **options: object) -> None:
+        if not made.__pydantic_complete__:  # built on first use, since a project has few of the kinds
+            pydantic.dataclasses.rebuild_dataclass(made)
+            made.__init__ = initialise
         try:
             validate(self, *args, **options)
         except ValidationError as error:
