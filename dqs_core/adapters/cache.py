@@ -21,9 +21,13 @@ class FileCache:
 
     path: Path
     writable: bool = True
+    prefix: str = ""
 
     def read_only(self) -> "FileCache":
         return replace(self, writable=False)
+
+    def section(self, name: str) -> "FileCache":
+        return replace(self, prefix=f"{name} ")
 
     def empty(self) -> "FileCache":
         return FileCache(Path(_scratch().name, "nothing", self.path.name), writable=False)
@@ -34,12 +38,14 @@ class FileCache:
     def load(self, files: Collection[str]) -> dict[str, dict[str, Any]]:
         if self.path.parent.is_dir() and files:
             with suppress(sqlite3.Error, OSError), self._connect("rw") as database:
-                return _entries(database, files)
+                found = _entries(database, [self.prefix + file for file in files])
+                return {key.removeprefix(self.prefix): entry for key, entry in found.items()}
         return {}
 
     def save(self, entries: Mapping[str, Mapping[str, Any]]) -> None:
         if not self.writable:
             return
+        entries = {self.prefix + file: entry for file, entry in entries.items()}
         with suppress(sqlite3.Error, OSError):
             self.path.parent.mkdir(parents=True, exist_ok=True)
             with self._connect("rwc") as database:

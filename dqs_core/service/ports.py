@@ -120,6 +120,9 @@ class Cache(Protocol):
 
     def read_only(self) -> "Cache": ...
 
+    def section(self, name: str) -> "Cache":
+        """Its entries are kept apart, so that loading them does not unpack the files' states."""
+
     def empty(self) -> "Cache":
         """One that knows nothing, and keeps nothing."""
 

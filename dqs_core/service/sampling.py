@@ -23,6 +23,7 @@ def take_samples(
     exposure: Exposure,
 ) -> dict[str, Sample]:
     """Each file is opened once, and its cells are cached already masked. Any failure only costs the samples."""
+    cache = cache.section("cells")
     context = [Column((field,)) for field in table.schema[:_CONTEXT_COLUMNS]]
     shown = {key: list({c.key: c for c in (*own, *context)}.values()) for key, (own, _) in wanted.items()}
 

@@ -42,7 +42,7 @@ class DuckDBEngine:
     def files_read_for(self, table: Table, repeats: Repeats) -> Sequence[DataFile]:
         from dqs_core.adapters.duckdb.key_hashes import cached_runs
 
-        hashed = cached_runs(self.cache, table.files, repeats)
+        hashed = cached_runs(self.cache.section("keys"), table.files, repeats)
         return [file for file in table.files if file.key not in hashed]
 
     def read(self, table: Table, columns: Sequence[tuple[str, Tree]]) -> "pa.RecordBatchReader":
@@ -83,7 +83,7 @@ class _Session:
     def repeats(self, table: Table, repeats: Repeats, versions: Sequence[Sequence[int]]) -> list[Clashing]:
         from dqs_core.adapters.duckdb.repeats import find_repeats
 
-        return find_repeats(self.connection, self.cache, table, repeats, versions)
+        return find_repeats(self.connection, self.cache.section("keys"), table, repeats, versions)
 
     def overlaps(self, table: Table, overlaps: Overlaps) -> Clashing:
         return clashes.find_overlaps(self.connection, table, overlaps)
