@@ -105,12 +105,14 @@ def test_what_was_over_budget_is_judged_once_the_budget_allows(lake):
 
 
 def test_a_budget_of_seconds_goes_to_what_enforces(lake):
-    endless = "{sql: 'SELECT count(*) FROM this, range(100000000000000)', min: 0, name: endless%s}"
+    endless = "{sql: 'SELECT max(hash(range)) FROM range(100000000000000)', min: 0, name: endless%s}"
     lake.write(rows())
     for severity, state in ((", severity: warning", "warn"), ("", "degraded")):
-        lake.define(*ASSERTIONS[:3], "schema: [small]", endless % severity, budget="{seconds: 3}")
+        lake.define(*ASSERTIONS[:3], "schema: [small]", endless % severity, budget="{seconds: 5}")
         report = lake.project.check("t", draft=True)
-        assert (report.state, outcomes(report)["endless"], outcomes(report)["schema"]) == (state, "degraded", "pass")
+        assert (report.state, outcomes(report)["endless"], outcomes(report)["schema"]) == (state, "degraded", "pass"), (
+            report.reasons
+        )
 
 
 def test_a_smaller_budget_does_not_open_the_gate_of_tier_3(lake):

@@ -1,5 +1,6 @@
 import hashlib
 import sqlite3
+import zlib
 from contextlib import closing
 
 import pyarrow as pa
@@ -7,7 +8,6 @@ import pyarrow.parquet as pq
 import pytest
 
 from dqs_core import UsageError
-from dqs_core.adapters.delta import DeltaSource
 from dqs_core.adapters.duckdb import connection, key_hashes, repeats, shortcuts
 from dqs_core.domain.errors import TimeLimitError
 from tests.support import digests, outcomes
@@ -170,7 +170,8 @@ def test_samples_are_masked_by_classification_before_they_are_kept(lake, classif
     lake.write({"x": ["Zoë.42@"], "y": ["secret"]})
     sample = lake.project.check("t").verdicts[0].failing_rows
     assert (sample and sample.rows) == rows
-    kept = repr(lake.workspace.cache.load([file.key for file in DeltaSource(str(lake.path())).snapshot(0).table.files]))
+    with closing(sqlite3.connect(lake.home / "cache.sqlite")) as cache:
+        kept = repr([zlib.decompress(entry) for (entry,) in cache.execute("SELECT entry FROM states_1")])
     assert (
         ("secret" in kept) == (b"secret" in (lake.home / "store.sqlite").read_bytes()) == (classification == "internal")
     )

@@ -19,6 +19,7 @@ from dqs_core.adapters.relational.relation import confirm
 from dqs_core.domain.errors import DqsError, EvaluationError, TimeLimitError, UnreadableError, UsageError
 from dqs_core.domain.snapshot import Table
 
+_GRACE_MILLIS = 50  # DuckDB keeps its own time, and must not stop before the deadline has passed here
 _SETTINGS = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
@@ -113,11 +114,11 @@ class Connection:
 
     @contextmanager
     def _running(self, reading: tuple[Table, ...]) -> Iterator[None]:
-        if self._deadline is not None:
-            if (left := self._deadline - time.monotonic()) <= 0:
-                raise self._out_of_time()
-            self._cursor.execute(f"SET max_execution_time = {int(left * 1000) + 1}")
         try:
+            if self._deadline is not None:
+                if (left := self._deadline - time.monotonic()) <= 0:
+                    raise self._out_of_time()
+                self._cursor.execute(f"SET max_execution_time = {int(left * 1000) + _GRACE_MILLIS}")
             yield
         except (duckdb.Error, OSError) as error:
             raise self._diagnose(error, reading) from None
@@ -127,7 +128,8 @@ class Connection:
             raise
 
     def _diagnose(self, error: Exception, reading: tuple[Table, ...]) -> DqsError:
-        if self._deadline is not None and time.monotonic() >= self._deadline:
+        timed_out = "exceeded maximum execution time" in str(error)
+        if self._deadline is not None and (timed_out or time.monotonic() >= self._deadline):
             return self._out_of_time()
         confirm(reading)
         message = re.split(r"\n\s*\n|\nLINE ", str(error))[0].replace("\n", " ")[:400]
