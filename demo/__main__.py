@@ -7,7 +7,6 @@ import subprocess
 import sys
 import tempfile
 import warnings
-from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -55,7 +54,7 @@ def live_through_last_month() -> None:
         for night in range(_NIGHTS):
             moment = datetime.now(UTC) - timedelta(days=_NIGHTS - night)
             lake.write_payouts(moment, pounds_as_pence=night in _NIGHTS_IN_PENCE)
-            project = dqs_core.Project(replace(open_workspace(folder), now=moment.astimezone))
+            project = dqs_core.Project(open_workspace(folder, clock=moment.astimezone))
             project.check("payouts")
             project.promote("payouts")
             for consumer in ("courier_statements", *(["bank_transfers"] if night % 7 == 6 else [])):

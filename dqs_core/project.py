@@ -23,14 +23,19 @@ if TYPE_CHECKING:
     from dqs_core.domain.gate import DatasetState
     from dqs_core.domain.policy import AssertionRevision
     from dqs_core.service.approval import Probation
+    from dqs_core.service.auditing import Audit, Verification
     from dqs_core.service.backfill import Backfill
+    from dqs_core.service.debts import Debt, Debts
     from dqs_core.service.explaining import Explanation
+    from dqs_core.service.feedback import Feedback
     from dqs_core.service.gating import Promotion
     from dqs_core.service.history import History, Windows
     from dqs_core.service.preview import Plan
     from dqs_core.service.reconciliation import Reconciled
     from dqs_core.service.reports import Report
     from dqs_core.service.spending import Costs
+    from dqs_core.service.triage import Triaged
+    from dqs_core.service.waiving import Expiry, Waived
     from dqs_core.service.workspace import Workspace
 
 
@@ -245,6 +250,81 @@ class Project:
         from dqs_core.service.gating import release
 
         return release(self._workspace, dataset, by, reason)
+
+    def override(self, dataset: str, version: int, *, expires: Expiry, by: str, reason: str) -> Waived:
+        """Promotes a blocked version until `expires`: a duration such as `"2h"`, or a time, within 30 days."""
+        from dqs_core.service.waiving import override
+
+        return override(self._workspace, dataset, version, expires, by, reason)
+
+    def suppress(self, dataset: str, assertion: str, *, expires: Expiry, by: str, reason: str) -> Waived:
+        """Makes an assertion only advise until `expires`. What it lets through is taken back then."""
+        from dqs_core.service.waiving import suppress
+
+        return suppress(self._workspace, dataset, assertion, expires, by, reason)
+
+    def revoke(self, id: int, *, by: str, reason: str) -> Waived:
+        """Ends an override or a suppression now, or closes a circuit. `id` is that of its debt."""
+        from dqs_core.service.waiving import revoke
+
+        return revoke(self._workspace, id, by, reason)
+
+    def debt(self, *datasets: str, owner: str | None = None) -> Debts:
+        """The overrides, suppressions, open circuits and demotions that are in force, or whose cause is not gone."""
+        from dqs_core.service.debts import debts
+
+        return debts(self._workspace, datasets, owner)
+
+    def close_debt(self, id: int, *, by: str, reason: str) -> Debt:
+        """Raises RefusedError while the debt's waiver is in force."""
+        from dqs_core.service.debts import close_debt
+
+        return close_debt(self._workspace, id, by, reason)
+
+    def feedback(
+        self, dataset: str, assertion: str, version: int, *, false_alarm: bool, by: str, reason: str
+    ) -> Feedback:
+        """Marks a failure as a false or a true alarm. Too many false ones demote the assertion until it is approved."""
+        from dqs_core.service.feedback import mark
+
+        return mark(self._workspace, dataset, assertion, version, false_alarm, by, reason)
+
+    def quarantined(
+        self, dataset: str, version: int | None = None, *, assertion: str | None = None, status: str | None = None
+    ) -> pa.RecordBatchReader:
+        """Streams the rows in quarantine, unmasked: all of them, or those that were left out of one `version`."""
+        from dqs_core.service.triage import Choice, quarantined
+
+        return quarantined(self._workspace, dataset, Choice(version, assertion, status))
+
+    def triage(
+        self,
+        dataset: str,
+        mark: str,
+        ids: Sequence[str] = (),
+        *,
+        version: int | None = None,
+        assertion: str | None = None,
+        status: str | None = None,
+        by: str,
+        reason: str,
+    ) -> Triaged:
+        """Marks rows `acknowledged`, `fixed_upstream` or `false_positive`, chosen by id or as for `quarantined`."""
+        from dqs_core.service.triage import Choice, triage
+
+        return triage(self._workspace, dataset, mark, _listed(ids), Choice(version, assertion, status), by, reason)
+
+    def audit(self, dataset: str | None = None, limit: int = 50) -> Audit:
+        """The newest entries of the audit log, oldest first."""
+        from dqs_core.service.auditing import audit
+
+        return audit(self._workspace, dataset, limit)
+
+    def verify_audit(self, expect: str | None = None) -> Verification:
+        """Looks for an edited entry or a gap. `expect` is the `head` of an earlier verification."""
+        from dqs_core.service.auditing import verify
+
+        return verify(self._workspace, expect)
 
     def rebuild_index(self) -> list[str]:
         """Makes the state index again from the append-only records, and returns the datasets in it."""

@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 from dqs_core.adapters.cache import FileCache
 from dqs_core.domain.errors import UnreadableError, UsageError
+from dqs_core.domain.gate import Served
 from dqs_core.domain.policy import CATALOG, Policy
 from dqs_core.domain.schema import Schema
-from dqs_core.service.ports import Cache, EmbeddedEngine, Engine, Files, Source
+from dqs_core.service.ports import Cache, EmbeddedEngine, Engine, Files, Quarantine, Source
 from dqs_core.service.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -35,6 +36,7 @@ def open_workspace(
     home: Location | None = None,
     store: str | None = None,
     spark: Callable[[], "SparkSession | None"] = lambda: None,
+    clock: Callable[[], datetime] = lambda: datetime.now(UTC),
 ) -> Workspace:
     from dqs_core.adapters.store.database import SqlStore, parse_url, sqlite_url
 
@@ -43,14 +45,16 @@ def open_workspace(
     find_spark = partial(_find_spark, spark, defined)
     return Workspace(
         definitions=defined,
-        store=SqlStore(parse_url(written) if written else sqlite_url(folder / "store.sqlite")),
+        store=SqlStore(parse_url(written) if written else sqlite_url(folder / "store.sqlite"), clock),
         cache=FileCache(folder / "cache.sqlite"),
         open_embedded=_duckdb,
         open_spark=partial(_spark_engine, find_spark),
         locate=partial(_locate, find_spark),
         open_frame=partial(_frame, find_spark),
         point_view=partial(_point_view, find_spark),
-        now=lambda: datetime.now(UTC),
+        open_quarantine=partial(
+            _quarantine, defined, Path(os.environ.get("DQS_QUARANTINE") or folder / "quarantine").absolute()
+        ),
     )
 
 
@@ -130,14 +134,20 @@ def _look_up(find_spark: FindSpark, source: str) -> str:
         raise UnreadableError(str(error)) from None
 
 
-def _frame(find_spark: FindSpark, policy: Policy, content: Any) -> Any:
+def _frame(find_spark: FindSpark, content: Any) -> Any:
     from dqs_core.adapters.spark.tables import frame_of
 
-    spark = find_spark(for_delta=isinstance(content, int))
-    return frame_of(spark, policy.location, content) if isinstance(content, int) else spark.createDataFrame(content)
+    spark = find_spark(for_delta=isinstance(content, Served))
+    return frame_of(spark, content) if isinstance(content, Served) else spark.createDataFrame(content)
 
 
-def _point_view(find_spark: FindSpark, policy: Policy, target: int | str) -> None:
+def _point_view(find_spark: FindSpark, view: str, target: Served | str) -> None:
     from dqs_core.adapters.spark.tables import point_view
 
-    point_view(find_spark(for_delta=True), str(policy.view), policy.location, target)
+    point_view(find_spark(for_delta=True), view, target)
+
+
+def _quarantine(definitions: Definitions, root: Path, dataset: str) -> Quarantine:
+    from dqs_core.adapters.quarantine import DeltaQuarantine
+
+    return DeltaQuarantine(root / dataset, lambda: [each.location for each in definitions().values()])

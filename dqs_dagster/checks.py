@@ -63,9 +63,8 @@ def _step_seconds(instance: dg.DagsterInstance, materialization: dg.EventLogReco
 
 
 def _describe(assertion: Assertion) -> str:
-    effect = (
-        "only advises" if assertion.chosen_action() == "advise" else f"makes the version bad, through {SUMMARY_CHECK}"
-    )
+    effects = {"advise": "only advises", "quarantine": "puts the rows into quarantine, up to the ceiling"}
+    effect = effects.get(assertion.chosen_action(), f"makes the version bad, through {SUMMARY_CHECK}")
     return as_markdown(f"{assertion.description or ''} Expects: {assertion.expectation()}. A failure {effect}.".strip())
 
 

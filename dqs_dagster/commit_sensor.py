@@ -13,7 +13,7 @@ from dqs_core.service.observation import Sighting, observe_all
 from dqs_core.service.views import view_is_behind, wanted_view
 from dqs_core.service.workspace import Workspace
 from dqs_dagster import tags
-from dqs_dagster.gate import shows
+from dqs_dagster.gate import observation_of, shows
 from dqs_dagster.internals import is_being_written
 from dqs_dagster.materializations import Materializations
 from dqs_dagster.runs import Cursor, busy_datasets, live_run
@@ -57,7 +57,7 @@ class _Tick:
     def __init__(self, instance: dg.DagsterInstance, workspace: Workspace, cursor: Cursor) -> None:
         self._instance, self._workspace, self.cursor = instance, workspace, cursor
         self.requests: list[dg.RunRequest] = []
-        self.events: list[dg.AssetMaterialization] = []
+        self.events: list[dg.AssetMaterialization | dg.AssetObservation] = []
 
     def follow(self, guarded: Guarded, sighting: Sighting) -> None:
         standing, memory = sighting.standing, self.cursor[guarded.name]
@@ -65,7 +65,11 @@ class _Tick:
             return
         # The newest version is judged again when anything else that its state depends on has changed.
         pinned = bool(standing.pointer and standing.pointer.pin)
-        circumstances = digest([standing.revision, standing.promoted_parents, pinned, sighting.problem])[:12]
+        waivers = [waiver.id for waiver in standing.policy.waivers]
+        circumstances = digest([standing.revision, standing.promoted_parents, pinned, sighting.problem, waivers])[:12]
+        if memory.get("debts", [[], []]) != (debts := [waivers, [waiver.id for waiver in standing.debts]]):
+            self.events.append(observation_of(guarded, standing))
+            memory["debts"] = debts
         changed = memory.get("circumstances", circumstances) != circumstances
         if sighting.problem:
             self.requests += [live_run(guarded, None, "commit")] if changed else []

@@ -9,6 +9,7 @@ from dqs_core import UsageError
 from dqs_core.domain.errors import suggest
 from dqs_core.service.workspace import Workspace
 from dqs_dagster import tags
+from dqs_dagster.actions import build_action_jobs
 from dqs_dagster.backfill import build_backfill_job
 from dqs_dagster.checks import build_checks
 from dqs_dagster.commit_sensor import notice_commits
@@ -75,7 +76,7 @@ def build_definitions(
     return dg.Definitions(
         assets=[*map(build_published, guarded), *(_external(each) for each in guarded if each.name in external)],
         asset_checks=[build_checks(each) for each in guarded],
-        jobs=jobs,
+        jobs=[*jobs, *build_action_jobs()],
         sensors=[sensor(*each) for each in sensors if guarded],
         schedules=[
             dg.ScheduleDefinition(

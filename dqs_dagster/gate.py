@@ -1,18 +1,22 @@
 """The published asset: it materializes when the pointer has moved, and at no other time."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import dagster as dg
 
 from dqs_core.domain.decision import decide
-from dqs_core.domain.gate import Move
+from dqs_core.domain.gate import Standing, refusal
+from dqs_core.domain.moves import Move
 from dqs_core.domain.score import rounded
 from dqs_core.service.gating import promote
 from dqs_core.service.index import find_standing
+from dqs_core.service.serving import served_digest
 from dqs_core.service.views import update_view
 from dqs_dagster.internals import checks_in_run
 from dqs_dagster.materializations import VERSION_KEY
 from dqs_dagster.resource import IO_MANAGER_KEY, DqsResource, as_failure, workspace_of
+from dqs_dagster.results import as_markdown
 from dqs_dagster.translator import Guarded, identifier, label_of
 
 
@@ -39,12 +43,15 @@ def build_published(guarded: Guarded) -> dg.AssetsDefinition:
             context.log.info(f"Nothing new is promoted; `dqs state {guarded.name}` says why.")
             return
         pointer, decision = standing.pointer, decide(standing.policy, standing.promoted)
+        quarantined = pointer.left_out.rows if pointer.left_out else 0
         metadata = {
             VERSION_KEY: pointer.position.number,
             "state": decision.state.value,
             "score": rounded(decision.score),
-            "dagster/row_count": standing.promoted.rows,
-            "snapshot": pointer.snapshot,
+            "dagster/row_count": standing.promoted.rows and standing.promoted.rows - quarantined,
+            "quarantined_rows": quarantined,
+            "snapshot": served_digest(pointer.snapshot, pointer),
+            "waivers": "; ".join(map(str, standing.policy.waivers)) or None,
             "pinned": pointer.pin,
         }
         yield dg.MaterializeResult(
@@ -68,4 +75,18 @@ def shows(last: dg.EventLogEntry | None, pointer: Move) -> bool:
     if event is None or "snapshot" not in event.metadata:
         return False
     shown = (event.tags or {}).get("dagster/data_version"), event.metadata["snapshot"].value
-    return shown == (label_of(pointer.position), pointer.snapshot)
+    return shown == (label_of(pointer.position), served_digest(pointer.snapshot, pointer))
+
+
+def observation_of(guarded: Guarded, standing: Standing) -> dg.AssetObservation:
+    """What no materialization can show: a promotion that was taken back, and debt."""
+    debts: list[dict[str, Any]] = [
+        {"id": w.id, "owner": w.owner, "in_force": w in standing.policy.waivers, "what": str(w)} for w in standing.debts
+    ]
+    promoted = standing.pointer.position.number if standing.pointer else None
+    summary = refusal(standing) or f"consumers read version {promoted}"
+    metadata: dict[str, Any] = {"promoted_version": promoted, "open_debts": len(debts)}
+    if debts:
+        columns = [dg.TableColumn(name) for name in debts[0]]
+        metadata["debt"] = dg.MetadataValue.table(list(map(dg.TableRecord, debts)), dg.TableSchema(columns))
+    return dg.AssetObservation(guarded.published.key, as_markdown(summary), metadata=metadata)

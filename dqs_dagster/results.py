@@ -16,6 +16,11 @@ from dqs_dagster.internals import as_target
 from dqs_dagster.translator import SUMMARY_CHECK, Guarded, identifier
 
 _MOST_REASONS = 5
+_NOTES = {
+    "probation": "on probation, so it only advises",
+    "suppression": "suppressed, so it only advises",
+    "demotion": "demoted to advice",
+}
 
 
 def as_markdown(text: str) -> str:
@@ -53,13 +58,14 @@ def evaluations(
     for name in guarded.dataset.named_assertions:
         if verdict := verdicts.get(name):
             share = spent.by_assertion.get(name) if spent else None
-            grave = verdict.enforcing and verdict.outcome != Outcome.WARN
-            probation = " (on probation, so it only advises)" if verdict.status == "probation" else ""
-            text = f"Version {report.version}: {verdict.seen}{probation}"
+            note = (
+                "those rows go into quarantine" if verdict.quarantined else _NOTES.get(verdict.waived or verdict.status)
+            )
+            text = f"Version {report.version}: {verdict.seen}" + (f" ({note})" if note else "")
             yield evaluation(
                 identifier(name),
                 verdict.outcome == Outcome.PASS,
-                grave,
+                verdict.blocks,
                 text,
                 _facts(verdict) | {"bytes_read": share.bytes if share else None},
             )
@@ -76,10 +82,11 @@ def evaluations(
         "passed": len(report.verdicts) - len(failing),
         "not_passed": len(failing) + len(report.untried),
         "assertions": _table(Sample(("assertion", "outcome", "expected", "seen"), tuple(failing))) if failing else None,
+        "waivers": "; ".join(report.waivers) or None,
         "awaiting_approval": "; ".join(report.awaiting_approval) or None,
         **(_costs(spent) if spent else {}),
     }
-    text = f"{headline}: {reasons}" if reasons else headline
+    text = ". But ".join([f"{headline}: {reasons}" if reasons else headline, *report.waivers[:1]])
     yield evaluation(SUMMARY_CHECK, report.state.vouched_for, not report.eligible, text, facts)
 
 

@@ -5,7 +5,6 @@ import shutil
 import struct
 import uuid
 import zlib
-from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from urllib.parse import unquote
@@ -34,7 +33,7 @@ class Lake:
 
     @property
     def workspace(self):
-        return replace(open_workspace(self.quality, self.home, self.store), now=self.now)
+        return open_workspace(self.quality, self.home, self.store, clock=self.now)
 
     @property
     def project(self):

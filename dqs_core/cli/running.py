@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 DatasetName = Annotated[str, typer.Argument(metavar="DATASET", show_default=False)]
+AssertionName = Annotated[str, typer.Argument(metavar="ASSERTION", show_default=False)]
 DatasetNames = Annotated[list[str] | None, typer.Argument(metavar="[DATASET]...", help="By default, all of them.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 Version = Annotated[int | None, typer.Option(metavar="N", help="A table version; by default the newest.")]

@@ -15,7 +15,7 @@ from dqs_core.domain.errors import DefinitionError, Problem, suggest
 from dqs_core.domain.options import Duration, Label, Text, TimeZone, as_text, checked_by, definition, one_of
 from dqs_core.domain.parsing import FORMATS, Parsing
 from dqs_core.domain.policy import ENGINES, Mode
-from dqs_core.domain.quantities import parse_bytes, parse_duration
+from dqs_core.domain.quantities import parse_bytes, parse_duration, parse_share
 
 MAX_ASSERTIONS = 5_000
 
@@ -64,6 +64,11 @@ def _budget(value: object) -> dict[str, Any]:
     }
 
 
+def _check_ceiling(text: str) -> None:
+    if (share := parse_share(text)) is None or not 0 <= share < 1:
+        raise ValueError(f"{text!r} is no ceiling; write a percentage below 100, such as 2%")
+
+
 def _check_view(text: str) -> None:
     if not re.fullmatch(r"\w+(\.\w+){0,2}", text):
         raise ValueError(f"{text!r} cannot name a view; write one like analytics.orders")
@@ -92,6 +97,7 @@ class Dataset:
     budget: Annotated[Mapping[str, Any], PlainValidator(_budget)] | None = None
     engine: Annotated[str, one_of("engine", ENGINES)] = "duckdb"
     view: Annotated[str, checked_by(_check_view)] | None = None
+    quarantine_ceiling: Annotated[str, checked_by(_check_ceiling)] = "2%"
 
     @cached_property
     def named_assertions(self) -> dict[str, Assertion]:

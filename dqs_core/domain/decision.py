@@ -4,9 +4,11 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from dqs_core.domain.dossier import Dossier
-from dqs_core.domain.policy import Policy
+from dqs_core.domain.policy import Policy, Rule
+from dqs_core.domain.quarantine import breach, to_quarantine
 from dqs_core.domain.score import score
 from dqs_core.domain.verdict import Outcome
+from dqs_core.domain.waivers import Waiver
 from dqs_core.domain.wording import seen
 
 
@@ -32,18 +34,56 @@ _PROMOTED_FROM_TIER = {State.GOOD: 1, State.WARN: 1, State.NO_COVERAGE: 2, State
 
 @dataclass(frozen=True)
 class Decision:
+    """`waivers` are the override and the suppressions without which the version would not be eligible.
+
+    It is `excused` if an override or an open circuit lets it through, though it is not vouched for.
+    """
+
     state: State
     eligible: bool
     score: float | None
     reasons: tuple[str, ...]
+    waivers: tuple[int, ...] = ()
+    excused: bool = False
 
 
 def decide(policy: Policy, dossier: Dossier) -> Decision:
     causes = _causes(policy, dossier)
     state = next((state for state in State if causes[state]), State.GOOD)
-    allowed = policy.mode == "monitor" or policy.tier >= _PROMOTED_FROM_TIER.get(state, policy.tier + 1)
     reasons = [reason for cause in State if cause != State.WARN or state == cause for reason in causes[cause]]
-    return Decision(state, allowed and not dossier.problem, score(policy.rules, dossier.results), tuple(reasons))
+    allowed = policy.mode == "monitor" or policy.tier >= _PROMOTED_FROM_TIER.get(state, policy.tier + 1)
+    bypassed = state == State.DEGRADED and _only_for_open_circuits(policy, dossier)
+    override = None if allowed or bypassed else _override(policy, dossier)
+    suppressions = (policy.waiver("suppression", r.fingerprint) for r in objecting(policy, dossier, "suppression"))
+    waivers = () if policy.mode == "monitor" else {waiver.id for waiver in (override, *suppressions) if waiver}
+    excused = (bypassed or override is not None) and not dossier.problem
+    eligible = excused or (allowed and not dossier.problem)
+    return Decision(
+        state, eligible, score(policy.rules, dossier.results), tuple(reasons), tuple(sorted(waivers)), excused
+    )
+
+
+def objecting(policy: Policy, dossier: Dossier, waived: str | None = None) -> list[Rule]:
+    """The enforcing rules, or those that are waived in that way, which the version is not known to satisfy."""
+    outcomes = {fingerprint: result.outcome for fingerprint, result in dossier.results.items()}
+    rules = (rule for rule in policy.rules if rule.would_enforce and rule.waived == waived)
+    return [rule for rule in rules if outcomes.get(rule.fingerprint) not in (Outcome.PASS, Outcome.WARN)]
+
+
+def _only_for_open_circuits(policy: Policy, dossier: Dossier) -> bool:
+    """Whether nothing else went unevaluated, and some other enforcing assertion judged the version."""
+    results = [dossier.results[rule.fingerprint] for rule in policy.rules if rule.enforces]
+    skipped = (result.fingerprint for result in results if result.verdict is None)
+    return all(policy.waiver("circuit", each) for each in skipped) and any(result.verdict for result in results)
+
+
+def _override(policy: Policy, dossier: Dossier) -> Waiver | None:
+    """An override excuses what stood against the version when it was granted, and no failure that is found later."""
+    rules = (rule for rule in objecting(policy, dossier) if rule.fingerprint in dossier.results)
+    failing = {rule.fingerprint for rule in rules if dossier.results[rule.fingerprint].outcome == Outcome.FAIL}
+    subject = dossier.version.position, dossier.snapshot
+    found = (w for w in policy.waivers if (w.position, w.snapshot) == subject and failing.issubset(w.fingerprints))
+    return max(found, key=lambda waiver: waiver.ends_at, default=None)
 
 
 def _causes(policy: Policy, dossier: Dossier) -> dict[State, list[str]]:
@@ -62,6 +102,14 @@ def _causes(policy: Policy, dossier: Dossier) -> dict[State, list[str]]:
             return causes
     elif policy.rules and not dossier.results:
         causes[State.UNKNOWN].append("it has no verdict against the promoted versions that it is compared with")
+
+    failures = to_quarantine(policy.rules, dossier.results)
+    if breached := breach(policy, dossier.rows or 0, failures, dossier.screening):
+        causes[State.BAD].append(breached)
+    elif dossier.unscreened or (dossier.screening and dossier.screening.error):
+        cause = dossier.screening.error if dossier.screening else "run `dqs check`"
+        causes[State.UNKNOWN].append(f"its rows for quarantine have not been held against the ceiling: {cause}")
+
     for name, rule in policy.labelled_rules().items():
         result = dossier.results.get(rule.fingerprint)
         if result is None:
@@ -73,7 +121,9 @@ def _causes(policy: Policy, dossier: Dossier) -> dict[State, list[str]]:
         else:
             state, verb = _EFFECTS[result.outcome]
             reason = f"{name} {verb}: {seen(result, rule.kind)}"
-        causes[state if rule.enforces else State.WARN].append(reason + _STATUS_NOTES[rule.status])
+        mended = rule.fingerprint in failures and not breached
+        note = _NOTES["quarantine" if mended and rule.enforces else rule.waived or rule.status]
+        causes[state if rule.enforces and not mended else State.WARN].append(reason + note)
     return causes
 
 
@@ -83,4 +133,11 @@ _EFFECTS = {
     Outcome.DEGRADED: (State.DEGRADED, "was not evaluated"),
     Outcome.WARN: (State.WARN, "warns"),
 }
-_STATUS_NOTES = {"active": "", "probation": " (on probation)", "retiring": " (it enforces until the edit is approved)"}
+_NOTES = {
+    "active": "",
+    "probation": " (on probation)",
+    "retiring": " (it enforces until the edit is approved)",
+    "suppression": " (suppressed)",
+    "demotion": " (demoted to advice)",
+    "quarantine": " (those rows go into quarantine)",
+}

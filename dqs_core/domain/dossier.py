@@ -1,10 +1,11 @@
 """Folds the append-only records about one version into what is known of it now."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
-from dqs_core.domain.policy import Rule
+from dqs_core.domain.policy import PREVIOUS, Policy, Rule, as_served
+from dqs_core.domain.quarantine import breach, choose_screening, screening_key, to_quarantine
 from dqs_core.domain.snapshot import Position, Version
 from dqs_core.domain.verdict import Evaluation, Outcome, Result
 
@@ -14,7 +15,8 @@ class Dossier:
     """`results` are by fingerprint. `rows` is None until the version has been judged.
 
     `damaged` marks a `problem` that only a scan can find or clear. `outdated` means that a version to compare
-    with has moved since a result was reached.
+    with has moved since a result was reached. `screening` counts the rows to quarantine, and `unscreened` means
+    that it is owed.
     """
 
     version: Version
@@ -24,28 +26,34 @@ class Dossier:
     results: dict[str, Result] = field(default_factory=dict)
     damaged: bool = False
     outdated: bool = False
+    screening: Result | None = None
+    unscreened: bool = False
 
     def lacks_result(self, rules: Sequence[Rule]) -> bool:
         """Whether anything has not been tried."""
-        return self.rows is None or self.outdated or any(rule.fingerprint not in self.results for rule in rules)
+        untried = any(rule.fingerprint not in self.results for rule in rules)
+        return self.rows is None or self.outdated or self.unscreened or untried
 
     def lacks_verdict(self, rules: Sequence[Rule]) -> bool:
         """Whether anything has not been tried, or is in error."""
-        return self.lacks_result(rules) or any(self.results[rule.fingerprint].verdict is None for rule in rules)
+        results = (self.screening, *(self.results.get(rule.fingerprint) for rule in rules))
+        return self.lacks_result(rules) or any(result and result.verdict is None for result in results)
 
 
 def compile_dossier(
     version: Version,
     evaluations: Sequence[Evaluation],
-    rules: Sequence[Rule],
+    policy: Policy,
     gate: Mapping[str, Position] | None = None,
     *,
     promoted: bool = False,
+    left_out: Collection[str] = (),
 ) -> Dossier:
     """History's view of a version, or the gate's, if `gate` gives the promoted versions to compare with.
 
     A candidate needs a result against exactly those, though a failure stands until it is judged again. The
     promoted version keeps any last result until then, so it does not turn `unknown` whenever a parent moves.
+    The rows that break the assertions in `left_out` are in quarantine already.
     """
     snapshot = next((e.snapshot for e in reversed(evaluations) if e.snapshot), None)
     current = [evaluation for evaluation in evaluations if snapshot and evaluation.snapshot == snapshot]
@@ -54,13 +62,13 @@ def compile_dossier(
         for attempt in evaluation.results:
             attempts[attempt.fingerprint].append(attempt)
     results, outdated = {}, False
-    for rule in rules:
+    for rule in policy.rules:
         result, exact = _choose(attempts[rule.fingerprint], rule, gate or {})
         outdated |= result is not None and not exact
         if result and (exact or promoted or result.outcome == Outcome.FAIL):
             results[rule.fingerprint] = result
     damage = next((evaluation.problem for evaluation in reversed(current) if evaluation.engine), None)
-    return Dossier(
+    dossier = Dossier(
         version,
         snapshot,
         rows=next((e.rows for e in reversed(current) if e.rows is not None), None),
@@ -69,12 +77,37 @@ def compile_dossier(
         damaged=damage is not None,
         outdated=outdated,
     )
+    failures = to_quarantine(policy.rules, results)
+    if not failures or breach(policy, dossier.rows or 0, failures, None):
+        return dossier
+    since = screened_since(version, gate, promoted=promoted)
+    screening = choose_screening(attempts[screening_key(failures)], since)
+    if screening is None:
+        return replace(dossier, unscreened=not failures.keys() <= set(left_out))
+    in_doubt = screening.verdict is None or breach(policy, dossier.rows or 0, failures, screening) is not None
+    moved = in_doubt and screening.compared.get(PREVIOUS) != since
+    return replace(dossier, screening=screening, outdated=outdated or moved)
+
+
+def screened_since(version: Version, gate: Mapping[str, Position] | None, *, promoted: bool) -> Position | None:
+    """The version after which each commit is held to the ceiling. With None, all are.
+
+    For history that is only the version's own commit, and for the gate every one that consumers have not been given.
+    """
+    before = (gate or {}).get(PREVIOUS)
+    if gate is None or (promoted and before is None):
+        before = Position(version.generation, version.number - 1)
+    return before if before and before.generation == version.generation and before.number >= 0 else None
+
+
+def compared_for(rule: Rule, gate: Mapping[str, Position]) -> dict[str, Position]:
+    return {name: gate[name] for name in (*rule.compares, *map(as_served, rule.parents)) if name in gate}
 
 
 def _choose(attempts: list[Result], rule: Rule, gate: Mapping[str, Position]) -> tuple[Result | None, bool]:
     """The result against the wanted parents and True, or else the nearest earlier one and False."""
     historic = next((result for result in reversed(attempts) if result.historic), None)
-    wanted = {parent: gate[parent] for parent in rule.compares if parent in gate}
+    wanted = compared_for(rule, gate)
     if historic is None:
         return None, False
     if exact := _best([result for result in attempts if result.compared == historic.compared | wanted]):

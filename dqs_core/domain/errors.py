@@ -29,15 +29,19 @@ class EvaluationError(DqsError):
     """One assertion cannot be evaluated. It becomes that assertion's `error` outcome."""
 
 
-class GoneError(EvaluationError):
+class OutageError(EvaluationError):
+    """Storage or the engine is at fault, and not the assertion."""
+
+
+class GoneError(OutageError):
     """A version to compare with can no longer be read."""
 
 
-class OverBudgetError(EvaluationError):
-    """The assertion was not evaluated, to keep within the dataset's budget. It becomes the outcome `degraded`."""
+class SkippedError(EvaluationError):
+    """The assertion was not evaluated, for its budget or its open circuit. It becomes the outcome `degraded`."""
 
 
-class TransientError(EvaluationError):
+class TransientError(OutageError):
     """The engine failed for a reason that may not recur, such as a lost worker."""
 
 

@@ -3,41 +3,16 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from typing import Literal
 
 from dqs_core.domain.decision import State, decide
 from dqs_core.domain.dossier import Dossier
+from dqs_core.domain.moves import Move
 from dqs_core.domain.policy import PREVIOUS, Policy
 from dqs_core.domain.quantities import show_duration
+from dqs_core.domain.quarantine import to_quarantine
 from dqs_core.domain.snapshot import Position, Version
 from dqs_core.domain.verdict import Outcome
-
-
-@dataclass(frozen=True)
-class Move:
-    """One move of a dataset's pointer. A `rollback` pins it until a `release`.
-
-    `guarded` is true from the first promotion under an enforcing assertion onwards. `preceded_by` is what consumers
-    read before this version was promoted, and so what it was compared with.
-    """
-
-    dataset: str
-    sequence: int
-    kind: Literal["promotion", "rollback", "release"]
-    position: Position
-    snapshot: str
-    location: str
-    moved_at: datetime
-    guarded: bool
-    moved_by: str | None = None
-    reason: str | None = None
-    preceded_by: Position | None = None
-
-    @property
-    def pin(self) -> str | None:
-        if self.kind != "rollback":
-            return None
-        return f"{self.moved_by} pinned version {self.position.number} ({self.reason}); `dqs release` lets it move"
+from dqs_core.domain.waivers import NEVER, Waiver
 
 
 @dataclass(frozen=True)
@@ -61,11 +36,25 @@ class Read:
 
 
 @dataclass(frozen=True)
+class Served:
+    """A Delta version for another reader than DQS's own, less the rows that the Parquet file `left_out` lists.
+
+    That reader has no row numbers, so it tells them by their values in `columns`.
+    """
+
+    location: str
+    version: int
+    left_out: str | None = None
+    columns: tuple[tuple[str, ...], ...] = ()
+
+
+@dataclass(frozen=True)
 class Standing:
     """A dataset's row in the state index: the facts that its state is decided from.
 
     Among the most recent versions above the pointer, `promotable` is the newest that is judged and eligible, and
     `to_judge_again` are the newer ones that were compared with a version that is no longer the promoted one.
+    It is true until `valid_until`, when a waiver of its own or of a parent's expires.
     """
 
     dataset: str
@@ -79,6 +68,8 @@ class Standing:
     promoted_parents: dict[str, Position] = field(default_factory=dict)
     promotable: Version | None = None
     to_judge_again: tuple[Version, ...] = ()
+    debts: tuple[Waiver, ...] = ()
+    valid_until: datetime = NEVER
 
     @property
     def replaced(self) -> bool:
@@ -93,7 +84,16 @@ class Standing:
         """Whether the promoted version has since been condemned for how it differs, so that it is no baseline."""
         results = self.promoted.results if self.promoted and self.pointer and self.pointer.preceded_by else {}
         found = (results.get(rule.fingerprint) for rule in self.policy.rules if rule.looks_back and rule.enforces)
-        return any(result and result.outcome == Outcome.FAIL for result in found)
+        failed = any(result and result.outcome == Outcome.FAIL for result in found)
+        return failed and not (self.promoted and decide(self.policy, self.promoted).excused)
+
+    @property
+    def awaits_quarantine(self) -> bool:
+        """Whether the promoted version has rows that are to be left out, but are not yet."""
+        if not (self.pointer and self.promoted) or self.policy.mode == "monitor":
+            return False
+        left_out = self.pointer.left_out.fingerprints if self.pointer.left_out else ()
+        return not to_quarantine(self.policy.rules, self.promoted.results).keys() <= set(left_out)
 
     def compared_by_gate(self, at: Position) -> dict[str, Position]:
         """The versions that the gate compares one with, where they may differ from history's."""
@@ -108,7 +108,10 @@ class Standing:
 
 @dataclass(frozen=True)
 class DatasetState:
-    """`state` and `score` speak of the newest version; `safe_to_read` of the promoted one."""
+    """`state` and `score` speak of the newest version; `safe_to_read` and `quarantined_rows` of the promoted one.
+
+    `waivers` describes each override, suppression, open circuit and demotion that is in force.
+    """
 
     dataset: str
     state: State
@@ -120,6 +123,8 @@ class DatasetState:
     reasons: tuple[str, ...] = ()
     staleness_seconds: float | None = None
     staleness_bound_seconds: float | None = None
+    quarantined_rows: int = 0
+    waivers: tuple[str, ...] = ()
     awaiting_approval: tuple[str, ...] = ()
 
 
@@ -144,8 +149,13 @@ def state_at(now: datetime, standing: Standing, look: Look | None) -> DatasetSta
         reasons.append(f"promoted version {standing.promoted.version.number} belongs to a table since replaced")
     elif not promoted.state.vouched_for and standing.promoted != standing.latest:
         reasons += [f"promoted version {standing.promoted.version.number}: {r}" for r in promoted.reasons]
-    if standing.pointer and standing.pointer.pin:
-        reasons.append(standing.pointer.pin)
+    elif standing.awaits_quarantine:
+        reasons.append(f"promoted version {standing.promoted.version.number} has rows that are not yet in quarantine")
+    pointer = standing.pointer
+    if pointer and pointer.pin:
+        reasons.append(pointer.pin)
+    judged = standing.promoted is not None and standing.promoted.rows is not None
+    accepted = promoted is not None and (promoted.state.vouched_for or (promoted.excused and judged))
 
     return DatasetState(
         dataset=standing.dataset,
@@ -153,9 +163,11 @@ def state_at(now: datetime, standing: Standing, look: Look | None) -> DatasetSta
         latest_version=standing.latest.version.number if standing.latest else None,
         promoted_version=standing.pointer.position.number if standing.pointer else None,
         promoted_state=promoted.state if promoted else None,
-        safe_to_read=bool(promoted and promoted.state.vouched_for and not doubts and not standing.replaced),
+        safe_to_read=accepted and not doubts and refusal(standing) is None,
         score=latest.score if latest else None,
-        reasons=tuple(reasons),
+        reasons=(*reasons, *map(str, policy.waivers)),
+        quarantined_rows=pointer.left_out.rows if pointer and pointer.left_out else 0,
+        waivers=tuple(map(str, policy.waivers)),
         staleness_seconds=age,
         staleness_bound_seconds=policy.stale_after_seconds,
         awaiting_approval=standing.awaiting_approval,
@@ -175,7 +187,7 @@ def _doubts(policy: Policy, look: Look | None, age: float | None) -> list[str]:
 
 def refusal(standing: Standing) -> str | None:
     """Why consumers are not given the promoted version, if they are not."""
-    if standing.promoted is None:
+    if standing.promoted is None or standing.pointer is None:
         return f"no version of {standing.dataset} has been promoted; `dqs state {standing.dataset}` says why"
     subject = f"{standing.dataset} version {standing.promoted.version.number} was promoted, but"
     if standing.replaced:
@@ -183,9 +195,13 @@ def refusal(standing: Standing) -> str | None:
     if standing.promoted.damaged:
         return f"{subject} {standing.promoted.problem}"
     decision = decide(standing.policy, standing.promoted)
-    if decision.state == State.BAD and standing.policy.mode != "monitor":
+    if decision.state == State.BAD and not decision.excused and standing.policy.mode != "monitor":
         return (
             f"{subject} has since been condemned ({decision.reasons[0]}); repair the table, "
             "go back with `dqs rollback`, or read it anyway with allow_unsafe=True"
         )
+    if not {waiver.id for waiver in standing.policy.waivers}.issuperset(standing.pointer.waivers):
+        return f"{subject} what let it through has ended; end its pin with `dqs release`"
+    if standing.awaits_quarantine:
+        return f"{subject} now has rows that belong in quarantine; run `dqs check` and `dqs promote`"
     return None

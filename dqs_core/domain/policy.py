@@ -1,10 +1,12 @@
 """What the store keeps of a definition: enough to decide a state, with no parser and no engine."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, Literal
 
 from dqs_core.domain.cost import Budget
+from dqs_core.domain.waivers import Kind, Waiver
 
 Severity = Literal["warning", "error", "critical"]
 Action = Literal["advise", "quarantine", "block"]
@@ -14,6 +16,12 @@ PREVIOUS = "(previous)"
 ENGINES = ("duckdb", "spark")
 #: Goes before the name of a table in Spark's catalog.
 CATALOG = "catalog://"
+_ADVISING: tuple[Literal["suppression", "demotion"], ...] = ("suppression", "demotion")
+
+
+def as_served(parent: str) -> str:
+    """Marks a comparison with less than the parent's whole version. Its position counts moves, not versions."""
+    return f"({parent} as served)"
 
 
 @dataclass(frozen=True)
@@ -21,7 +29,8 @@ class Rule:
     """An assertion with its policy settled.
 
     `status` is `probation` for one that only advises until it is approved, and `retiring` for one that
-    the files no longer hold but that enforces until then. `since` is when its probation began.
+    the files no longer hold but that enforces until then. `since` is when its probation began. A rule that is `waived`
+    only advises.
     """
 
     name: str
@@ -37,19 +46,32 @@ class Rule:
     tags: tuple[str, ...] = ()
     status: Literal["active", "probation", "retiring"] = "active"
     since: datetime | None = None
+    waived: Literal["suppression", "demotion"] | None = None
 
     @property
     def compares(self) -> tuple[str, ...]:
         return (*self.parents, PREVIOUS) if self.looks_back else self.parents
 
     @property
-    def enforces(self) -> bool:
+    def would_enforce(self) -> bool:
+        """If it were not waived."""
         return self.action != "advise" and self.status != "probation"
+
+    @property
+    def enforces(self) -> bool:
+        return self.would_enforce and not self.waived
+
+    @property
+    def quarantines(self) -> bool:
+        return self.enforces and self.action == "quarantine"
 
 
 @dataclass(frozen=True)
 class Policy:
-    """`source` is relative to the definitions folder, so a checkout may move; `location` is absolute."""
+    """`source` is relative to the definitions folder, so a checkout may move; `location` is absolute.
+
+    `waivers` are those in force. A policy on record has none.
+    """
 
     source: str
     location: str
@@ -67,11 +89,35 @@ class Policy:
     budget: Budget = field(default_factory=Budget)
     engine: str = "duckdb"
     view: str | None = None
+    quarantine_ceiling: str = "2%"
     rules: tuple[Rule, ...] = ()
+    waivers: tuple[Waiver, ...] = ()
+
+    def under(self, waivers: Iterable[Waiver]) -> "Policy":
+        """With those waivers in force, and no others. An edit of its assertion resets a circuit."""
+        revisions = {(rule.fingerprint, rule.revision) for rule in self.rules}
+        kept = tuple(w for w in waivers if w.kind != "circuit" or (w.fingerprints[0], w.revision) in revisions)
+        waived = {
+            fingerprint: kind
+            for kind in _ADVISING
+            for waiver in kept
+            if waiver.kind == kind
+            for fingerprint in waiver.fingerprints
+        }
+        rules = (replace(r, waived=waived.get(r.fingerprint) if r.would_enforce else None) for r in self.rules)
+        return replace(self, rules=tuple(rules), waivers=kept)
+
+    def waiver(self, kind: Kind, fingerprint: str) -> Waiver | None:
+        """Of several, the one that lasts longest."""
+        found = (waiver for waiver in self.waivers if waiver.kind == kind and fingerprint in waiver.fingerprints)
+        return max(found, key=lambda waiver: waiver.ends_at, default=None)
 
     @property
     def parents(self) -> tuple[str, ...]:
         return tuple(sorted({parent for rule in self.rules for parent in rule.parents}))
+
+    def owner_of(self, rule: Rule) -> str:
+        return rule.owner or self.owner or ""
 
     def labelled_rules(self) -> dict[str, Rule]:
         """Rules by the names that reports use. A predecessor whose name is taken is `name@revision`."""

@@ -3,9 +3,11 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from fractions import Fraction
 from typing import Literal
 
 from dqs_core.domain.policy import Policy, Rule
+from dqs_core.domain.quantities import Tolerance
 
 LOOKBACK = timedelta(days=30)
 _SETTINGS = {
@@ -24,6 +26,7 @@ _SETTINGS = {
             "budget",
             "engine",
             "view",
+            "quarantine_ceiling",
         )
     },
     **{name: f"{name}_seconds" for name in ("stale_after", "time_limit")},
@@ -41,7 +44,7 @@ def enforce(written: Policy, before: Policy, now: datetime, *, same_table: bool)
         elif _STRICTNESS[rule.action] < _STRICTNESS[old.action]:
             rule = replace(rule, action=old.action, severity=old.severity)
         rules.append(rule)
-    rules += [replace(old, status="retiring") for old in gone if old.enforces]
+    rules += [replace(old, status="retiring") for old in gone if old.would_enforce]
     tier = min(written.tier, before.tier)
     return replace(
         with_source_of(before, written, same_table=same_table),
@@ -51,8 +54,13 @@ def enforce(written: Policy, before: Policy, now: datetime, *, same_table: bool)
         budget=written.budget.at_least(before.budget) if tier == 3 else written.budget,
         mode="monitor" if written.mode == before.mode == "monitor" else "enforce",
         allow_empty=written.allow_empty and before.allow_empty,
+        quarantine_ceiling=min(written.quarantine_ceiling, before.quarantine_ceiling, key=_share),
         rules=tuple(rules),
     )
+
+
+def _share(ceiling: str) -> Fraction:
+    return Tolerance.parse(ceiling).amount
 
 
 def with_source_of(before: Policy, written: Policy, *, same_table: bool) -> Policy:
@@ -83,7 +91,7 @@ def _paired(written: Policy, before: Policy) -> tuple[list[tuple[Rule, Rule | No
 class Change:
     """One difference between two policies. `subject` is an assertion's name or a setting's."""
 
-    kind: Literal["added", "changed", "removed", "renamed", "policy", "setting"]
+    kind: Literal["added", "changed", "removed", "renamed", "policy", "setting", "reinstated"]
     subject: str
     summary: str
 
@@ -109,3 +117,11 @@ def changes(before: Policy, after: Policy) -> Iterator[Change]:
             yield Change("renamed", rule.name, f"{old.name} is renamed {rule.name}")
     for old in predecessors.values():
         yield Change("removed", old.name, f"{old.name} is removed")
+
+
+def reinstatements(policy: Policy) -> Iterator[Change]:
+    for rule in policy.rules:
+        if rule.waived == "demotion" and rule.status == "active":
+            yield Change(
+                "reinstated", rule.name, f"{rule.name} was demoted to advice, and enforces again once approved"
+            )

@@ -79,6 +79,7 @@ class DataFile:
 class Table:
     """Data files, oldest first, read with one schema. `partition_columns` are not in the files.
 
+    Stored lists of quarantined rows name files by their place, so a snapshot's order must never change.
     Files that are measured `as_one` get one state between them.
     """
 

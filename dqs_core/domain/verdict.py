@@ -71,7 +71,7 @@ class Result:
 
     `compared` gives the version of each parent that was used, and `historic` says whether those are
     history's choice (the parent as of the commit) rather than only the gate's. `gone` marks an error
-    that is owed to one of them being no longer there, and `degraded` one that is owed to the budget.
+    that is owed to one of them being no longer there, and `degraded` one that is owed to the budget or an open circuit.
     """
 
     fingerprint: str

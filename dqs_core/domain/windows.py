@@ -8,8 +8,10 @@ from typing import Literal
 
 from dqs_core.domain.decision import State, decide
 from dqs_core.domain.dossier import Dossier
-from dqs_core.domain.gate import Move, Read
+from dqs_core.domain.gate import Read
+from dqs_core.domain.moves import Move
 from dqs_core.domain.policy import Policy, Rule
+from dqs_core.domain.quarantine import breach, to_quarantine
 from dqs_core.domain.snapshot import Position, Version
 from dqs_core.domain.verdict import Outcome
 
@@ -87,12 +89,14 @@ def marks_by_rule(dossiers: Iterable[Dossier], rule: Rule) -> dict[int, Mark]:
 
 def marks_by_state(dossiers: Sequence[Dossier], policy: Policy) -> dict[int, Mark]:
     """Failing where the version is `bad` for any reason but that it predates a column."""
-    by_rule = [marks_by_rule(dossiers, rule) for rule in policy.rules if rule.enforces]
+    by_rule = {rule.fingerprint: marks_by_rule(dossiers, rule) for rule in policy.rules if rule.enforces}
     marks: dict[int, Mark] = {}
     for dossier in dossiers:
         number, state = dossier.version.number, decide(policy, dossier).state
-        found = {each[number] for each in by_rule}
-        if "failing" in found or (dossier.rows == 0 and state == State.BAD):
+        mendable = to_quarantine(policy.rules, dossier.results)
+        found = {each[number] for fingerprint, each in by_rule.items() if fingerprint not in mendable}
+        breached = breach(policy, dossier.rows or 0, mendable, dossier.screening)
+        if "failing" in found or breached or (dossier.rows == 0 and state == State.BAD):
             marks[number] = "failing"
         elif state.vouched_for:
             marks[number] = "sound"
@@ -147,10 +151,11 @@ def find_windows(
 
 
 def exposures(moves: Sequence[Move], now: datetime) -> Iterator[tuple[Position, Exposure]]:
-    starts = [next(run) for _, run in groupby(moves, key=lambda move: move.position)]
+    starts = [next(run) for _, run in groupby(moves, key=lambda move: (move.position, move.serves))]
     for move, until in zip(starts, [*(later.moved_at for later in starts[1:]), None], strict=False):
         seconds = ((until or now) - move.moved_at).total_seconds()
-        yield move.position, Exposure(move.position.number, move.moved_at, until, seconds)
+        if move.serves:
+            yield move.position, Exposure(move.position.number, move.moved_at, until, seconds)
 
 
 def _readers(reads: Iterable[Read]) -> tuple[Reader, ...]:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from datetime import timedelta
 from typing import Any
 
-from dqs_core.domain.policy import PREVIOUS
+from dqs_core.domain.policy import PREVIOUS, as_served
 from dqs_core.domain.quantities import count_of, show_duration
 from dqs_core.domain.schema import MissingColumnError
 from dqs_core.domain.verdict import Result, Value
@@ -37,7 +37,13 @@ def seen(result: Result, kind: str) -> str:
         text = f"{detail['failing_groups']:,} of {count_of(detail['groups'], 'group')} ({examples}{more})"
     else:
         text = f"all within bounds in {count_of(detail['groups'], 'group')}"
-    others = (f"{'' if name == PREVIOUS else name + ' '}version {at.number}" for name, at in result.compared.items())
+    marks = set(map(as_served, result.compared))
+    others = (
+        f"{'' if name == PREVIOUS else name + ' '}version {at.number}"
+        + " as served" * (as_served(name) in result.compared)
+        for name, at in result.compared.items()
+        if name not in marks
+    )
     return text + "".join(f", against {other}" for other in others)
 
 

@@ -4,18 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from dqs_core.domain.audit import Act
 from dqs_core.domain.dossier import Dossier
 from dqs_core.domain.errors import RefusedError
 from dqs_core.domain.gate import Standing
 from dqs_core.domain.policy import Rule
-from dqs_core.domain.probation import Change, changes, lookback_start
+from dqs_core.domain.probation import Change, changes, lookback_start, reinstatements
 from dqs_core.domain.quantities import count_of
 from dqs_core.domain.windows import Mark, marks_by_rule
 from dqs_core.service.gating import require_signature
 from dqs_core.service.index import history_of, recorded_standing, refresh_with_children
 from dqs_core.service.observation import observe
 from dqs_core.service.ports import Ledger
-from dqs_core.service.views import update_view
+from dqs_core.service.waiving import renew_terms
 from dqs_core.service.workspace import Workspace
 
 
@@ -76,7 +77,7 @@ def _probation(ledger: Ledger, standing: Standing, now: datetime) -> Probation:
     assert revision is not None
     rules = [rule for rule in revision.enforced.rules if rule.status == "probation"]
     history = history_of(ledger, standing) if rules else []
-    pending = tuple(changes(revision.enforced, revision.written))
+    pending = (*changes(revision.enforced, revision.written), *reinstatements(standing.policy))
     return Probation(standing.dataset, pending, tuple(replay_of(rule, history, now) for rule in rules))
 
 
@@ -103,9 +104,15 @@ def approve(workspace: Workspace, dataset: str, by: str, reason: str) -> Probati
         for replay in () if moved_away else report.replays:
             _require_report(standing, replay)
         signed = replace(revision, number=revision.number + 1, recorded_at=now, approved_by=by, reason=reason)
+        facts = {"revision": signed.number, "changes": [change.summary for change in report.changes]}
+        ledger.audit.add(Act(dataset, "approval", by, reason, facts))
+        for waiver in (waiver for waiver in standing.policy.waivers if waiver.kind == "demotion"):
+            ledger.audit.add(
+                Act(dataset, "reinstatement", by, reason, {"fingerprint": waiver.fingerprints[0]}, waiver.id)
+            )
         ledger.add_revision(replace(signed, enforced=revision.written))
         refresh_with_children(ledger, dataset)
-    return replace(report, approved_by=by, warnings=tuple(update_view(workspace, dataset)))
+    return replace(report, approved_by=by, warnings=renew_terms(workspace, dataset))
 
 
 def _require_report(standing: Standing, replay: Replay) -> None:

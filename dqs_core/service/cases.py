@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from dqs_core.domain.cost import Cost
-from dqs_core.domain.errors import EvaluationError, GoneError, OverBudgetError
+from dqs_core.domain.errors import EvaluationError, GoneError, SkippedError
 from dqs_core.domain.samples import Sample
 from dqs_core.domain.snapshot import DataFile, Snapshot, Version
 from dqs_core.domain.verdict import Evaluation, Result, Verdict
@@ -19,7 +19,11 @@ _BATCH_GROWTH = 1.5  # a rewrite repeats every key, so versions on both sides of
 
 @dataclass
 class Case:
-    """Probes, verdicts, errors and samples are by the key of their question. `probes` are those still to run."""
+    """Probes, verdicts, errors and samples are by the key of their question. `probes` are those still to run.
+
+    `unconfirmed` is the last evaluation, if files have been touched or found damaged since its verdicts were reached.
+    One that `ran_long` used up its time at the last try. `follow_ups` are results that are drawn from the verdicts.
+    """
 
     version: Version
     snapshot: Snapshot | None = None
@@ -33,6 +37,9 @@ class Case:
     rows: int | None = None
     files_scanned: int = 0
     cost: Cost = field(default_factory=Cost)
+    unconfirmed: Evaluation | None = None
+    ran_long: bool = False
+    follow_ups: list[Result] = field(default_factory=list)
 
     @property
     def files(self) -> tuple[DataFile, ...]:
@@ -44,6 +51,13 @@ class Case:
 
     def asked(self) -> dict[str, Inquiry]:
         return {inquiry.question.key: inquiry for inquiry in self.inquiries if inquiry.question}
+
+    def error_of(self, inquiry: Inquiry) -> EvaluationError | None:
+        key = inquiry.question.key if inquiry.question else ""
+        return None if key in self.verdicts else inquiry.error or self.errors.get(key)
+
+    def results(self, trigger: str) -> list[Result]:
+        return [] if self.problem else [_result(self, inquiry, trigger) for inquiry in self.inquiries]
 
     def needs(self) -> dict[str, Need]:
         planned = [*(probe.needs for probe in self.probes.values()), *(plan.needs for plan in self.surveys.values())]
@@ -73,11 +87,11 @@ def record(ledger: Ledger, case: Case, template: Evaluation) -> None:
     version, digest = case.version, case.snapshot.digest if case.snapshot else None
     earlier = ledger.evaluations(version.dataset, version.position, version.number).get(version.number, [])
     last = {_slot(r): r for evaluation in earlier if evaluation.snapshot == digest for r in evaluation.results}
-    results = [] if case.problem else [_result(case, inquiry, template.trigger) for inquiry in case.inquiries]
+    results = [*case.results(template.trigger), *case.follow_ups]
     new = [r for r in results if (old := last.get(_slot(r))) is None or replace(old, trigger=r.trigger) != r]
     complete = case.problem is None and case.rows is not None and all(result.verdict for result in results)
     ledger.put_samples(case.samples)
-    stamp = case.snapshot.stamp if case.snapshot else None
+    stamp = case.unconfirmed.stamp if case.unconfirmed else case.snapshot.stamp if case.snapshot else None
     if (
         new
         or not complete
@@ -111,7 +125,7 @@ def _result(case: Case, inquiry: Inquiry, trigger: str) -> Result:
     result = Result(inquiry.fingerprint, inquiry.compared, inquiry.historic, trigger, case.verdicts.get(key))
     if result.verdict:
         return result
-    error = inquiry.error or case.errors[key]
+    error = case.error_of(inquiry)
     return replace(
-        result, error=str(error), gone=isinstance(error, GoneError), degraded=isinstance(error, OverBudgetError)
+        result, error=str(error), gone=isinstance(error, GoneError), degraded=isinstance(error, SkippedError)
     )

@@ -5,9 +5,11 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from dqs_core.domain.errors import UsageError, suggest
-from dqs_core.domain.snapshot import Position
+from dqs_core.domain.errors import UnreadableError, UsageError, suggest
+from dqs_core.domain.gate import Standing
+from dqs_core.domain.snapshot import Position, Version
 from dqs_core.service.evaluation import Request, evaluate
+from dqs_core.service.index import pointer_of
 from dqs_core.service.lookup import check_number, refuse_beyond_newest, verdicts
 from dqs_core.service.observation import inspect, observe
 from dqs_core.service.reports import Report, unknown_report
@@ -39,6 +41,17 @@ def require_version(workspace: Workspace, dataset: str, version: int | None) -> 
         refuse_beyond_newest(workspace, dataset, coming_policy(workspace, dataset), version)
 
 
+def find_version(workspace: Workspace, dataset: str, number: int | None) -> tuple[Standing, Version]:
+    """By default the newest."""
+    require_version(workspace, dataset, number)
+    sighting = observe(workspace, dataset)
+    at = Position(sighting.latest.generation, sighting.latest.number if number is None else number)
+    with workspace.store.reading() as ledger:
+        if not (versions := ledger.versions(dataset, at, at.number)):
+            raise UnreadableError(f"version {at.number} of {dataset} had expired from the log")
+    return sighting.standing, versions[0]
+
+
 def draft_of(workspace: Workspace, dataset: str) -> Workspace:
     """A workspace that records nothing and knows no probation, but compares with the same versions as the gate."""
     draft = replace(
@@ -46,7 +59,7 @@ def draft_of(workspace: Workspace, dataset: str) -> Workspace:
     )
     for name in dict.fromkeys([*workspace.definition(dataset).policy({}).parents, dataset]):
         with workspace.store.reading() as real:
-            head, pointer = real.head(name), real.pointer(name)
+            head, pointer = real.head(name), pointer_of(real, name, real.audit.debts(name))
             generations = {each.position.generation for each in (head, pointer) if each}
             if pointer and pointer.preceded_by:
                 generations.add(pointer.preceded_by.generation)
@@ -58,7 +71,7 @@ def draft_of(workspace: Workspace, dataset: str) -> Workspace:
             for evaluation in (each for each in judged if each.snapshot):  # the digests find the surveys
                 ledger.add_evaluation(replace(evaluation, engine=None, rows=None, problem=None, results=()))
             if pointer:
-                ledger.add_move(replace(pointer, guarded=False))
+                ledger.add_move(replace(pointer, guarded=False, waivers=()))
     return draft
 
 

@@ -1,17 +1,19 @@
 """Finds the versions that one is compared with: its parents', and its own predecessor."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from functools import lru_cache
 
 from dqs_core.domain.assertions.comparisons import ALL_ROWS
-from dqs_core.domain.errors import EvaluationError, GoneError, UnreadableError
+from dqs_core.domain.errors import GoneError, OutageError, UnreadableError
 from dqs_core.domain.gate import Standing
-from dqs_core.domain.policy import PREVIOUS
+from dqs_core.domain.moves import Move
+from dqs_core.domain.policy import PREVIOUS, as_served
 from dqs_core.domain.samples import Exposure, exposure_of
 from dqs_core.domain.snapshot import Position, Snapshot, Version
 from dqs_core.service.index import find_standing
 from dqs_core.service.observation import observe_all
+from dqs_core.service.serving import served_snapshot
 from dqs_core.service.sources import load_snapshot, open_source
 from dqs_core.service.surveying import Subject, gone
 from dqs_core.service.workspace import Workspace
@@ -83,15 +85,22 @@ class Counterparts:
     def version(self, name: str, at: Position | None) -> Version:
         if at is None:
             cause = self._parents[name].problem if name in self._parents else "it is not defined"
-            raise EvaluationError(f"{name} cannot be read: {cause}")
+            raise OutageError(f"{name} cannot be read: {cause}")
         with self._store.reading() as ledger:
             found = ledger.versions(self._standing.dataset if name == PREVIOUS else name, at, at.number)
         if not found:
             raise GoneError(f"{name} version {at.number} cannot be read: its log no longer reaches back that far")
         return found[0]
 
-    def snapshot(self, name: str, at: Position | None) -> Snapshot:
-        return self._explained(self.version(name, at))
+    def snapshot(self, name: str, compared: Mapping[str, Position]) -> Snapshot:
+        return self._explained(self.version(name, compared.get(name)), self.serving_move(name, compared))
+
+    def serving_move(self, name: str, compared: Mapping[str, Position]) -> Move | None:
+        """The move that says which rows of the parent count, where not all do."""
+        if (mark := compared.get(as_served(name))) is None:
+            return None
+        with self._store.reading() as ledger:
+            return ledger.move(name, mark.number)
 
     def digest(self, version: Version) -> str:
         """Of the version's snapshot, even if that can no longer be read."""
@@ -104,11 +113,11 @@ class Counterparts:
             self._digests[version] = recorded or self._explained(version).digest
         return self._digests[version]
 
-    def _explained(self, version: Version) -> Snapshot:
+    def _explained(self, version: Version, move: Move | None = None) -> Snapshot:
         try:
-            return self.load(version)
+            return self.load(version, move) if move else self.load(version)
         except UnreadableError as error:
             raise gone(version, error) from None
 
-    def _load(self, version: Version) -> Snapshot:
-        return load_snapshot(self._sources[version.dataset], version)
+    def _load(self, version: Version, move: Move | None = None) -> Snapshot:
+        return served_snapshot(self._workspace, load_snapshot(self._sources[version.dataset], version), move)

@@ -72,5 +72,6 @@ class Definition:
             budget=Budget(**dataset.budget or {}),
             engine=dataset.engine,
             view=dataset.view,
+            quarantine_ceiling=dataset.quarantine_ceiling,
             rules=tuple(rules),
         )

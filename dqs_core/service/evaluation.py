@@ -2,12 +2,20 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from time import monotonic
 
 from dqs_core.domain.cost import Cost, show_bytes
-from dqs_core.domain.errors import EvaluationError, GoneError, OverBudgetError, TimeLimitError, UnreadableError
+from dqs_core.domain.errors import (
+    EvaluationError,
+    GoneError,
+    OutageError,
+    SkippedError,
+    TimeLimitError,
+    UnreadableError,
+)
 from dqs_core.domain.gate import Standing
 from dqs_core.domain.policy import Rule
 from dqs_core.domain.samples import exposure_of, strictest
@@ -15,15 +23,18 @@ from dqs_core.domain.snapshot import Table, Version
 from dqs_core.domain.verdict import Evaluation, Outcome, Verdict
 from dqs_core.planning.measures import ROW_COUNT, States
 from dqs_core.planning.scope import Judgement, Probe
+from dqs_core.service.breaker import Breaker
+from dqs_core.service.canary import can_read
 from dqs_core.service.cases import Case, batches, record
 from dqs_core.service.costing import Estimate, Estimator
 from dqs_core.service.engines import open_session
-from dqs_core.service.index import refresh
+from dqs_core.service.index import recorded_standing, refresh
 from dqs_core.service.inquiry import Inquirer, Inquiry
 from dqs_core.service.maintenance import carry_over
 from dqs_core.service.measuring import Measurer, measure_one
 from dqs_core.service.ports import Session
 from dqs_core.service.sampling import take_samples
+from dqs_core.service.screening import screenings
 from dqs_core.service.sources import load_snapshot, open_source
 from dqs_core.service.surveying import Surveyor
 from dqs_core.service.workspace import Workspace
@@ -49,8 +60,33 @@ class Request:
 
 def evaluate(workspace: Workspace, standing: Standing, versions: Sequence[Version], request: Request) -> None:
     """Each batch of versions is recorded as soon as it is judged, so a run that is killed resumes there."""
-    if versions:
-        Evaluator(workspace, standing, request).run(sorted(versions, key=lambda version: version.number))
+    if not versions:
+        return
+    evaluator = Evaluator(workspace, standing, request)
+    breaker = Breaker(workspace, standing, partial(_is_poisonous, workspace, standing, request), live=request.for_gate)
+    evaluator.run(sorted(versions, key=lambda version: version.number), breaker)
+    if breaker.closed:  # what consumers read may have got past while a circuit was open
+        with workspace.store.reading() as ledger:
+            standing = recorded_standing(ledger, standing.dataset)
+        if standing.promoted and standing.promoted.lacks_verdict(standing.policy.rules):
+            evaluate(workspace, standing, [standing.promoted.version], request)
+
+
+def _is_poisonous(workspace: Workspace, standing: Standing, request: Request, rule: Rule, version: Version) -> bool:
+    """Whether the rule errs on the promoted version too, tried afresh, while all that it reads can be read."""
+    assert standing.promoted is not None
+    engine, seconds = request.engine or standing.policy.engine, standing.policy.time_limit_seconds
+    alone = replace(request, rules=[rule], with_samples=False)
+    evaluator = Evaluator(replace(workspace, cache=workspace.cache.empty()), standing, alone)
+    promoted = evaluator.rehearse(standing.promoted.version)
+    errors = [promoted.error_of(inquiry) for inquiry in promoted.inquiries]
+    if promoted.problem or not all(error and not isinstance(error, OutageError) for error in errors):
+        return False
+    return all(
+        case.snapshot
+        and all(can_read(workspace, engine, seconds, case.snapshot.table, i.probe) for i in case.inquiries)
+        for case in (promoted, evaluator.open(version))
+    )
 
 
 class Evaluator:
@@ -63,26 +99,33 @@ class Evaluator:
         self._engine = request.engine or standing.policy.engine
         self._exposure = exposure_of(standing.policy.classification) if request.with_samples else "withheld"
         self._enforcing = {rule.fingerprint for rule in rules if rule.enforces}
+        self._left_aside = [rule for rule in standing.policy.rules if rule not in rules]
         self._progress = 0.0, 1.0
 
-    def run(self, versions: Sequence[Version]) -> None:
+    def run(self, versions: Sequence[Version], breaker: Breaker) -> None:
         done, budget = 0, self._policy.budget
         limited = budget.bytes is not None or budget.seconds is not None
         for batch in batches(map(self.open, versions), 1 if limited else _BATCH_VERSIONS):
             started_at, started = self._workspace.now(), monotonic()
             self._progress = done / len(versions), len(batch) / len(versions)
+            tried = [breaker.admit(case) for case in batch]
             with self._session() as session:
                 for case in (case for case in batch if case.is_pending and not case.version.changes_data):
                     engine = self._workspace.engine(self._engine)
                     carry_over(self._workspace, session, engine, case, self._inquirer.counterparts.load, budget.bytes)
                 if pending := [case for case in batch if case.is_pending]:
-                    self._judge_within_budget(session, *pending) if limited else self._judge(session, pending)
+                    self._judge_within_budget(session, *pending) if limited else self._judge_in_time(session, pending)
+            for case, fingerprints in zip(batch, tried, strict=True):
+                self._confirm(case)
+                breaker.assess(case, fingerprints)
+                self._follow_up(case)
             template = Evaluation(
                 self._standing.dataset, batch[0].version.position, self._standing.revision, self._request.trigger,
                 started_at, (monotonic() - started) / len(batch), self._engine, self._request.run_id,
                 cost=Cost(producer_seconds=self._request.producer_seconds),
             )  # fmt: skip
             with self._workspace.store.writing() as ledger:
+                breaker.record(ledger)
                 for case in batch:
                     record(ledger, case, template)
                 ledger.add_facts(self._surveyor.fresh)
@@ -90,6 +133,34 @@ class Evaluator:
             self._surveyor.fresh.clear()
             done += len(batch)
             self._report(1, 1)
+
+    def rehearse(self, version: Version) -> Case:
+        """Judges as if nothing were known, and records nothing."""
+        case = self.open(version)
+        case.verdicts, case.probes = {}, {key: each.probe for key, each in case.asked().items() if each.probe}
+        with self._session() as session:
+            if case.snapshot:
+                self._judge(session, [case])
+        return case
+
+    def _confirm(self, case: Case) -> None:
+        """Verdicts from before a file was touched count again only once all of them have been reached anew."""
+        if case.unconfirmed is None or case.problem:
+            return
+        if doubts := [error for key, error in case.errors.items() if key in case.verdicts]:
+            case.problem = f"its data files were touched, and its verdicts could not be confirmed: {doubts[0]}"
+        elif self._left_aside:
+            case.problem = case.unconfirmed.problem
+        else:
+            case.unconfirmed = None
+
+    def _follow_up(self, case: Case) -> None:
+        request = self._request
+        if case.rows is not None and not any(rule.quarantines for rule in self._left_aside):
+            with self._session() as session:
+                case.follow_ups += screenings(
+                    self._workspace, session, self._standing, case, request.trigger, for_gate=request.for_gate
+                )
 
     def _session(self, seconds: float | None = None) -> AbstractContextManager[Session]:
         limit = self._policy.time_limit_seconds
@@ -113,6 +184,8 @@ class Evaluator:
         # Verdicts are only taken on trust while no file has been touched since they were last confirmed.
         last = next((e for e in reversed(earlier) if e.engine and e.snapshot == snapshot.digest), None)
         case.rows = last.rows if last and last.stamp == snapshot.stamp and not last.problem else None
+        case.unconfirmed = last if last and (last.stamp != snapshot.stamp or last.problem) else None
+        case.ran_long = bool(last and not last.complete and last.seconds >= self._policy.time_limit_seconds)
         for key, probe in probes.items():
             finding = case.verdicts[key].finding if key in case.verdicts and case.rows is not None else None
             deserves_sample = finding and finding.outcome != Outcome.PASS and finding.violations
@@ -162,6 +235,20 @@ class Evaluator:
             if case.problem:
                 return
 
+    def _judge_in_time(self, session: Session, cases: Sequence[Case]) -> None:
+        """After a time-out, each assertion first gets a turn of its own, so that a slow one holds up only itself."""
+        limit, started = self._policy.time_limit_seconds, monotonic()
+        slow = [case for case in cases if case.ran_long and len(case.probes) > 1]
+        for case in slow[:1]:
+            probes, surveys, case.surveys = case.probes, case.surveys, {}
+            for place, key in enumerate(probes):
+                case.probes = {key: probes[key]}
+                with self._session(max(limit / 2 - (monotonic() - started), 0) / (len(probes) - place)) as turn:
+                    self._judge(turn, [case])
+            case.probes, case.surveys = {key: probes[key] for key in probes if key in case.errors}, surveys
+        with self._session(max(limit - (monotonic() - started), 0)) if slow else nullcontext(session) as rest:
+            self._judge(rest, cases)
+
     def _judge(self, session: Session, cases: Sequence[Case]) -> None:
         """Versions that are measured together share their troubles, so any with one is tried again alone."""
         tables = [case.snapshot.table for case in cases if case.snapshot]
@@ -193,7 +280,7 @@ class Evaluator:
         for key, share in estimate.shares.items():
             label, rule = rules[asked[key].fingerprint]
             by_assertion[label] += share
-            by_owner[rule.owner or self._policy.owner or ""] += share
+            by_owner[self._policy.owner_of(rule)] += share
         case.cost = replace(
             cost,
             bytes=cost.bytes + sum(scan.bytes for scan in estimate.scans),
@@ -246,5 +333,5 @@ class Evaluator:
         return probe, answer
 
 
-def _over_budget(cause: str) -> OverBudgetError:
-    return OverBudgetError(f"{cause}; raise `budget`, or see `dqs explain`")
+def _over_budget(cause: str) -> SkippedError:
+    return SkippedError(f"{cause}; raise `budget`, or see `dqs explain`")

@@ -4,14 +4,12 @@ from dataclasses import dataclass, replace
 
 from dqs_core.domain.cost import Budget
 from dqs_core.domain.errors import UnreadableError
-from dqs_core.domain.snapshot import Position
 from dqs_core.planning.measures import Measure, Overlaps, Query, Repeats
 from dqs_core.service.cases import Case
-from dqs_core.service.checking import draft_of, require_version
+from dqs_core.service.checking import draft_of, find_version
 from dqs_core.service.costing import Estimate
 from dqs_core.service.engines import open_session
 from dqs_core.service.evaluation import Evaluator, Request
-from dqs_core.service.observation import observe
 from dqs_core.service.workspace import Workspace
 
 _KINDS = {Measure: "fused scan", Repeats: "keys", Overlaps: "ranges", Query: "query"}
@@ -58,22 +56,14 @@ class Explanation:
 
 def explain(workspace: Workspace, dataset: str, version: int | None = None, engine: str | None = None) -> Explanation:
     """Of the definitions as they are written."""
-    require_version(workspace, dataset, version)
     draft = draft_of(workspace, dataset)
-    sighting = observe(draft, dataset)
-    standing, head = sighting.standing, sighting.latest
-    at, engine = (
-        Position(head.generation, head.number if version is None else version),
-        engine or standing.policy.engine,
-    )
-    with draft.store.reading() as ledger:
-        if not (versions := ledger.versions(dataset, at, at.number)):
-            raise UnreadableError(f"version {at.number} of {dataset} had expired from the log")
+    standing, found = find_version(draft, dataset, version)
+    at, engine = found.position, engine or standing.policy.engine
     request = Request("explain", engine=engine)
     evaluator, forgetful = (
         Evaluator(each, standing, request) for each in (draft, replace(draft, cache=draft.cache.empty()))
     )
-    case = evaluator.open(versions[0])
+    case = evaluator.open(found)
     if case.snapshot is None:
         raise UnreadableError(f"version {at.number} of {dataset} cannot be read: {case.problem}")
     with workspace.store.reading() as ledger:

@@ -5,15 +5,18 @@ from typing import Literal
 
 from dqs_core.domain.decision import decide
 from dqs_core.domain.dossier import Dossier
-from dqs_core.domain.errors import RefusedError, UsageError
-from dqs_core.domain.gate import Move, Standing, newest_eligible
-from dqs_core.domain.policy import PREVIOUS
+from dqs_core.domain.errors import RefusedError, UnreadableError, UsageError
+from dqs_core.domain.gate import Standing, newest_eligible
+from dqs_core.domain.moves import Move
+from dqs_core.domain.policy import PREVIOUS, Policy
+from dqs_core.domain.quarantine import LeftOut, to_quarantine
 from dqs_core.domain.snapshot import Position
-from dqs_core.service.index import dossier_of, open_candidates, recorded_standing, refresh_with_children
+from dqs_core.service.index import dossier_of, open_candidates, recorded_standing, refresh, refresh_with_children
 from dqs_core.service.lookup import check_number
 from dqs_core.service.observation import inspect, observe
 from dqs_core.service.ports import Ledger
 from dqs_core.service.retention import promoted_at_risk
+from dqs_core.service.upkeep import add_move
 from dqs_core.service.views import update_view
 from dqs_core.service.workspace import Workspace
 
@@ -29,6 +32,7 @@ class Promotion:
     withheld: bool
     reasons: tuple[str, ...]
     warnings: tuple[str, ...] = ()
+    quarantined_rows: int = 0
 
 
 def promote(workspace: Workspace, dataset: str, up_to: int | None = None) -> Promotion:
@@ -37,7 +41,7 @@ def promote(workspace: Workspace, dataset: str, up_to: int | None = None) -> Pro
     if sighting.problem:
         reasons = (f"the table cannot be read: {sighting.problem}",)
         return replace(
-            _outcome(sighting.standing, moved=False),
+            outcome_of(sighting.standing, moved=False),
             withheld=True,
             reasons=reasons,
             warnings=tuple(update_view(workspace, dataset)),
@@ -49,60 +53,106 @@ def promote(workspace: Workspace, dataset: str, up_to: int | None = None) -> Pro
             candidate = _candidate(ledger, standing, up_to)
         if candidate is None:
             break
-        # Files are checked outside the lock. The swap happens only if the choice still stands inside it.
-        inspect(workspace, standing, candidate)
+        # Files are checked and rows are copied outside the lock. The swap happens only if the choice still stands.
+        standing = inspect(workspace, standing, candidate)
+        with workspace.store.reading() as ledger:
+            if candidate.snapshot is None or _candidate(ledger, standing, up_to) != candidate:
+                continue
+        try:
+            left_out = leave_out(workspace, standing, candidate)
+        except RefusedError as error:
+            outcome = replace(outcome_of(standing, moved=False), warnings=tuple(update_view(workspace, dataset)))
+            return replace(outcome, withheld=True, reasons=(str(error), *outcome.reasons))
         with workspace.store.writing() as ledger:
-            standing = recorded_standing(ledger, dataset)
-            if candidate.snapshot and _candidate(ledger, standing, up_to) == candidate:
-                standing, moved = _move(workspace, ledger, standing, "promotion", candidate), True
+            policy, standing = standing.policy, refresh(ledger, dataset)
+            if standing.policy == policy and _candidate(ledger, standing, up_to) == candidate:
+                standing, moved = move_to(ledger, standing, "promotion", candidate, left_out), True
     before, after = sighting.standing.pointer, standing.pointer
     moved = moved and not (before and after and (before.position, before.snapshot) == (after.position, after.snapshot))
     return replace(
-        _outcome(standing, moved=moved),
+        outcome_of(standing, moved=moved),
         warnings=(*promoted_at_risk(workspace, standing), *update_view(workspace, dataset)),
     )
 
 
 def _candidate(ledger: Ledger, standing: Standing, up_to: int | None) -> Dossier | None:
-    """The promoted version counts too when it first passes an enforcing assertion, so that probation begins."""
+    """The promoted version counts too when the terms on which it is served have changed.
+
+    That is when it first passes an enforcing assertion, so that probation begins, or rests on other waivers, or has
+    more rows to leave out.
+    """
     policy, promoted, pointer = standing.policy, standing.promoted, standing.pointer
     if newer := newest_eligible(policy, open_candidates(ledger, standing, up_to)):
         return newer
-    if pointer and promoted and not (pointer.guarded or pointer.pin or standing.replaced):
-        enforcing = any(rule.enforces for rule in policy.rules)
-        return promoted if enforcing and decide(policy, promoted).state.vouched_for else None
-    return None
+    if not (pointer and promoted) or standing.replaced or not (decision := decide(policy, promoted)).eligible:
+        return None
+    newly_guarded = not (pointer.guarded or pointer.pin) and _guards(policy) and decision.state.vouched_for
+    return promoted if newly_guarded or decision.waivers != pointer.waivers or standing.awaits_quarantine else None
 
 
-def _move(
-    workspace: Workspace,
+def _guards(policy: Policy) -> bool:
+    return any(rule.would_enforce for rule in policy.rules)
+
+
+def leave_out(workspace: Workspace, standing: Standing, dossier: Dossier) -> LeftOut | None:
+    """Quarantines what is to be left out of a version. Raises RefusedError if that cannot be done."""
+    pointer, at = standing.pointer, dossier.version.position
+    earlier = None
+    if pointer and at <= pointer.position:
+        with workspace.store.reading() as ledger:
+            same = (m for m in ledger.moves(standing.dataset) if (m.position, m.snapshot) == (at, dossier.snapshot))
+            earlier = next((move.left_out for move in reversed(list(same)) if move.serves), None)
+    if earlier is None and not to_quarantine(standing.policy.rules, dossier.results):
+        return None
+    from dqs_core.service.quarantining import quarantine  # most promotions need no planner
+
+    try:
+        return quarantine(workspace, standing, dossier, earlier)
+    except UnreadableError as error:
+        raise RefusedError(
+            f"version {at.number} is not promoted, since its rows cannot be quarantined: {error}"
+        ) from None
+
+
+def move_to(
     ledger: Ledger,
     standing: Standing,
     kind: Literal["promotion", "rollback"],
     to: Dossier,
+    left_out: LeftOut | None,
     by: str | None = None,
     reason: str | None = None,
 ) -> Standing:
+    """`standing` has just been refreshed. Promoting a pinned version on new terms leaves it pinned."""
     assert to.snapshot is not None, "a version is inspected before the pointer moves to it"
-    before, policy, at = standing.pointer, standing.policy, to.version.position
-    guarded = bool(before and before.guarded) or any(rule.enforces for rule in policy.rules)
-    ledger.add_move(
-        Move(
-            dataset=standing.dataset,
-            sequence=before.sequence + 1 if before else 1,
-            kind=kind,
-            position=at,
-            snapshot=to.snapshot,
-            location=policy.location,
-            moved_at=workspace.now(),
-            guarded=guarded,
-            moved_by=by,
-            reason=reason,
-            preceded_by=standing.compared_by_gate(at)[PREVIOUS]
-            if before and before.position < at
-            else _preceded_by(ledger, standing, at),
-        )
+    last, before, policy, at = (
+        ledger.last_move(standing.dataset),
+        standing.pointer,
+        standing.policy,
+        to.version.position,
     )
+    if before and before.pin and kind == "promotion":
+        kind, by, reason = "rollback", before.moved_by, before.reason
+    decision = decide(policy, to)
+    move = Move(
+        dataset=standing.dataset,
+        sequence=last.sequence + 1 if last else 1,
+        kind=kind,
+        position=at,
+        snapshot=to.snapshot,
+        location=policy.location,
+        moved_at=ledger.now,
+        guarded=bool(last and last.guarded) or _guards(policy),
+        state=decision.state,
+        moved_by=by,
+        reason=reason,
+        preceded_by=standing.compared_by_gate(at)[PREVIOUS]
+        if before and before.position < at
+        else _preceded_by(ledger, standing, at),
+        waivers=decision.waivers,
+        left_out=left_out,
+    )
+    add_move(ledger, move)
     return refresh_with_children(ledger, standing.dataset)
 
 
@@ -111,7 +161,7 @@ def _preceded_by(ledger: Ledger, standing: Standing, at: Position) -> Position |
     return next((move.preceded_by for move in reversed(ledger.moves(standing.dataset)) if move.position == at), None)
 
 
-def _outcome(standing: Standing, *, moved: bool) -> Promotion:
+def outcome_of(standing: Standing, *, moved: bool) -> Promotion:
     latest, pointer = standing.latest, standing.pointer
     reasons, current = [], False
     if latest:
@@ -126,7 +176,8 @@ def _outcome(standing: Standing, *, moved: bool) -> Promotion:
         latest_version=latest.version.number if latest else None,
         moved=moved,
         withheld=not current or standing.replaced,
-        reasons=(*reasons, *([pointer.pin] if pointer and pointer.pin else [])),
+        reasons=(*reasons, *([pointer.pin] if pointer and pointer.pin else []), *map(str, standing.policy.waivers)),
+        quarantined_rows=pointer.left_out.rows if pointer and pointer.left_out else 0,
     )
 
 
@@ -138,17 +189,21 @@ def roll_back(workspace: Workspace, dataset: str, version: int, by: str, reason:
     at = Position(sighting.latest.generation, version)
     with workspace.store.reading() as ledger:
         target = _rollback_target(ledger, sighting.standing, at)
-    inspect(workspace, sighting.standing, target)
-    with workspace.store.writing() as ledger:
-        standing = recorded_standing(ledger, dataset)
+    standing = inspect(workspace, sighting.standing, target)
+    with workspace.store.reading() as ledger:
         target = _rollback_target(ledger, standing, at)
-        if not (decision := decide(standing.policy, target)).eligible:
-            raise RefusedError(
-                f"{dataset} version {version} is {decision.state} ({decision.reasons[0]}); "
-                f"choose another from `dqs history {dataset}`, or judge it with `dqs backfill {dataset}`"
-            )
-        standing = _move(workspace, ledger, standing, "rollback", target, by, reason)
-    return replace(_outcome(standing, moved=True), warnings=tuple(update_view(workspace, dataset)))
+    if not (decision := decide(standing.policy, target)).eligible:
+        raise RefusedError(
+            f"{dataset} version {version} is {decision.state} ({decision.reasons[0]}); "
+            f"choose another from `dqs history {dataset}`, or judge it with `dqs backfill {dataset}`"
+        )
+    left_out = leave_out(workspace, standing, target)
+    with workspace.store.writing() as ledger:
+        policy, standing = standing.policy, refresh(ledger, dataset)
+        if (standing.policy, _rollback_target(ledger, standing, at)) != (policy, target):
+            raise changed_meanwhile(dataset)
+        standing = move_to(ledger, standing, "rollback", target, left_out, by, reason)
+    return replace(outcome_of(standing, moved=True), warnings=tuple(update_view(workspace, dataset)))
 
 
 def _rollback_target(ledger: Ledger, standing: Standing, at: Position) -> Dossier:
@@ -168,13 +223,18 @@ def release(workspace: Workspace, dataset: str, by: str, reason: str) -> Promoti
     require_signature(by, reason)
     workspace.definition(dataset)
     with workspace.store.writing() as ledger:
-        if not ((pinned := ledger.pointer(dataset)) and pinned.pin):
+        pinned = refresh(ledger, dataset).pointer if ledger.revision(dataset) else None
+        if not (pinned and pinned.pin):
             raise UsageError(f"{dataset} is not pinned, so there is nothing to release")
-        signed = replace(pinned, sequence=pinned.sequence + 1, moved_at=workspace.now(), moved_by=by, reason=reason)
-        ledger.add_move(replace(signed, kind="release"))
-        return _outcome(refresh_with_children(ledger, dataset), moved=False)
+        signed = replace(pinned, sequence=pinned.sequence + 1, moved_at=ledger.now, moved_by=by, reason=reason)
+        add_move(ledger, replace(signed, kind="release"))
+        return outcome_of(refresh_with_children(ledger, dataset), moved=False)
 
 
 def require_signature(by: str, reason: str) -> None:
     if not by.strip() or not reason.strip():
         raise UsageError("say who is doing this and why: neither `by` nor `reason` may be empty")
+
+
+def changed_meanwhile(dataset: str) -> RefusedError:
+    return RefusedError(f"the state of {dataset} changed just now, so nothing was done; look again, then try again")

@@ -1,6 +1,6 @@
 """A table's past under today's assertions: the timeline, and the corruption windows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from dqs_core.domain.decision import State
@@ -91,6 +91,9 @@ def windows(workspace: Workspace, dataset: str, assertion: str | None = None) ->
     if assertion is not None:
         rule_named(dataset, coming_policy(workspace, dataset), assertion)
     standing, generation, _ = _known(workspace, dataset)
+    # A suppression lets a fault through; it must not hide one.
+    lasting = (waiver for waiver in standing.policy.waivers if waiver.kind != "suppression")
+    standing = replace(standing, policy=standing.policy.under(lasting))
     with workspace.store.reading() as ledger:
         dossiers, moves, reads = (
             history_of(ledger, standing),

@@ -1,15 +1,18 @@
 """The state index: a projection of the append-only records, refreshed by every write that affects it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice, takewhile
 
 from dqs_core.domain.dossier import Dossier, compile_dossier
-from dqs_core.domain.gate import Move, Standing, newest_eligible
-from dqs_core.domain.policy import Policy
-from dqs_core.domain.probation import changes
+from dqs_core.domain.gate import Standing, newest_eligible
+from dqs_core.domain.moves import Move
+from dqs_core.domain.policy import as_served
+from dqs_core.domain.probation import changes, reinstatements
 from dqs_core.domain.snapshot import Position, Version
+from dqs_core.domain.waivers import NEVER, Waiver
 from dqs_core.service.ports import Ledger
+from dqs_core.service.upkeep import close_paid_debts, latest_moves, record_expiries
 from dqs_core.service.workspace import Workspace
 
 _PAGE = 10
@@ -20,15 +23,22 @@ def project_standing(ledger: Ledger, dataset: str) -> Standing | None:
     """A dataset's standing from the records alone. Whatever moves a pointer uses this, not the index."""
     if (revision := ledger.revision(dataset)) is None:
         return None
-    policy, pointer, head = revision.enforced, ledger.pointer(dataset), ledger.head(dataset)
+    debts, head = ledger.audit.debts(dataset), ledger.head(dataset)
+    policy = revision.enforced.under(waiver for waiver in debts if waiver.holds(ledger.now))
+    pointer = pointer_of(ledger, dataset, debts)
+    of_parents = {parent: ledger.audit.debts(parent) for parent in policy.parents if parent != dataset}
+    waivers = (waiver for own in (debts, *of_parents.values()) for waiver in own if waiver.holds(ledger.now))
+    pending = (*changes(policy, revision.written), *reinstatements(policy))
     standing = Standing(
         dataset=dataset,
         revision=revision.number,
         definition_digest=revision.digest,
         policy=policy,
-        awaiting_approval=tuple(change.summary for change in changes(policy, revision.written)),
+        awaiting_approval=tuple(change.summary for change in pending),
         pointer=pointer,
-        promoted_parents=_promoted_parents(ledger, dataset, policy),
+        promoted_parents=_promoted_parents(ledger, dataset, of_parents),
+        debts=tuple(debts),
+        valid_until=min((waiver.ends_at for waiver in waivers), default=NEVER),
     )
 
     def dossier(subject: Version | Move | None) -> Dossier | None:
@@ -50,23 +60,33 @@ def project_standing(ledger: Ledger, dataset: str) -> Standing | None:
     )
 
 
+def pointer_of(ledger: Ledger, dataset: str, debts: Sequence[Waiver]) -> Move | None:
+    """The latest move whose waivers still hold."""
+    moves = latest_moves(ledger, dataset, debts)
+    return moves[-1] if moves and moves[-1].serves else None
+
+
 def dossier_of(
     ledger: Ledger, standing: Standing, at: Position, gate: Mapping[str, Position], *, promoted: bool
 ) -> Dossier:
     (version,) = ledger.versions(standing.dataset, at, at.number)
     evaluations = ledger.evaluations(standing.dataset, at, at.number).get(at.number, [])
-    return compile_dossier(version, evaluations, standing.policy.rules, gate, promoted=promoted)
+    pointer = standing.pointer
+    left_out = pointer.left_out.fingerprints if pointer and pointer.left_out and pointer.position == at else ()
+    return compile_dossier(version, evaluations, standing.policy, gate, promoted=promoted, left_out=left_out)
 
 
-def _promoted_parents(ledger: Ledger, dataset: str, policy: Policy) -> dict[str, Position]:
+def _promoted_parents(ledger: Ledger, dataset: str, debts: Mapping[str, Sequence[Waiver]]) -> dict[str, Position]:
     """What consumers read of each parent. Of plain files, that is what is there now until something is promoted.
 
     The pointer of a parent that in turn depends on this dataset is left out, or each would wait for the other.
     """
     found = {}
-    for parent in set(policy.parents) - {dataset}:
-        if (move := ledger.pointer(parent)) and dataset not in _ancestry(ledger, parent):
+    for parent, own in debts.items():
+        if (move := pointer_of(ledger, parent, own)) and dataset not in _ancestry(ledger, parent):
             found[parent] = move.position
+            if move.left_out:
+                found[as_served(parent)] = Position(move.position.generation, move.sequence)
         elif (head := ledger.head(parent)) and not head.logged:
             found[parent] = head.position
     return dict(sorted(found.items()))
@@ -95,7 +115,11 @@ def find_standing(ledger: Ledger, dataset: str) -> Standing | None:
 
 
 def refresh(ledger: Ledger, dataset: str) -> Standing:
-    ledger.put_standing(standing := recorded_standing(ledger, dataset))
+    record_expiries(ledger, dataset)
+    standing = recorded_standing(ledger, dataset)
+    if close_paid_debts(ledger, standing):
+        standing = recorded_standing(ledger, dataset)
+    ledger.put_standing(standing)
     return standing
 
 
@@ -119,7 +143,7 @@ def history_of(ledger: Ledger, standing: Standing, first: int = 0, last: int | N
     start, end = Position(head.generation, first), head.number if last is None else last
     evaluations = ledger.evaluations(standing.dataset, start, end)
     return [
-        compile_dossier(version, evaluations.get(version.number, []), standing.policy.rules)
+        compile_dossier(version, evaluations.get(version.number, []), standing.policy)
         for version in ledger.versions(standing.dataset, start, end)
     ]
 
@@ -131,7 +155,7 @@ def candidates(ledger: Ledger, standing: Standing, newest: Version, oldest: int)
         evaluations = ledger.evaluations(standing.dataset, start, last)
         for version in reversed(ledger.versions(standing.dataset, start, last)):
             own = evaluations.get(version.number, [])
-            yield compile_dossier(version, own, standing.policy.rules, standing.compared_by_gate(version.position))
+            yield compile_dossier(version, own, standing.policy, standing.compared_by_gate(version.position))
 
 
 def open_candidates(ledger: Ledger, standing: Standing, up_to: int | None = None) -> Iterator[Dossier]:

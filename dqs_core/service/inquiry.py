@@ -6,14 +6,16 @@ from functools import lru_cache
 
 from dqs_core.domain.assertions import Assertion, Comparison, assertion_from
 from dqs_core.domain.assertions.comparisons import ALL_ROWS, COLUMNS
+from dqs_core.domain.dossier import compared_for
 from dqs_core.domain.errors import DefinitionError, EvaluationError, GoneError
 from dqs_core.domain.gate import Standing
 from dqs_core.domain.policy import PREVIOUS, Rule
 from dqs_core.domain.snapshot import Position, Snapshot, Version
-from dqs_core.domain.verdict import Question
+from dqs_core.domain.verdict import Question, Result
 from dqs_core.planning.compiler import Compiled, compile_assertion
 from dqs_core.planning.scope import Probe
 from dqs_core.service.counterparts import Counterparts
+from dqs_core.service.serving import served_digest
 from dqs_core.service.surveying import Subject
 from dqs_core.service.workspace import Workspace
 
@@ -47,8 +49,13 @@ class Inquirer:
         for rule in self._rules:
             history = {name: at for name in rule.compares if (at := in_history(name))}
             yield self._inquiry(rule, version, snapshot, history, historic=True)
-            if (gate := history | {name: promoted[name] for name in rule.compares if name in promoted}) != history:
+            if (gate := history | compared_for(rule, promoted)) != history:
                 yield self._inquiry(rule, version, snapshot, gate, historic=False)
+
+    def again(self, result: Result, version: Version, snapshot: Snapshot) -> Inquiry:
+        """The inquiry that gave a result."""
+        rule = next(rule for rule in self._rules if rule.fingerprint == result.fingerprint)
+        return self._inquiry(rule, version, snapshot, result.compared, historic=result.historic)
 
     def worth_keeping(self, version: Version, snapshot: Snapshot) -> Iterator[Subject]:
         """What later versions will be compared with. Plain files are soon gone, so for them that is never nothing."""
@@ -70,7 +77,7 @@ class Inquirer:
                 subject = self._other_side(assertion, timezone, rule, version, compared)
             else:
                 parents = {
-                    name: snapshot if name == version.dataset else self.counterparts.snapshot(name, compared.get(name))
+                    name: snapshot if name == version.dataset else self.counterparts.snapshot(name, compared)
                     for name in rule.parents
                 }
             compiled = self._compile(rule, version, snapshot, parents, historic)
@@ -98,7 +105,9 @@ class Inquirer:
             return None
         other = self.counterparts.version(name, compared.get(name))
         as_of = other.as_of if name == PREVIOUS else version.as_of
-        return Subject(other, self.counterparts.digest(other), assertion.sides()[1], timezone, as_of)
+        move = self.counterparts.serving_move(name, compared)
+        snapshot = served_digest(self.counterparts.digest(other), move)
+        return Subject(other, snapshot, assertion.sides()[1], timezone, as_of, move)
 
     def _compile(
         self, rule: Rule, version: Version, snapshot: Snapshot, parents: dict[str, Snapshot], historic: bool

@@ -49,6 +49,9 @@ def observe_all(workspace: Workspace, datasets: Sequence[str]) -> dict[str, Sigh
         standing, definition = standings.get(name), definitions.get(name)
         if definition and (standing is None or standing.definition_digest != definition.digest):
             standing = adopt(workspace, definition)
+        elif standing is None:
+            with workspace.store.writing() as ledger:
+                standing = refresh(ledger, name) if ledger.revision(name) else None
         if standing is None:
             continue
         started = workspace.now()

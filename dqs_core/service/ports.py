@@ -1,17 +1,22 @@
 """What the use cases need from the outside world."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
-from dqs_core.domain.gate import Look, Move, Read, Standing
+from dqs_core.domain.audit import Act, Entry, Link
+from dqs_core.domain.circuits import Streak
+from dqs_core.domain.gate import Look, Read, Standing
+from dqs_core.domain.moves import Move
 from dqs_core.domain.policy import AssertionRevision, Revision
+from dqs_core.domain.quarantine import LeftOut
 from dqs_core.domain.samples import Sample
 from dqs_core.domain.snapshot import Commit, DataFile, Position, Snapshot, Table, TextColumn, Version
 from dqs_core.domain.verdict import Evaluation, Verdict
+from dqs_core.domain.waivers import Waiver
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -106,6 +111,34 @@ class EmbeddedEngine(Engine, Protocol):
     ) -> "pa.RecordBatchReader":
         """The blamed rows, with one more column, named `reason`. A query's rows have its own columns."""
 
+    def offenders(self, table: Table, blames: Sequence["Blame"], seconds: float) -> Iterator[tuple[int, int, str, str]]:
+        """For each blamed row: the place of its file, its number there, a hash of its values, and the reason."""
+
+    def rows_at(
+        self, table: Table, columns: Sequence[tuple[str, "Tree"]], places: Sequence[tuple[int, int]]
+    ) -> "pa.RecordBatchReader":
+        """The rows with those places of a file and numbers there. A first column gives their index in `places`."""
+
+
+class Quarantine(Protocol):
+    """One dataset's copied rows, and the lists of those that are left out of a version. It raises UnreadableError."""
+
+    @property
+    def folder(self) -> str: ...
+
+    def copy(
+        self, ids: Collection[str], fetch: Callable[[set[str]], "pa.RecordBatchReader"], label: str | None
+    ) -> None:
+        """Adds the rows that it lacks, all or none, and once, however many do so at a time. `label` classifies them."""
+
+    def rows(self) -> "pa.RecordBatchReader | None": ...
+
+    def put_list(self, key: str, rows: "pa.Table") -> None: ...
+
+    def path_of(self, left_out: LeftOut) -> str: ...
+
+    def list_of(self, left_out: LeftOut) -> "pa.Table": ...
+
 
 class Cache(Protocol):
     """JSON values by file and name. It may forget anything, but never gives a wrong answer or raises."""
@@ -127,8 +160,31 @@ class Cache(Protocol):
         """One that knows nothing, and keeps nothing."""
 
 
+class AuditLog(Protocol):
+    def add(self, act: Act) -> Entry: ...
+
+    def __iter__(self) -> Iterator[Entry]: ...
+
+    def end(self) -> Link:
+        """Of the last entry that was added, kept apart from it."""
+
+    def newest(self, dataset: str | None, limit: int) -> list[Entry]: ...
+
+    def of(self, dataset: str, actions: Collection[str]) -> list[Entry]: ...
+
+    def debts(self, dataset: str | None) -> list[Waiver]:
+        """The waivers that have not been closed, oldest first."""
+
+
 class Ledger(Protocol):
     """The store, inside one transaction. What `add_` writes is never changed; what `put_` writes is replaced."""
+
+    @property
+    def now(self) -> datetime:
+        """When the transaction began. Waivers hold or not as of then."""
+
+    @property
+    def audit(self) -> AuditLog: ...
 
     def datasets(self) -> list[str]: ...
     def revision(self, dataset: str) -> Revision | None: ...
@@ -158,7 +214,11 @@ class Ledger(Protocol):
     def add_facts(self, facts: Mapping[str, Mapping[str, Any]]) -> None:
         """What must outlast a version's files: manifests and surveys. A key always stands for the same fact."""
 
-    def pointer(self, dataset: str) -> Move | None: ...
+    def last_move(self, dataset: str) -> Move | None: ...
+
+    def move(self, dataset: str, sequence: int) -> Move | None: ...
+
+    def count_moves(self) -> int: ...
     def moves(self, dataset: str) -> list[Move]: ...
     def add_move(self, move: Move) -> None: ...
 
@@ -172,6 +232,11 @@ class Ledger(Protocol):
         """A digest of what the dataset's view was last set to."""
 
     def put_shown(self, dataset: str, shown: str) -> None: ...
+
+    def streaks(self, dataset: str) -> dict[str, Streak]: ...
+
+    def put_streaks(self, dataset: str, streaks: Iterable[Streak]) -> None:
+        """Replaces all of the dataset's."""
 
     def look(self, dataset: str) -> Look | None: ...
     def put_looks(self, looks: Iterable[Look]) -> None: ...
@@ -187,6 +252,9 @@ class Ledger(Protocol):
 
 
 class Store(Protocol):
+    @property
+    def now(self) -> Callable[[], datetime]: ...
+
     def reading(self) -> AbstractContextManager[Ledger]:
         """A consistent view. Reading a store that does not exist yet finds it empty, and creates nothing."""
 

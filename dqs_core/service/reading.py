@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from dqs_core.domain.errors import EvaluationError, RefusedError, StoreError, UnreadableError, UsageError, suggest
-from dqs_core.domain.gate import Move, Read, Standing, refusal
+from dqs_core.domain.gate import Read, Standing, refusal
+from dqs_core.domain.moves import Move
 from dqs_core.domain.policy import Policy
 from dqs_core.domain.schema import MissingColumnError, Schema, resolve
 from dqs_core.domain.snapshot import Snapshot, Table
@@ -15,6 +16,7 @@ from dqs_core.planning.cells import for_readers
 from dqs_core.planning.tree import Column
 from dqs_core.service.index import find_standing
 from dqs_core.service.observation import inspect
+from dqs_core.service.serving import served_by_spark, served_snapshot
 from dqs_core.service.sources import load_snapshot, open_source
 from dqs_core.service.workspace import Workspace
 
@@ -44,9 +46,12 @@ def read_frame(workspace: Workspace, dataset: str, reader: Reader) -> Any:
     """A Delta table is left to Spark's reader. Plain files pass through the driver, to be parsed as when judged."""
     with _serving(workspace, dataset, reader) as (standing, table, columns):
         assert standing.promoted is not None
+        assert standing.pointer is not None
         if not standing.promoted.version.logged:
-            return workspace.open_frame(standing.policy, _batches(workspace, standing, table, columns).read_all())
-        frame = workspace.open_frame(_policy_of_promoted(standing), standing.promoted.version.number)
+            return workspace.open_frame(_batches(workspace, standing, table, columns).read_all())
+        frame = workspace.open_frame(
+            served_by_spark(workspace, _policy_of_promoted(standing).location, standing.pointer)
+        )
         if reader.columns is None:
             return frame
         quoted = (".".join("`" + step.name.replace("`", "``") + "`" for step in column.steps) for column in columns)
@@ -70,7 +75,9 @@ def _serving(workspace: Workspace, dataset: str, reader: Reader) -> Iterator[tup
         raise RefusedError(f"no version of {dataset} has been promoted; `dqs state {dataset}` says why")
     if not reader.allow_unsafe and (reason := refusal(standing)):
         raise RefusedError(reason)
-    table = _promoted_snapshot(workspace, standing, standing.pointer).table
+    table = served_snapshot(
+        workspace, _promoted_snapshot(workspace, standing, standing.pointer), standing.pointer
+    ).table
     yield standing, table, _columns(table.schema, reader.columns)
     try:
         with workspace.store.writing(_PATIENCE_SECONDS) as ledger:

@@ -11,6 +11,7 @@ from dqs_core.domain.gate import Look, Standing, state_at
 from dqs_core.domain.probation import lookback_start
 from dqs_core.domain.retries import next_attempt
 from dqs_core.domain.snapshot import Position, Version
+from dqs_core.service.breaker import circuits_to_retry
 from dqs_core.service.evaluation import Request, evaluate
 from dqs_core.service.gating import promote
 from dqs_core.service.index import history_of, recorded_standing
@@ -72,6 +73,8 @@ def _fill(backlog: Backlog, ledger: Ledger, standing: Standing, first: int, now:
         when = next_attempt(attempts.get(dossier.version.number, []), standing.revision, now)
         if not dossier.problem and dossier.lacks_result(rules) and dossier.rows is not None:
             when = now  # something is untried, which no earlier error should hold up
+        if dossier is latest and circuits_to_retry(ledger, standing):
+            when = now
         (backlog.abandoned if when is None else backlog.due if when <= now else backlog.waiting).append(dossier.version)
     listed = {dossier.version for dossier in owed}
     backlog.due.extend(version for version in standing.to_judge_again if version not in listed)

@@ -7,6 +7,7 @@ from typing import Any
 from dqs_core.domain.decision import State, decide
 from dqs_core.domain.dossier import Dossier
 from dqs_core.domain.policy import Action, Policy, Rule, Severity
+from dqs_core.domain.quarantine import breach, to_quarantine
 from dqs_core.domain.samples import Sample, exposure_of
 from dqs_core.domain.verdict import Finding, Outcome, Result, Value
 from dqs_core.domain.wording import seen
@@ -15,7 +16,10 @@ from dqs_core.service.ports import Ledger
 
 @dataclass(frozen=True)
 class VerdictReport:
-    """One assertion's result. `digest` is None for an error, which is no verdict."""
+    """One assertion's result. `digest` is None for an error, which is no verdict.
+
+    A failure is `quarantined` if its rows are left out instead of blocking. `waived` says why it only advises.
+    """
 
     assertion: str
     outcome: Outcome
@@ -34,6 +38,12 @@ class VerdictReport:
     trigger: str
     detail: dict[str, Any]
     failing_rows: Sample | None
+    quarantined: bool = False
+    waived: str | None = None
+
+    @property
+    def blocks(self) -> bool:
+        return self.enforcing and not self.quarantined and self.outcome not in (Outcome.PASS, Outcome.WARN)
 
 
 @dataclass(frozen=True)
@@ -50,6 +60,7 @@ class Report:
     verdicts: tuple[VerdictReport, ...] = ()
     untried: tuple[str, ...] = ()
     awaiting_approval: tuple[str, ...] = ()
+    waivers: tuple[str, ...] = ()
 
 
 def unknown_report(dataset: str, version: int | None, reason: str) -> Report:
@@ -62,7 +73,10 @@ def report_on(dossier: Dossier, policy: Policy, ledger: Ledger | None = None) ->
     exposure = exposure_of(policy.classification)
     samples = {key: s.exposed_as(exposure) for key, s in ledger.samples(failing).items()} if ledger else {}
     rules, decision = policy.labelled_rules(), decide(policy, dossier)
+    failures = to_quarantine(policy.rules, dossier.results)
+    mended = {} if breach(policy, dossier.rows or 0, failures, dossier.screening) else failures
     return Report(
+        waivers=tuple(str(w) for w in policy.waivers if w.position in (None, dossier.version.position)),
         dataset=dossier.version.dataset,
         version=dossier.version.number,
         state=decision.state,
@@ -71,7 +85,9 @@ def report_on(dossier: Dossier, policy: Policy, ledger: Ledger | None = None) ->
         rows=dossier.rows,
         reasons=decision.reasons,
         verdicts=tuple(
-            _verdict_report(name, rule, dossier.results[rule.fingerprint], samples)
+            _verdict_report(
+                name, rule, dossier.results[rule.fingerprint], samples, rule.quarantines and rule.fingerprint in mended
+            )
             for name, rule in rules.items()
             if rule.fingerprint in dossier.results
         ),
@@ -79,7 +95,9 @@ def report_on(dossier: Dossier, policy: Policy, ledger: Ledger | None = None) ->
     )
 
 
-def _verdict_report(name: str, rule: Rule, result: Result, samples: Mapping[str, Sample | None]) -> VerdictReport:
+def _verdict_report(
+    name: str, rule: Rule, result: Result, samples: Mapping[str, Sample | None], quarantined: bool
+) -> VerdictReport:
     verdict = result.verdict
     finding = verdict.finding if verdict else Finding(result.outcome)
     return VerdictReport(
@@ -98,6 +116,8 @@ def _verdict_report(name: str, rule: Rule, result: Result, samples: Mapping[str,
         revision=rule.revision,
         fingerprint=rule.fingerprint,
         trigger=result.trigger,
+        quarantined=quarantined,
+        waived=rule.waived,
         detail=finding.detail,
         failing_rows=samples.get(verdict.question.key) if verdict else None,
     )

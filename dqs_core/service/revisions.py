@@ -56,7 +56,7 @@ def next_revision(
 
 
 def _is_guarded(ledger: Ledger, dataset: str) -> bool:
-    return bool((pointer := ledger.pointer(dataset)) and pointer.guarded)
+    return bool((pointer := ledger.last_move(dataset)) and pointer.guarded)
 
 
 def _is_same_table(workspace: Workspace, before: Policy, written: Policy, head: Version | None) -> bool:

@@ -8,6 +8,7 @@ from functools import cached_property
 from dqs_core.domain.assertions.comparisons import Side
 from dqs_core.domain.canonical import digest
 from dqs_core.domain.errors import GoneError, UnreadableError
+from dqs_core.domain.moves import Move
 from dqs_core.domain.snapshot import Snapshot, Table, Version
 from dqs_core.planning.binder import Binder
 from dqs_core.planning.surveys import Survey, SurveyPlan, plan_survey
@@ -18,13 +19,14 @@ from dqs_core.service.workspace import Workspace
 
 @dataclass(frozen=True)
 class Subject:
-    """One side of a comparison, in the version whose snapshot has that digest."""
+    """One side of a comparison, in the version whose snapshot has that digest, as the `move` serves it."""
 
     version: Version
     snapshot: str
     side: Side
     timezone: str
     as_of: datetime
+    move: Move | None = None
 
     @cached_property
     def key(self) -> str:
@@ -40,7 +42,7 @@ class Subject:
 class Surveyor:
     """`fresh` holds the surveys that the store does not have yet."""
 
-    def __init__(self, workspace: Workspace, load: Callable[[Version], Snapshot]) -> None:
+    def __init__(self, workspace: Workspace, load: Callable[[Version, Move | None], Snapshot]) -> None:
         self._workspace, self._load = workspace, load
         self.fresh: dict[str, Survey] = {}
 
@@ -51,7 +53,7 @@ class Surveyor:
         if survey := self.known(subject):
             return survey
         try:
-            snapshot = self._load(subject.version)
+            snapshot = self._load(subject.version, subject.move)
             if snapshot.digest != subject.snapshot:
                 raise UnreadableError("its files were replaced after it was judged")
             plan = subject.plan(snapshot.table)

@@ -4,25 +4,23 @@ from collections.abc import Iterator
 
 from dqs_core.domain.canonical import digest
 from dqs_core.domain.errors import DqsError, StoreError
-from dqs_core.domain.gate import Standing, refusal
+from dqs_core.domain.gate import Served, Standing, refusal
 from dqs_core.service.index import find_standing
+from dqs_core.service.serving import served_by_spark, served_digest
 from dqs_core.service.workspace import Workspace
 
 
-def _target(standing: Standing) -> int | str:
-    """The version to show, or why there is none. A view must not outlive the gate's own willingness to serve."""
-    return refusal(standing) or (standing.pointer.position.number if standing.pointer else "")
-
-
 def wanted_view(standing: Standing) -> str:
-    return digest(
-        [
-            standing.policy.view,
-            standing.policy.location,
-            _target(standing),
-            standing.pointer and standing.pointer.snapshot,
-        ]
-    )
+    """A view must not outlive the gate's own willingness to serve."""
+    pointer = standing.pointer
+    shown = pointer and [pointer.position.number, served_digest(pointer.snapshot, pointer)]
+    return digest([standing.policy.view, standing.policy.location, refusal(standing) or shown])
+
+
+def _target(workspace: Workspace, standing: Standing) -> Served | str:
+    if (reason := refusal(standing)) or standing.pointer is None:
+        return reason or ""
+    return served_by_spark(workspace, standing.policy.location, standing.pointer)
 
 
 def view_is_behind(workspace: Workspace, standing: Standing) -> bool:
@@ -46,7 +44,7 @@ def update_view(workspace: Workspace, dataset: str) -> Iterator[str]:
         if written == wanted_view(standing) or (written is None and not view_is_behind(workspace, standing)):
             return
         try:
-            workspace.point_view(standing.policy, _target(standing))
+            workspace.point_view(standing.policy.view, _target(workspace, standing))
         except StoreError:
             raise
         except DqsError as error:

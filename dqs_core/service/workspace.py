@@ -7,8 +7,9 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from dqs_core.domain.errors import UsageError, suggest
+from dqs_core.domain.gate import Served
 from dqs_core.domain.policy import Policy
-from dqs_core.service.ports import Cache, EmbeddedEngine, Engine, Files, Progress, Source, Store
+from dqs_core.service.ports import Cache, EmbeddedEngine, Engine, Files, Progress, Quarantine, Source, Store
 
 if TYPE_CHECKING:
     from dqs_core.service.definition import Definition
@@ -27,13 +28,16 @@ class Workspace:
     open_embedded: Callable[[Cache], EmbeddedEngine]
     open_spark: Callable[[], Engine]
     locate: Callable[[Policy, Cache], Source | Files]
-    #: A Spark DataFrame of a version, by its number, or of an Arrow table.
-    open_frame: Callable[[Policy, Any], Any]
-    #: Sets the policy's view to a version, or to a refusal.
-    point_view: Callable[[Policy, int | str], None]
-    now: Callable[[], datetime]
+    #: A Spark DataFrame of what is served, or of an Arrow table.
+    open_frame: Callable[[Any], Any]
+    #: Sets a view to what is served, or to a refusal.
+    point_view: Callable[[str, Served | str], None]
+    open_quarantine: Callable[[str], Quarantine]
     progress: Progress = lambda task, done, total: None
     original: Store | None = None
+
+    def now(self) -> datetime:
+        return self.store.now()
 
     def pinned(self) -> "Workspace":
         """For one use case, which sees one set of definitions even if the files change meanwhile."""

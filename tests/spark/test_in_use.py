@@ -3,6 +3,7 @@
 import sys
 
 import dagster as dg
+import pyarrow as pa
 import pytest
 from dagster_pyspark import PySparkResource
 from pyspark.errors import PySparkException
@@ -87,6 +88,23 @@ def test_a_table_in_the_catalog_with_a_view_that_follows_the_gate(lake, spark):
         spark.sql("SELECT count(note) FROM sales_gated").collect()
     with pytest.raises(RefusedError):
         lake.project.read_spark("t")
+
+
+def test_the_view_and_the_frame_leave_out_the_rows_in_quarantine(lake, spark):
+    quarantining = "{range: inner.y, max: 9}", "{array_length: tags, max: 1}", "{not_null: a b}"
+    lake.define(
+        *(each.replace("}", ", action: quarantine}") for each in quarantining), view="sifted", quarantine_ceiling="70%"
+    )
+    rows = {
+        "x": [1, 2, 3, 4, 5, 6],
+        "inner": [{"y": 1.0}, {"y": float("nan")}, None, None, {"y": 1.0}, {"y": 1.0}],
+        "tags": pa.array([[], [], [("a", 1), ("b", 2)], [], [], None], pa.map_(pa.string(), pa.int8())),
+        "a b": [*"aaaa", None, "a"],
+    }
+    assert lake.ship(rows).warnings == ()
+    assert (
+        values(spark.table("sifted")) == values(lake.project.read_spark("t")) == sorted(lake.read()["x"]) == [1, 4, 6]
+    )
 
 
 def test_a_name_or_a_view_that_is_amiss_is_reported(lake, spark):

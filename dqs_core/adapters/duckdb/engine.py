@@ -57,6 +57,18 @@ class DuckDBEngine:
 
         return streams.blamed(self._connect, table, columns, blames, reason)
 
+    def offenders(self, table: Table, blames: Sequence[Blame], seconds: float) -> Iterator[tuple[int, int, str, str]]:
+        from dqs_core.adapters.duckdb import streams
+
+        return streams.offenders(self._connect, table, blames, seconds)
+
+    def rows_at(
+        self, table: Table, columns: Sequence[tuple[str, Tree]], places: Sequence[tuple[int, int]]
+    ) -> "pa.RecordBatchReader":
+        from dqs_core.adapters.duckdb import streams
+
+        return streams.rows_at(self._connect, table, columns, places)
+
     def _connect(self, seconds: float | None) -> Connection:
         return Connection(seconds, self.threads, self.memory_limit)
 

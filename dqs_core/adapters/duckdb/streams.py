@@ -10,13 +10,15 @@ import pyarrow as pa
 from dqs_core.adapters.arrow import arrow_type
 from dqs_core.adapters.duckdb import queries
 from dqs_core.adapters.duckdb.connection import Connection
+from dqs_core.adapters.duckdb.relation import DuckDBRelation
+from dqs_core.adapters.duckdb.render import string
 from dqs_core.adapters.relational.clashes import clashing_rows
 from dqs_core.adapters.relational.dialect import select_list
 from dqs_core.adapters.relational.relation import FILE, ROW
 from dqs_core.adapters.relational.scans import parent_keys
 from dqs_core.domain.snapshot import Table
 from dqs_core.planning.measures import Blame, Lookup, Query
-from dqs_core.planning.tree import Tree
+from dqs_core.planning.tree import Column, Tree, long
 
 _FILES_PER_READ = 200
 Connect = Callable[[float | None], Connection]
@@ -47,15 +49,61 @@ def blamed(
             connection.fetch("SET preserve_insertion_order = true")
             for blame in blames:
                 assert isinstance(blame, Blame)
-                parents = [blame.among.parent] if isinstance(blame.among, Lookup) else []
-                yield from connection.stream(_blamed_rows(connection, table, columns, blame), table, *parents)
+                relation = connection.relation(table)
+                values = [relation.logical(value) for value in (*(value for _, value in columns), blame.reason)]
+                yield from connection.stream(
+                    _blamed_rows(connection, table, relation, values, blame), table, *_parents(blame)
+                )
 
     return _reader([*columns, (reason, first.reason)], batches())
 
 
-def _blamed_rows(connection: Connection, table: Table, columns: Columns, blame: Blame) -> str:
-    relation, among = connection.relation(table), blame.among
-    values = {f"v{place}": relation.logical(v) for place, v in enumerate([*(v for _, v in columns), blame.reason])}
+def offenders(
+    connect: Connect, table: Table, blames: Sequence[Blame], seconds: float
+) -> Iterator[tuple[int, int, str, str]]:
+    with closing(connect(seconds)) as connection:
+        for blame in blames:
+            relation = connection.relation(table)
+            values = [FILE, ROW, _content_hash(relation, table), relation.logical(blame.reason)]
+            yield from connection.fetch(
+                _blamed_rows(connection, table, relation, values, blame), table, *_parents(blame)
+            )
+
+
+def _content_hash(relation: DuckDBRelation, table: Table) -> str:
+    """NULLs are left out, so that a row is the same after a column is added."""
+    fields = sorted(table.schema, key=lambda field: field.name)
+    cells = (f"{string(f.name)} || md5(CAST({relation.logical(Column((f,)))} AS VARCHAR))" for f in fields)
+    return f"md5(concat({', '.join(cells)}))"
+
+
+def rows_at(
+    connect: Connect, table: Table, columns: Columns, places: Sequence[tuple[int, int]]
+) -> pa.RecordBatchReader:
+    files = {file: place for place, file in enumerate(sorted({file for file, _ in places}))}
+    part = replace(table, files=tuple(table.files[file] for file in files))
+    wanted = pa.table(
+        {FILE: [files[file] for file, _ in places], ROW: [row for _, row in places], "place": range(len(places))}
+    )
+
+    def batches() -> Iterator[Any]:
+        with closing(connect(None)) as connection:
+            relation = connection.relation(part)
+            selected = ", ".join(["place", *(relation.logical(value) for _, value in columns)])
+            rows = f"{relation.sql()} JOIN {connection.register(wanted)} USING ({FILE}, {ROW})"
+            yield from connection.stream(f"SELECT {selected} FROM {rows}", part)
+
+    return _reader([("", long(0)), *columns], batches() if places else ())
+
+
+def _parents(blame: Blame) -> list[Table]:
+    return [blame.among.parent] if isinstance(blame.among, Lookup) else []
+
+
+def _blamed_rows(
+    connection: Connection, table: Table, relation: DuckDBRelation, selected: Sequence[str], blame: Blame
+) -> str:
+    among, values = blame.among, {f"v{place}": sql for place, sql in enumerate(selected)}
     key = relation.aliased("k", among.child_key if isinstance(among, Lookup) else ())
     condition = relation.test(blame.rows)
     rows = f"(SELECT {FILE}, {ROW}, {select_list(values | key)} FROM {relation.sql()} WHERE {condition})"

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from dqs_core.adapters.spark.render import SparkDialect
 from dqs_core.domain.errors import UnreadableError
+from dqs_core.domain.gate import Served
 from dqs_core.domain.policy import CATALOG
 
 if TYPE_CHECKING:
@@ -25,16 +26,30 @@ def location_of(spark: "SparkSession", source: str) -> str:
     return re.sub("^file:/+", "/", detail["location"])
 
 
-def frame_of(spark: "SparkSession", source: str, version: int) -> "DataFrame":
-    with _explaining(f"version {version} cannot be read by Spark"):
-        return spark.sql(f"SELECT * FROM {_table(source)} VERSION AS OF {version}")
+def frame_of(spark: "SparkSession", served: Served) -> "DataFrame":
+    with _explaining(f"version {served.version} cannot be read by Spark"):
+        return spark.sql(_select(spark, served))
 
 
-def point_view(spark: "SparkSession", view: str, source: str, target: int | str) -> None:
+def _select(spark: "SparkSession", served: Served) -> str:
+    whole = f"SELECT t.* FROM {_table(served.location)} VERSION AS OF {served.version} AS t"
+    if served.left_out is None:
+        return whole
+    pattern = re.sub(r"[][\\{}*?]", r"\\\g<0>", served.left_out)
+    listed = f"parquet.{_DIALECT.quote(f'file:{pattern}')}"
+    types = dict(spark.sql(f"SELECT * FROM {listed}").dtypes)
+    same = ["true"]
+    for place, steps in enumerate(served.columns):
+        sides = ".".join(["t", *map(_DIALECT.quote, steps)]), f"q.value_{place}"
+        same.append(" <=> ".join(f"to_json({s})" if "<" in types[f"value_{place}"] else s for s in sides))
+    return f"{whole} LEFT ANTI JOIN {listed} AS q ON {' AND '.join(same)}"
+
+
+def point_view(spark: "SparkSession", view: str, target: Served | str) -> None:
     """At a version or, given a refusal, at an error that says so. That view keeps the columns that it had."""
     with _explaining(f"the view {view} cannot be set"):
-        if isinstance(target, int):
-            query = f"SELECT * FROM {_table(source)} VERSION AS OF {target}"
+        if isinstance(target, Served):
+            query = _select(spark, target)
         else:
             fields = []
             with suppress(UnreadableError), _explaining(""):

@@ -2,8 +2,9 @@
 
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
@@ -41,28 +42,29 @@ def parse_url(written: str) -> URL:
 class SqlStore:
     """Writers take turns: by an immediate transaction on SQLite, and an advisory lock on PostgreSQL."""
 
-    def __init__(self, url: URL) -> None:
+    def __init__(self, url: URL, clock: Callable[[], datetime]) -> None:
+        self.now = clock
         self._url, self._sqlite = url, url.get_backend_name() == "sqlite"
         self._in_memory = self._sqlite and url.database in (None, "", ":memory:")
         self._path = Path(url.database).absolute() if self._sqlite and url.database and not self._in_memory else None
         self._current = self._in_memory
 
     def scratch(self) -> "SqlStore":
-        return SqlStore(make_url("sqlite://"))
+        return SqlStore(make_url("sqlite://"), self.now)
 
     @contextmanager
     def reading(self) -> Iterator[SqlLedger]:
         with self._explaining():
             store = self if self._prepare(create=False) else self._nothing
             with store._transaction(exclusive=False) as connection:
-                yield SqlLedger(connection)
+                yield SqlLedger(connection, self.now())
 
     @contextmanager
     def writing(self, wait_seconds: int = _WAIT_SECONDS) -> Iterator[SqlLedger]:
         with self._explaining():
             self._prepare(create=True)
             with self._transaction(exclusive=True, wait_seconds=wait_seconds) as connection:
-                yield SqlLedger(connection)
+                yield SqlLedger(connection, self.now())
 
     @cached_property
     def _nothing(self) -> "SqlStore":

@@ -10,11 +10,14 @@ from functools import cache
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
-from sqlalchemy import Column, ColumnElement, Connection, Row, Select, Table, and_, delete, insert, select
+from sqlalchemy import Column, ColumnElement, Connection, Row, Select, Table, and_, delete, func, insert, select
 
 from dqs_core.adapters.store import tables as t
+from dqs_core.adapters.store.audit import SqlAuditLog
 from dqs_core.domain.canonical import canonical
-from dqs_core.domain.gate import Look, Move, Read, Standing
+from dqs_core.domain.circuits import Streak
+from dqs_core.domain.gate import Look, Read, Standing
+from dqs_core.domain.moves import Move
 from dqs_core.domain.policy import AssertionRevision, Revision
 from dqs_core.domain.samples import Sample
 from dqs_core.domain.snapshot import Position, Version
@@ -73,8 +76,9 @@ def _in_pieces(keys: Collection[str]) -> Iterator[list[str]]:
 class SqlLedger:
     """Writers hold the store's lock, so reading before writing is safe."""
 
-    def __init__(self, connection: Connection) -> None:
-        self._execute = connection.execute
+    def __init__(self, connection: Connection, now: datetime) -> None:
+        self._execute, self.now = connection.execute, now
+        self.audit = SqlAuditLog(connection, now)
 
     def _all(self, kind: type[T], query: Select[Any]) -> list[T]:
         return [_record(kind, row) for row in self._execute(query)]
@@ -190,14 +194,20 @@ class SqlLedger:
         known = self._keyed(t.facts.c.key, facts, t.facts.c.key)
         self._add(t.facts, ({"key": key, "body": body} for key, body in facts.items() if key not in known))
 
-    def pointer(self, dataset: str) -> Move | None:
+    def last_move(self, dataset: str) -> Move | None:
         return self._first(Move, self._of(t.moves, dataset).order_by(t.moves.c.sequence.desc()))
+
+    def move(self, dataset: str, sequence: int) -> Move | None:
+        return self._first(Move, self._of(t.moves, dataset).where(t.moves.c.sequence == sequence))
+
+    def count_moves(self) -> int:
+        return self._execute(select(func.count()).select_from(t.moves)).scalar_one()
 
     def moves(self, dataset: str) -> list[Move]:
         return self._all(Move, self._of(t.moves, dataset).order_by(t.moves.c.sequence))
 
     def add_move(self, move: Move) -> None:
-        self._add(t.moves, [_row(move, t.moves)])
+        self._add(t.moves, [_row(move, t.moves) | {"left_out": move.left_out and asdict(move.left_out)}])
 
     def reads(self, dataset: str, generation: int) -> list[Read]:
         query = self._of(t.reads, dataset).where(t.reads.c.generation == generation)
@@ -219,6 +229,13 @@ class SqlLedger:
     def put_shown(self, dataset: str, shown: str) -> None:
         self._put(t.views.c.dataset, [{"dataset": dataset, "shown": shown}])
 
+    def streaks(self, dataset: str) -> dict[str, Streak]:
+        return {streak.fingerprint: streak for streak in self._all(Streak, self._of(t.streaks, dataset))}
+
+    def put_streaks(self, dataset: str, streaks: Iterable[Streak]) -> None:
+        self._execute(delete(t.streaks).where(t.streaks.c.dataset == dataset))
+        self._add(t.streaks, (_row(streak, t.streaks) for streak in streaks))
+
     def look(self, dataset: str) -> Look | None:
         return self._first(Look, self._of(t.looks, dataset))
 
@@ -230,12 +247,12 @@ class SqlLedger:
         self._put(t.looks.c.dataset, [_row(look, t.looks) for look in newer])
 
     def standings(self, datasets: Collection[str]) -> dict[str, Standing]:
-        """A row that this release cannot read counts as absent, and is made again from the records."""
+        """A row that this release cannot read, or that a waiver's expiry has outdated, counts as absent."""
         found = {}
         for name, document in self._keyed(t.standings.c.dataset, datasets, t.standings.c.standing).items():
             with suppress(ValueError):
                 found[name] = _from_json(Standing, json.loads(document))
-        return found
+        return {name: standing for name, standing in found.items() if self.now < standing.valid_until}
 
     def children(self, dataset: str) -> list[str]:
         return list(self._execute(select(t.parents.c.dataset).where(t.parents.c.parent == dataset)).scalars())

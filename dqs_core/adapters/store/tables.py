@@ -168,7 +168,10 @@ moves = Table(
     _required("location", Words),
     _required("moved_at", Moment),
     _required("guarded", Boolean),
+    _required("state", Text),
     _required("preceded_by", Document),
+    _required("waivers", Document),
+    _required("left_out", Document),
     Column("moved_by", Words),
     Column("reason", Words),
 )
@@ -183,12 +186,31 @@ reads = Table(
     Column("run_id", Words),
     Index("dqs_reads_by_version", "dataset", "generation", "number"),
 )
+audit = Table(
+    "dqs_audit",
+    metadata,
+    _key("sequence", BigInteger),
+    *(_required(name, Text) for name in ("at", "dataset", "action", "actor", "reason", "detail", "previous", "hash")),
+    Column("refers_to", BigInteger),
+    Index("dqs_audit_by_action", "action", "dataset"),
+    Index("dqs_audit_by_waiver", "refers_to"),
+)
 RECORDS = tuple(metadata.tables)
 
 # Notes: may be replaced or deleted without changing a verdict.
 
 samples = Table("dqs_samples", metadata, _key("key", Text), _required("sample", Document))
 views = Table("dqs_views", metadata, _key("dataset", Words), _required("shown", Text))
+streaks = Table(
+    "dqs_streaks",
+    metadata,
+    _key("dataset", Words),
+    _key("fingerprint", Text),
+    _required("revision", Integer),
+    _required("count", Integer),
+    _required("tried_at", Moment),
+)
+audit_end = Table("dqs_audit_end", metadata, _key("sequence", BigInteger), _required("hash", Text))
 looks = Table("dqs_looks", metadata, _key("dataset", Words), _required("looked_at", Moment), Column("problem", Words))
 
 # The index: rebuilt from the records by `dqs rebuild-index`.

@@ -27,10 +27,6 @@ def _message(verdict: VerdictReport) -> str:
     return f"expected {verdict.expected}; saw {verdict.seen}"
 
 
-def _is_grave(verdict: VerdictReport) -> bool:
-    return verdict.enforcing and verdict.outcome not in ("pass", "warn")
-
-
 def _headline(report: Report) -> str:
     subject = report.dataset if report.version is None else f"{report.dataset} version {report.version}"
     return f"{subject} is {report.state}" + "".join(f": {reason}" for reason in report.reasons[:1])
@@ -74,7 +70,7 @@ def discard_report(path: Path) -> None:
 
 def _cases(report: Report) -> Iterator[tuple[str, str | None, str]]:
     for verdict in report.verdicts:
-        if _is_grave(verdict):
+        if verdict.blocks:
             yield verdict.assertion, "failure" if verdict.outcome == "fail" else "error", _message(verdict)
         else:
             yield (
@@ -90,9 +86,9 @@ def _cases(report: Report) -> Iterator[tuple[str, str | None, str]]:
 def annotate_reports(reports: Sequence[Report], locate: Locate, *, err: bool) -> None:
     for report in reports:
         for verdict in (verdict for verdict in report.verdicts if verdict.outcome != "pass"):
-            level, title = "error" if _is_grave(verdict) else "warning", f"{report.dataset}: {verdict.assertion}"
+            level, title = "error" if verdict.blocks else "warning", f"{report.dataset}: {verdict.assertion}"
             _annotate(level, title, _message(verdict), *locate(report.dataset, verdict.assertion), err=err)
-        if not report.state.vouched_for and not any(map(_is_grave, report.verdicts)):
+        if not report.state.vouched_for and not any(verdict.blocks for verdict in report.verdicts):
             _annotate("error", report.dataset, _headline(report), *locate(report.dataset, None), err=err)
 
 

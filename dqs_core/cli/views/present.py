@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from dqs_core.domain.gate import DatasetState
     from dqs_core.service.gating import Promotion
     from dqs_core.service.reports import Report, VerdictReport
+    from dqs_core.service.triage import Listing
 
 _STATES_BY_GRAVITY = ["bad", "unknown", "degraded", "no_coverage", "warn", "good"]
 _OUTCOMES_BY_GRAVITY = {
@@ -24,6 +25,12 @@ _OUTCOMES_BY_GRAVITY = {
     "degraded": "degraded",
     "warn": "warned",
     "pass": "passed",
+}
+_ROLES = {
+    "probation": "on probation",
+    "retiring": "enforces until the edit is approved",
+    "suppression": "suppressed",
+    "demotion": "demoted to advice",
 }
 _SAMPLE_COLUMNS = 5
 _SAMPLE_ROWS = 3
@@ -58,11 +65,13 @@ def _show_report(report: Report, verbose: bool) -> None:
         say(f"  {', '.join(counts)}{rows}; score {score_text(report.score)}")
         if report.untried:
             say(f"  not tried: {', '.join(report.untried)}")
+    for waiver in report.waivers:
+        say("  ", styled(waiver, "yellow"))
     show_awaiting(report.dataset, report.awaiting_approval)
 
 
 def _show_failure(verdict: VerdictReport) -> None:
-    role = {"probation": "on probation", "retiring": "enforces until the edit is approved"}.get(verdict.status)
+    role = "quarantines" if verdict.quarantined else _ROLES.get(verdict.waived or verdict.status)
     notes = f"{role or ('blocks' if verdict.enforcing else 'advises')}, revision {verdict.revision}, {verdict.trigger}"
     say()
     say("  ", badge(verdict.outcome, 6), styled(verdict.assertion, "bold"), styled(f"  ({notes})", "dim"))
@@ -88,12 +97,36 @@ def show_promotion(promotion: Promotion) -> None:
     if promoted is None:
         say(name, ": nothing is promoted")
     else:
-        say(name, f": consumers {'now' if promotion.moved else 'still'} read version {promoted}")
+        say(
+            name,
+            f": consumers {'now' if promotion.moved else 'still'} read version {promoted}",
+            _less(promotion.quarantined_rows),
+        )
     if promotion.withheld and promotion.latest_version not in (None, promoted):
         say(styled(f"  version {promotion.latest_version} is withheld", "red"))
     for reason in promotion.reasons:
         say(f"  {reason}")
     warn(promotion.warnings)
+
+
+def _less(rows: int) -> str:
+    return f", less {count_of(rows, 'row')} in quarantine" if rows else ""
+
+
+def show_quarantine(listing: Listing) -> None:
+    more = f"; these are the first {len(listing.rows):,}" if listing.total > len(listing.rows) else ""
+    say(styled(listing.dataset, "bold"), f": {count_of(listing.total, 'row')} in quarantine{more}")
+    if listing.rows:
+        names = list(dict.fromkeys(name for row in listing.rows for name in row.values))[:_SAMPLE_COLUMNS]
+        null = styled("NULL", "dim italic")
+        rows = (
+            (
+                *(row.id, str(row.version), row.status, "yes" if row.left_out else "no", ", ".join(row.reasons)),
+                *(null if (value := row.values.get(name, "")) is None else value for name in names),
+            )
+            for row in listing.rows
+        )
+        table(["id", "found in", "status", "left out now", "breaks", *names], rows)
 
 
 def show_state(state: DatasetState) -> None:
@@ -102,7 +135,12 @@ def show_state(state: DatasetState) -> None:
 
     say(styled(state.dataset, "bold"), " is ", badge(state.state))
     line("newest version", state.latest_version, "" if state.score is None else f" (score {score_text(state.score)})")
-    line("promoted version", state.promoted_version, f" ({state.promoted_state})" if state.promoted_state else "")
+    line(
+        "promoted version",
+        state.promoted_version,
+        f" ({state.promoted_state})" if state.promoted_state else "",
+        _less(state.quarantined_rows),
+    )
     line("safe to read", "yes" if state.safe_to_read else "no")
     age = state.staleness_seconds
     line("last looked at", "never" if age is None else f"{show_duration(timedelta(seconds=age))} ago")

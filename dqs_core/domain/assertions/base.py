@@ -36,6 +36,8 @@ class Assertion:
     kind: ClassVar[str]
     usual_dimension: ClassVar[Dimension] = "validity"
     inapplicable: ClassVar[tuple[str, ...]] = ()
+    #: Whether a row's own values make it a violation, so that leaving it out loses no sound row.
+    blames_single_rows: ClassVar[bool] = False
 
     _: KW_ONLY
     name: Label | None = None
@@ -55,6 +57,8 @@ class Assertion:
     def __post_init__(self) -> None:
         if option := next((option for option in self.inapplicable if option in self.document), None):
             raise ValueError(f"`{option}` does not apply to {self.kind}; remove it")
+        if self.action == "quarantine" and not self.blames_single_rows:
+            raise ValueError(f"{self.kind} cannot blame single rows, so it cannot quarantine; use `block` or `advise`")
         if fault := next(self.faults(), None):
             raise ValueError(fault)
 
@@ -144,6 +148,8 @@ class CountingAssertion(Assertion):
 @dataclass(frozen=True)
 class RowAssertion(CountingAssertion):
     """Judges each row by itself."""
+
+    blames_single_rows = True
 
     def condition(self) -> Syntax:
         """True of a sound row, false of a violating one, and NULL for one that is skipped."""

@@ -51,6 +51,7 @@ class References(CountingAssertion):
     """
 
     kind = "references"
+    blames_single_rows = True
     usual_dimension = "consistency"
 
     columns: ColumnNames

@@ -115,6 +115,7 @@ class Outliers(CountingAssertion):
     """
 
     kind = "outliers"
+    blames_single_rows = True
 
     column: ColumnName
     _: KW_ONLY

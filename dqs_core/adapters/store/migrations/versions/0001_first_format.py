@@ -34,12 +34,16 @@ _RECORDS = {
     "error:text? gone:bool degraded:bool",
     "dqs_facts": "key:text* body:text",
     "dqs_moves": "dataset:text* sequence:int* kind:text generation:int number:bigint snapshot:text location:text "
-    "moved_at:time guarded:bool preceded_by:text moved_by:text? reason:text?",
+    "moved_at:time guarded:bool state:text preceded_by:text waivers:text left_out:text moved_by:text? reason:text?",
+    "dqs_audit": "sequence:bigint* at:text dataset:text action:text actor:text reason:text detail:text previous:text "
+    "hash:text refers_to:bigint?",
     "dqs_reads": "id:serial* dataset:text generation:int number:bigint consumer:text read_at:time run_id:text?",
 }
 _REPLACEABLE = {
     "dqs_samples": "key:text* sample:text",
     "dqs_views": "dataset:text* shown:text",
+    "dqs_streaks": "dataset:text* fingerprint:text* revision:int count:int tried_at:time",
+    "dqs_audit_end": "sequence:bigint* hash:text",
     "dqs_looks": "dataset:text* looked_at:time problem:text?",
     "dqs_state_index": "dataset:text* standing:text",
     "dqs_parent_index": "parent:text* dataset:text*",
@@ -66,4 +70,6 @@ def upgrade() -> None:
         op.create_table(table, *map(_column, columns.split()))
     for table in ("dqs_evaluations", "dqs_reads"):
         op.create_index(f"{table}_by_version", table, ["dataset", "generation", "number"])
+    op.create_index("dqs_audit_by_action", "dqs_audit", ["action", "dataset"])
+    op.create_index("dqs_audit_by_waiver", "dqs_audit", ["refers_to"])
     refuse_changes(op.get_bind(), _RECORDS)

@@ -1,0 +1,70 @@
+"""Which rows the gate leaves out, and when they are too many."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from dqs_core.domain.canonical import digest
+from dqs_core.domain.policy import PREVIOUS, Policy, Rule
+from dqs_core.domain.quantities import Tolerance, count_of
+from dqs_core.domain.snapshot import Position
+from dqs_core.domain.verdict import Outcome, Result, Verdict
+
+#: The column that names a quarantined row: a hash of its values, and its number among equal rows.
+ID = "dqs_id"
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """The rows of one version that readers are not given. `key` names the list of them in the quarantine's `folder`.
+
+    They break the assertions with those `fingerprints`, and their values in `columns` tell them from any other row.
+    """
+
+    key: str
+    folder: str
+    rows: int
+    fingerprints: tuple[str, ...]
+    columns: tuple[tuple[str, ...], ...]
+
+
+def to_quarantine(rules: Sequence[Rule], results: Mapping[str, Result]) -> dict[str, Verdict]:
+    """By fingerprint, the failures that leaving rows out can mend. A missing column blames no row."""
+    blocking = {rule.fingerprint for rule in rules if rule.enforces and not rule.quarantines}
+    found = ((rule.fingerprint, results.get(rule.fingerprint)) for rule in rules if rule.quarantines)
+    return {
+        fingerprint: result.verdict
+        for fingerprint, result in found
+        if fingerprint not in blocking
+        and result
+        and result.verdict
+        and result.outcome == Outcome.FAIL
+        and result.verdict.finding.violations
+    }
+
+
+def screening_key(failures: Mapping[str, Verdict]) -> str:
+    """A screening counts the rows that any of the failures blames. It is recorded as a result, under this key."""
+    return digest(["screening", sorted(verdict.question.key for verdict in failures.values())])
+
+
+def choose_screening(attempts: Sequence[Result], since: Position | None) -> Result | None:
+    """The one that covers the commits after `since`, or else the nearest that covers more."""
+
+    def start(result: Result) -> Position:
+        return result.compared.get(PREVIOUS, Position(0, 0))
+
+    covering = (result for result in reversed(attempts) if start(result) <= (since or Position(0, 0)))
+    return max(covering, key=lambda result: (start(result), result.verdict is not None), default=None)
+
+
+def breach(policy: Policy, rows: int, failures: Mapping[str, Verdict], screening: Result | None) -> str | None:
+    """How the ceiling is passed, if it is known to be. One assertion's count can settle that without a screening."""
+    ceiling, most = Tolerance.parse(policy.quarantine_ceiling), f"the ceiling of {policy.quarantine_ceiling}"
+    finding = screening.verdict.finding if screening and screening.verdict else None
+    counts = (each.violations or 0 for each in (finding, *(v.finding for v in failures.values())) if each)
+    if ceiling.exceeded_by(offending := max(counts, default=0), rows):
+        return f"quarantine would take {offending:,} of {count_of(rows, 'row')}, which is over {most}"
+    if finding and (worst := finding.detail.get("worst_commit")) and ceiling.exceeded_by(worst["new"], worst["rows"]):
+        share = f"{worst['new']:,} of the {count_of(worst['rows'], 'row')}"
+        return f"quarantine would take {share} that version {worst['version']} wrote, which is over {most}"
+    return None

@@ -1,0 +1,117 @@
+"""Sets aside an assertion that keeps erring, once it is shown that neither the data nor an outage is to blame."""
+
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import replace
+
+from dqs_core.domain.audit import DQS, Act
+from dqs_core.domain.circuits import STRIKES, Streak, retry_at
+from dqs_core.domain.decision import State
+from dqs_core.domain.errors import EvaluationError, OutageError, SkippedError
+from dqs_core.domain.gate import Standing
+from dqs_core.domain.policy import Rule
+from dqs_core.domain.snapshot import Version
+from dqs_core.service.cases import Case
+from dqs_core.service.ports import Ledger
+from dqs_core.service.workspace import Workspace
+
+
+def circuits_to_retry(ledger: Ledger, standing: Standing) -> set[str]:
+    circuits = [waiver for waiver in standing.policy.waivers if waiver.kind == "circuit"]
+    streaks = ledger.streaks(standing.dataset) if circuits else {}
+    due = (c for c in circuits if ledger.now >= retry_at(c.granted_at, streaks.get(c.fingerprints[0])))
+    return {circuit.fingerprints[0] for circuit in due}
+
+
+class Breaker:
+    """`is_poisonous` tries a rule on the promoted version, and the engine on that and on the version given.
+
+    Only `live` evaluations count or retry, since old versions may be odd in ways that today's are not.
+    """
+
+    def __init__(
+        self, workspace: Workspace, standing: Standing, is_poisonous: Callable[[Rule, Version], bool], *, live: bool
+    ) -> None:
+        self._standing, self._is_poisonous, self._live, self._now = standing, is_poisonous, live, workspace.now
+        self._rules = {rule.fingerprint: rule for rule in standing.policy.rules}
+        circuits = (waiver for waiver in standing.policy.waivers if waiver.kind == "circuit")
+        self._open = {circuit.fingerprints[0]: circuit.reason for circuit in circuits}
+        with workspace.store.reading() as ledger:
+            self._due = circuits_to_retry(ledger, standing) if live else set()
+            known = ledger.streaks(standing.dataset).items()
+        self._streaks = {k: s for k, s in known if k in self._rules and s.revision == self._rules[k].revision}
+        self._saved = dict(self._streaks)
+        self.closed: set[str] = set()
+
+    def admit(self, case: Case) -> set[str]:
+        """Takes out what is not to be tried, and returns the fingerprints of what is."""
+        owed = {
+            each.fingerprint for each in case.inquiries if not (each.question and each.question.key in case.verdicts)
+        }
+        self._set_aside(case, owed & self._open.keys() - self._due)
+        return owed - (self._open.keys() - self._due)
+
+    def _set_aside(self, case: Case, fingerprints: Collection[str]) -> None:
+        for place, inquiry in enumerate(case.inquiries):
+            key = inquiry.question.key if inquiry.question else ""
+            if inquiry.fingerprint in fingerprints and key not in case.verdicts:
+                cause = f"its circuit is open ({self._open[inquiry.fingerprint]}); repair it, or wait for the next try"
+                case.inquiries[place] = replace(inquiry, error=SkippedError(cause))
+                case.probes.pop(key, None)
+
+    def assess(self, case: Case, tried: Collection[str]) -> None:
+        if not self._live:
+            return
+        errors = {each.fingerprint: error for each in case.inquiries if (error := case.error_of(each))}
+        faults = {key: error for key, error in errors.items() if key in tried and not isinstance(error, SkippedError)}
+        for key in faults.keys() & self._open.keys():
+            self._strike(key)
+            self._due.discard(key)
+            self._set_aside(case, [key])
+            del faults[key]
+        sound = case.problem is None and case.rows is not None
+        for key in tried:
+            if sound and key not in errors:
+                self._streaks.pop(key, None)
+                self.closed |= {key} if self._open.pop(key, None) else set()
+            elif sound and faults.keys() == {key} and not isinstance(faults[key], OutageError):
+                self._count(case, self._rules[key], faults[key])
+            elif key not in self._open and (key in faults or not sound):
+                self._streaks.pop(key, None)
+
+    def _strike(self, key: str) -> int:
+        count = self._streaks[key].count + 1 if key in self._streaks else 1
+        self._streaks[key] = Streak(self._standing.dataset, key, self._rules[key].revision, count, self._now())
+        return count
+
+    def _count(self, case: Case, rule: Rule, error: EvaluationError) -> None:
+        if self._strike(rule.fingerprint) < STRIKES:
+            return
+        # A version that was let through in spite of its faults says nothing of the assertion.
+        pointer = self._standing.pointer
+        trusted = pointer and not pointer.waivers and pointer.state not in (State.BAD, State.UNKNOWN)
+        if trusted and self._is_poisonous(rule, case.version):
+            self._open[rule.fingerprint] = str(error)
+            self._set_aside(case, [rule.fingerprint])
+        else:
+            del self._streaks[rule.fingerprint]
+
+    def record(self, ledger: Ledger) -> None:
+        for act in self._acts(ledger):
+            ledger.audit.add(act)
+        if self._streaks != self._saved:
+            ledger.put_streaks(self._standing.dataset, self._streaks.values())
+            self._saved = dict(self._streaks)
+
+    def _acts(self, ledger: Ledger) -> Iterator[Act]:
+        """Another evaluator may have opened or closed the same circuit meanwhile."""
+        dataset, policy = self._standing.dataset, self._standing.policy
+        fresh = [key for key in self._open if not policy.waiver("circuit", key)]
+        if not (fresh or self.closed):
+            return
+        now = policy.under(waiver for waiver in ledger.audit.debts(dataset) if waiver.holds(ledger.now))
+        for key in self.closed - self._open.keys():
+            if circuit := now.waiver("circuit", key):
+                yield Act(dataset, "reset", DQS, f"{circuit.assertion} gave a verdict", refers_to=circuit.id)
+        for rule in (self._rules[key] for key in fresh if not now.waiver("circuit", key)):
+            facts = {"assertion": rule.name, "revision": rule.revision, "fingerprints": [rule.fingerprint]}
+            yield Act(dataset, "circuit", DQS, self._open[rule.fingerprint], facts | {"owner": policy.owner_of(rule)})

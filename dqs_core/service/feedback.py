@@ -1,0 +1,110 @@
+"""Takes people's word on failures, and demotes an assertion that raises too many false alarms."""
+
+import logging
+from dataclasses import dataclass, replace
+
+from dqs_core.domain.alarms import MOST_FALSE, RECENT_VERSIONS, Evidence, weigh
+from dqs_core.domain.audit import DQS, Act
+from dqs_core.domain.errors import UsageError
+from dqs_core.domain.gate import Standing
+from dqs_core.domain.policy import Rule
+from dqs_core.domain.snapshot import Position
+from dqs_core.domain.verdict import Finding, Outcome
+from dqs_core.service.checking import find_version
+from dqs_core.service.gating import require_signature
+from dqs_core.service.index import refresh, refresh_with_children
+from dqs_core.service.ports import Ledger
+from dqs_core.service.revisions import coming_policy, rule_named
+from dqs_core.service.waiving import renew_terms, uncovered
+from dqs_core.service.workspace import Workspace
+
+_logger = logging.getLogger("dqs")
+
+
+@dataclass(frozen=True)
+class Feedback:
+    """The evidence on an assertion, with the mark that was just made. `owner` is whose assertion it is."""
+
+    dataset: str
+    assertion: str
+    passes: int
+    false_alarms: int
+    true_alarms: int
+    false_positive_rate: float | None
+    enough_evidence: bool
+    demoted: bool
+    owner: str
+    warnings: tuple[str, ...] = ()
+
+
+def mark(
+    workspace: Workspace, dataset: str, assertion: str, number: int, false_alarm: bool, by: str, reason: str
+) -> Feedback:
+    """A later mark on the same failure replaces an earlier one."""
+    require_signature(by, reason)
+    rule_named(dataset, coming_policy(workspace, dataset), assertion)
+    _, version = find_version(workspace, dataset, number)
+    with workspace.store.writing() as ledger:
+        standing = refresh(ledger, dataset)
+        rule = rule_named(dataset, standing.policy, assertion)
+        finding = _findings(ledger, dataset, rule, version.position, number).get(number)
+        if finding is None or finding.outcome != Outcome.FAIL:
+            raise UsageError(
+                f"{assertion} has not failed on version {number}; `dqs history {dataset}` shows where it has"
+            )
+        facts = {
+            "assertion": rule.name,
+            "fingerprint": rule.fingerprint,
+            "generation": version.generation,
+            "version": number,
+        }
+        ledger.audit.add(Act(dataset, "false_alarm" if false_alarm else "true_alarm", by, reason, facts))
+        evidence, owner = _evidence(ledger, standing, rule), standing.policy.owner_of(rule)
+        demotes = false_alarm and evidence.demotes and rule.would_enforce and rule.waived != "demotion"
+        if demotes:
+            sound = evidence.passes + evidence.false_alarms
+            cause = f"{evidence.false_alarms} false alarms in {sound} sound cases is over {float(MOST_FALSE):.0%}"
+            about = {"assertion": rule.name, "fingerprints": [rule.fingerprint], "owner": owner}
+            ledger.audit.add(Act(dataset, "demotion", DQS, cause, about))
+            standing = refresh_with_children(ledger, dataset)
+            _logger.warning(
+                "For %s: %s of %s is demoted to advice, since %s.", owner or "its owner", rule.name, dataset, cause
+            )
+    feedback = Feedback(
+        dataset=dataset,
+        assertion=assertion,
+        passes=evidence.passes,
+        false_alarms=evidence.false_alarms,
+        true_alarms=evidence.true_alarms,
+        false_positive_rate=None if evidence.rate is None else float(evidence.rate),
+        enough_evidence=evidence.is_enough,
+        demoted=demotes or rule.waived == "demotion",
+        owner=owner,
+    )
+    return replace(feedback, warnings=(*uncovered(standing), *renew_terms(workspace, dataset))) if demotes else feedback
+
+
+def _findings(ledger: Ledger, dataset: str, rule: Rule, first: Position, last: int) -> dict[int, Finding]:
+    """By version. One that failed for the gate or for history has failed."""
+    found = {}
+    for number, evaluations in sorted(ledger.evaluations(dataset, first, last).items()):
+        results = (r for evaluation in evaluations for r in evaluation.results if r.fingerprint == rule.fingerprint)
+        if findings := [result.verdict.finding for result in results if result.verdict]:
+            found[number] = max(findings, key=lambda finding: finding.outcome == Outcome.FAIL)
+    return found
+
+
+def _evidence(ledger: Ledger, standing: Standing, rule: Rule) -> Evidence:
+    """Maintenance passes nothing new, and whoever reinstated the assertion has weighed the marks before that."""
+    assert standing.latest is not None
+    head = standing.latest.version
+    first = Position(head.generation, max(head.number - RECENT_VERSIONS + 1, 0))
+    marks: dict[int, bool] = {}
+    for entry in ledger.audit.of(standing.dataset, ("false_alarm", "true_alarm", "reinstatement")):
+        if entry.facts["fingerprint"] == rule.fingerprint and entry.action == "reinstatement":
+            marks.clear()
+        elif (entry.facts["fingerprint"], entry.facts.get("generation")) == (rule.fingerprint, head.generation):
+            marks[entry.facts["version"]] = entry.action == "false_alarm"
+    changed = {version.number for version in ledger.versions(head.dataset, first, head.number) if version.changes_data}
+    findings = _findings(ledger, head.dataset, rule, first, head.number)
+    return weigh(((n, f) for n, f in findings.items() if n in changed or f.outcome == Outcome.FAIL), marks)
