@@ -15,12 +15,14 @@ class SteppedDaemon:
         self._cursors: dict[str, str | None] = {}
 
     def materialize(
-        self, *assets: str, config: Mapping[str, Any] | None = None, checks: bool = False
+        self, *assets: str, config: Mapping[str, Any] | None = None, checks: bool = False, partition: str | None = None
     ) -> dg.ExecuteInProcessResult:
         keys = {dg.AssetKey.from_user_string(asset) for asset in assets}
         job = self._everything.get_subset(asset_selection=keys, asset_check_selection=None if checks else set())
         ops = {"ops": {name: {"config": values} for name, values in (config or {}).items()}}
-        return job.execute_in_process(_QUIET | ops, instance=self.instance, raise_on_error=False)
+        return job.execute_in_process(
+            _QUIET | ops, instance=self.instance, partition_key=partition, raise_on_error=False
+        )
 
     def tick(self, sensor: str) -> Sequence[dg.RunRequest]:
         """Evaluates a sensor and applies all that it asks for, except its runs."""

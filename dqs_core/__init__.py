@@ -42,6 +42,7 @@ if TYPE_CHECKING:
     from dqs_core.domain.errors import DefinitionError, DqsError, RefusedError, StoreError, UnreadableError, UsageError
     from dqs_core.domain.gate import DatasetState
     from dqs_core.domain.verdict import Outcome
+    from dqs_core.frames import check_frame
     from dqs_core.project import Project, open_project
     from dqs_core.service.reports import Report
 
@@ -83,6 +84,7 @@ __all__ = [
     "Unique",
     "UnreadableError",
     "UsageError",
+    "check_frame",
     "kind",
     "open_project",
     "sql_name",
@@ -96,6 +98,7 @@ _HOMES = {
     "Project": "project",
     "Report": "service.reports",
     "State": "domain.decision",
+    "check_frame": "frames",
     "open_project": "project",
 }
 

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from dqs_core.domain.errors import Problem
     from dqs_core.domain.gate import DatasetState
     from dqs_core.domain.policy import AssertionRevision
+    from dqs_core.examples import Tests
     from dqs_core.service.approval import Probation
     from dqs_core.service.auditing import Audit, Verification
     from dqs_core.service.backfill import Backfill
@@ -30,7 +31,9 @@ if TYPE_CHECKING:
     from dqs_core.service.feedback import Feedback
     from dqs_core.service.gating import Promotion
     from dqs_core.service.history import History, Windows
+    from dqs_core.service.ownership import Transfer
     from dqs_core.service.preview import Plan
+    from dqs_core.service.reading import Asked
     from dqs_core.service.reconciliation import Reconciled
     from dqs_core.service.reports import Report
     from dqs_core.service.spending import Costs
@@ -45,6 +48,8 @@ def open_project(
     home: Location | None = None,
     store: str | None = None,
     spark: SparkSession | None = None,
+    environment: str | None = None,
+    branch: str | None = None,
 ) -> Project:
     """Opens a project with the same settings as the `dqs` command. Nothing is read or created until it is used.
 
@@ -53,8 +58,10 @@ def open_project(
         home: The folder for the SQLite store and the cache. By default `DQS_HOME`, or `.dqs`.
         store: A SQLAlchemy URL of another store. By default `DQS_STORE`.
         spark: The session for whatever needs Spark. By default the active one, or else a new one.
+        environment: Whose records to use. By default `DQS_ENVIRONMENT`, or `default`.
+        branch: A branch of that, which reads its promotions but has records of its own. By default `DQS_BRANCH`.
     """
-    return Project(open_workspace(definitions, home, store, lambda: spark))
+    return Project(open_workspace(definitions, home, store, lambda: spark, environment=environment, branch=branch))
 
 
 class Project:
@@ -125,15 +132,24 @@ class Project:
         *,
         consumer: str | None = None,
         allow_unsafe: bool = False,
+        partitions: Asked | None = None,
+        allow_gaps: bool = False,
     ) -> pa.RecordBatchReader:
         """Streams the promoted version, and records that `consumer` read it.
 
         Raises RefusedError if nothing is promoted or, without `allow_unsafe`, if the promoted version has been
         condemned or its table replaced. `consumer` is by default `DQS_CONSUMER`, or the running script's name.
-        """
-        from dqs_core.service.reading import Reader, read
 
-        return read(self._workspace, dataset, Reader(_consumer(consumer), columns, allow_unsafe=allow_unsafe))
+        Each of `partitions` is a value of the table's partition column, or values by column. Without `allow_gaps`, it
+        also refuses where one that is asked for is withheld or has no rows, and the whole table while any is held back.
+        """
+        from dqs_core.service.reading import Reader, read, wanted_from
+
+        return read(
+            self._workspace,
+            dataset,
+            Reader(_consumer(consumer), columns, None, allow_unsafe, wanted_from(partitions), allow_gaps),
+        )
 
     def read_spark(
         self,
@@ -142,12 +158,16 @@ class Project:
         *,
         consumer: str | None = None,
         allow_unsafe: bool = False,
+        partitions: Asked | None = None,
+        allow_gaps: bool = False,
     ) -> DataFrame:
         """As `read`, but gives a Spark DataFrame, which stays on that version however long it is kept."""
-        from dqs_core.service.reading import Reader, read_frame
+        from dqs_core.service.reading import Reader, read_frame, wanted_from
 
         frame: DataFrame = read_frame(
-            self._workspace, dataset, Reader(_consumer(consumer), columns, allow_unsafe=allow_unsafe)
+            self._workspace,
+            dataset,
+            Reader(_consumer(consumer), columns, None, allow_unsafe, wanted_from(partitions), allow_gaps),
         )
         return frame
 
@@ -325,6 +345,19 @@ class Project:
         from dqs_core.service.auditing import verify
 
         return verify(self._workspace, expect)
+
+    def test(self, *datasets: str) -> Tests:
+        """Runs the `examples` that are kept beside assertions, by default every dataset's. It records nothing."""
+        from dqs_core.examples import run_examples
+
+        workspace = self._workspace
+        return run_examples(workspace, list(dict.fromkeys(datasets or workspace.definitions())))
+
+    def transfer(self, dataset: str, to: str, *, by: str, reason: str) -> Transfer:
+        """Gives a dataset to another Dagster code location."""
+        from dqs_core.service.ownership import transfer
+
+        return transfer(self._workspace, dataset, to, by, reason)
 
     def rebuild_index(self) -> list[str]:
         """Makes the state index again from the append-only records, and returns the datasets in it."""

@@ -1,18 +1,21 @@
 """Reads the settings, and plugs the adapters into a workspace. Heavy ones are imported on first use."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import lru_cache, partial
 from pathlib import Path
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 from dqs_core.adapters.cache import FileCache
+from dqs_core.domain.environments import DEFAULT, Environment
 from dqs_core.domain.errors import UnreadableError, UsageError
 from dqs_core.domain.gate import Served
-from dqs_core.domain.policy import CATALOG, Policy
+from dqs_core.domain.policy import CATALOG, FROM_ASSET, Policy
 from dqs_core.domain.schema import Schema
+from dqs_core.service.ownership import completed
 from dqs_core.service.ports import Cache, EmbeddedEngine, Engine, Files, Quarantine, Source
 from dqs_core.service.workspace import Workspace
 
@@ -37,25 +40,47 @@ def open_workspace(
     store: str | None = None,
     spark: Callable[[], "SparkSession | None"] = lambda: None,
     clock: Callable[[], datetime] = lambda: datetime.now(UTC),
+    *,
+    environment: str | None = None,
+    branch: str | None = None,
+    select: Collection[str] | None = None,
+    sources: Mapping[str, str] = MappingProxyType({}),
 ) -> Workspace:
+    """Only the datasets in `select` are defined here. `sources` are those that Dagster assets were found to have."""
     from dqs_core.adapters.store.database import SqlStore, parse_url, sqlite_url
 
     folder = Path(home or os.environ.get("DQS_HOME") or ".dqs").absolute()
-    written, defined = store or os.environ.get("DQS_STORE"), _definitions(definitions)
-    find_spark = partial(_find_spark, spark, defined)
-    return Workspace(
-        definitions=defined,
-        store=SqlStore(parse_url(written) if written else sqlite_url(folder / "store.sqlite"), clock),
-        cache=FileCache(folder / "cache.sqlite"),
-        open_embedded=_duckdb,
-        open_spark=partial(_spark_engine, find_spark),
-        locate=partial(_locate, find_spark),
-        open_frame=partial(_frame, find_spark),
-        point_view=partial(_point_view, find_spark),
-        open_quarantine=partial(
-            _quarantine, defined, Path(os.environ.get("DQS_QUARANTINE") or folder / "quarantine").absolute()
-        ),
-    )
+    written, in_files = store or os.environ.get("DQS_STORE"), _definitions(definitions)
+    url = parse_url(written) if written else sqlite_url(folder / "store.sqlite")
+    quarantine = Path(os.environ.get("DQS_QUARANTINE") or folder / "quarantine").absolute()
+    find_spark = partial(_find_spark, spark, in_files)
+
+    def workspace_of(own: Environment, *, writable: bool) -> Workspace:
+        records = SqlStore(url, clock, own.namespace, writable=writable)
+        defined = partial(completed, in_files, records, select, sources)
+        return Workspace(
+            definitions=defined,
+            store=records,
+            cache=FileCache(folder / "cache.sqlite"),
+            open_embedded=_duckdb,
+            open_spark=partial(_spark_engine, find_spark),
+            locate=partial(_locate, find_spark),
+            open_frame=partial(_frame, find_spark),
+            point_view=partial(_point_view, find_spark),
+            open_quarantine=partial(_quarantine, defined, quarantine / (f"@{own.namespace}" if own.namespace else "")),
+            code_location=os.environ.get("DQS_CODE_LOCATION") or None,
+            base=workspace_of(Environment(own.name), writable=False) if own.branch else None,
+        )
+
+    name = environment or os.environ.get("DQS_ENVIRONMENT") or DEFAULT
+    return workspace_of(Environment(name, branch or _branch()), writable=True)
+
+
+def _branch() -> str | None:
+    """Dagster+ says so by itself, so a branch that inherits production's settings still cannot write there."""
+    if os.environ.get("DAGSTER_CLOUD_IS_BRANCH_DEPLOYMENT") == "1":
+        return os.environ.get("DQS_BRANCH") or os.environ.get("DAGSTER_CLOUD_DEPLOYMENT_NAME") or "branch"
+    return os.environ.get("DQS_BRANCH") or None
 
 
 def schema_at(location: Path) -> Schema:
@@ -118,11 +143,19 @@ def _locate(find_spark: FindSpark, policy: Policy, cache: Cache) -> Source | Fil
     from dqs_core.adapters.delta import DeltaSource
     from dqs_core.adapters.files import PlainFiles, are_plain_files
 
+    if policy.location == FROM_ASSET:
+        return DeltaSource(_not_yet_known)
     if policy.location.startswith(CATALOG):
         return DeltaSource(partial(_look_up, find_spark, policy.location))
     if are_plain_files(policy.location, policy.format):
         return PlainFiles(policy.location, policy.format, policy.parsing, cache)
     return DeltaSource(policy.location)
+
+
+def _not_yet_known() -> str:
+    raise UnreadableError(
+        "its source comes from its asset; guard that in Dagster and let a sensor tick, or give a path"
+    )
 
 
 def _look_up(find_spark: FindSpark, source: str) -> str:

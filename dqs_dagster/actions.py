@@ -53,6 +53,10 @@ class Triage(OfDataset):
     status: str | None = None
 
 
+class Transfer(OfDataset):
+    to: str = Field(description="The code location.")
+
+
 class Verification(dg.Config):
     expect: str | None = Field(None, description="The head of an earlier verification.")
 
@@ -72,6 +76,7 @@ _ACTIONS: list[tuple[Callable[..., Any], type[dg.Config]]] = [
     (Project.approve, OfDataset),
     (Project.rollback, OfVersion),
     (Project.release, OfDataset),
+    (Project.transfer, Transfer),
     (Project.verify_audit, Verification),
 ]
 

@@ -2,13 +2,17 @@
 
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import dagster as dg
 
+from dqs_core import Dataset, Report
 from dqs_core.domain.assertions import Assertion
+from dqs_core.domain.decision import decide
 from dqs_core.service.checking import check
 from dqs_core.service.evaluation import Request
+from dqs_core.service.index import candidates, recorded_standing
 from dqs_core.service.observation import observe
 from dqs_core.service.spending import spending_in_run
 from dqs_core.service.workspace import Workspace
@@ -19,26 +23,37 @@ from dqs_dagster.results import as_markdown, evaluations
 from dqs_dagster.translator import SUMMARY_CHECK, Guarded, identifier, position_of
 
 
+def check_specs(asset: dg.AssetKey, dataset: Dataset) -> list[dg.AssetCheckSpec]:
+    description = "The version's state. It blocks when the gate withholds the version."
+    return [
+        *(
+            dg.AssetCheckSpec(identifier(n), asset=asset, description=_describe(a))
+            for n, a in dataset.named_assertions.items()
+        ),
+        dg.AssetCheckSpec(SUMMARY_CHECK, asset=asset, description=description, blocking=True),
+    ]
+
+
 def build_checks(guarded: Guarded) -> dg.AssetChecksDefinition:
     """Each dataset has its own step, so that one table's failure stops only its own consumers."""
-    specs = [
-        dg.AssetCheckSpec(identifier(name), asset=guarded.candidate, description=_describe(assertion))
-        for name, assertion in guarded.dataset.named_assertions.items()
-    ]
-    description = "The version's state. It blocks when the gate withholds the version."
-    specs.append(dg.AssetCheckSpec(SUMMARY_CHECK, asset=guarded.candidate, description=description, blocking=True))
+    specs = check_specs(guarded.candidate, guarded.dataset)
 
     @dg.multi_asset_check(name=f"dqs_judge_{identifier(guarded.name)}", specs=specs, can_subset=True)
     def judge(context: dg.AssetCheckExecutionContext, dqs: DqsResource) -> Iterator[Any]:
         workspace, started = workspace_of(dqs), time.monotonic()
         with as_failure():
             version, materialization, trigger = _subject(context, workspace, guarded)
+            producer_seconds = _step_seconds(context.instance, materialization)
             request = Request(
-                trigger, context.run.run_id, producer_seconds=_step_seconds(context.instance, materialization)
+                trigger, context.run.run_id, producer_seconds=producer_seconds, place=bool(guarded.partitioning)
             )
             report = check(workspace, guarded.name, version, request, as_candidate=True)
             spent = spending_in_run(workspace, guarded.name, report.version, context.run.run_id)
-        for evaluation in evaluations(guarded, report, materialization, time.monotonic() - started, spent):
+            blocks = not report.eligible or (
+                trigger == "materialization" and _is_held(context, workspace, guarded, report)
+            )
+        seconds, names = time.monotonic() - started, guarded.dataset.named_assertions
+        for evaluation in evaluations(guarded.candidate, names, report, materialization, seconds, spent, blocks=blocks):
             if evaluation.asset_check_key in context.selected_asset_check_keys:
                 # The publishing step waits for the summary's output.
                 yield dg.Output(
@@ -50,6 +65,21 @@ def build_checks(guarded: Guarded) -> dg.AssetChecksDefinition:
                 yield evaluation
 
     return judge
+
+
+def _is_held(context: dg.AssetCheckExecutionContext, workspace: Workspace, guarded: Guarded, report: Report) -> bool:
+    """Whether a partition that this run wrote is among those held back, so that the run must not end green."""
+    step = context.op_execution_context
+    if not (report.withheld_partitions and guarded.partitioning and step.has_partitions):
+        return False
+    with workspace.store.reading() as ledger:
+        standing = recorded_standing(ledger, guarded.name)
+        assert standing.latest is not None
+        number = report.version or 0
+        dossier = next(candidates(ledger, standing, replace(standing.latest.version, number=number), number))
+    held = guarded.partitioning.keys_of(decide(standing.policy, dossier).held, context.instance)
+    run = context.instance.get_records_for_run(context.run.run_id, of_type=dg.DagsterEventType.ASSET_MATERIALIZATION)
+    return any(record.asset_key == guarded.candidate and record.partition_key in held for record in run.records)
 
 
 def _step_seconds(instance: dg.DagsterInstance, materialization: dg.EventLogRecord | None) -> float | None:
@@ -78,16 +108,15 @@ def _subject(
     sighting = observe(workspace, guarded.name)
     if sighting.problem:
         return None, None, trigger
-    head = sighting.latest
-    known = Materializations(context.instance, workspace, guarded.candidate, head)
+    head, known = sighting.latest, Materializations(context.instance, workspace, guarded, sighting.standing)
     named = position_of(own[tags.VERSION]) if tags.VERSION in own else None
     if (written := known.of_run(run.run_id)) and (number := known.version_of(written)) is not None:
         return number, written, "materialization"
-    at = named if named and named.generation == head.generation else head.position
-    if known.of_version(at.number) is None:
-        with workspace.store.reading() as ledger:
-            versions = ledger.versions(guarded.name, at, at.number)
-        for version in filter(known.are_behind, versions):
-            context.instance.report_runless_asset_event(known.event_for(version))
-            known = Materializations(context.instance, workspace, guarded.candidate, head)
-    return at.number, known.of_version(at.number), trigger
+    number = (named if named and named.generation == head.generation else head.position).number
+    for version in known.changes.versions(number, number):
+        if known.of_version(version) is None and known.are_behind(version):
+            for event in known.events_for(version):
+                context.instance.report_runless_asset_event(event)
+            known = Materializations(context.instance, workspace, guarded, sighting.standing)
+        return number, known.of_version(version), trigger
+    return number, None, trigger

@@ -13,10 +13,10 @@ from dqs_core.service.observation import Sighting, observe_all
 from dqs_core.service.views import view_is_behind, wanted_view
 from dqs_core.service.workspace import Workspace
 from dqs_dagster import tags
-from dqs_dagster.gate import observation_of, shows
 from dqs_dagster.internals import is_being_written
 from dqs_dagster.materializations import Materializations
 from dqs_dagster.runs import Cursor, busy_datasets, live_run
+from dqs_dagster.showing import Shown, last_shown, observation_of
 from dqs_dagster.translator import Guarded
 
 #: Of a larger burst of commits, the older ones are left to reconciliation, so the present does not queue.
@@ -28,7 +28,9 @@ def notice_commits(
     context: dg.SensorEvaluationContext, workspace: Workspace, datasets: Sequence[Guarded]
 ) -> dg.SensorResult:
     tick = _Tick(context.instance, workspace, Cursor(context.cursor))
-    sightings = observe_all(workspace, [guarded.name for guarded in datasets])
+    sightings = observe_all(
+        workspace, [guarded.name for guarded in datasets], lambda refusal: context.log.error(str(refusal))
+    )
     busy = busy_datasets(context.instance, tags.LIVE)
     records = context.instance.get_asset_records([guarded.published.key for guarded in datasets])
     published = {record.asset_entry.asset_key: record.asset_entry.last_materialization for record in records}
@@ -41,7 +43,9 @@ def notice_commits(
         tick.follow(guarded, sighting)
         # The pointer also moves outside Dagster: by `dqs promote`, a rollback or reconciliation.
         pointer, idle = sighting.standing.pointer, guarded.name not in busy and len(tick.requests) == asked
-        if pointer and idle and not shows(published.get(guarded.published.key), pointer):
+        last = published.get(guarded.published.key)
+        shown = last_shown(context.instance, guarded) if guarded.partitioning else Shown.by(last)
+        if pointer and idle and not (shown and shown.is_of(pointer)):
             tick.mirror(guarded, str(pointer.sequence))
         elif idle and view_is_behind(workspace, sighting.standing):
             tick.mirror(guarded, wanted_view(sighting.standing)[:12])
@@ -74,7 +78,7 @@ class _Tick:
         if sighting.problem:
             self.requests += [live_run(guarded, None, "commit")] if changed else []
         elif unseen := self._unseen(standing, sighting.latest, memory.get("seen")):
-            known = Materializations(self._instance, self._workspace, guarded.candidate, sighting.latest)
+            known = Materializations(self._instance, self._workspace, guarded, standing)
             for version in unseen:
                 if not self._take(guarded, standing, version, known, changed):
                     return
@@ -96,7 +100,7 @@ class _Tick:
         self, guarded: Guarded, standing: Standing, version: Version, known: Materializations, changed: bool
     ) -> bool:
         """False to come back to the version at the next tick, since the run that wrote it is not done."""
-        if record := known.of_version(version.number):
+        if record := known.of_version(version):
             run = self._instance.get_run_by_id(record.run_id) if record.run_id else None
             checks = run.asset_check_selection if run else None
             if run and not run.is_finished and (checks is None or guarded.summary in checks):
@@ -108,7 +112,7 @@ class _Tick:
         elif is_being_written(self._instance, guarded.candidate):
             return False
         else:
-            self.events.append(known.event_for(version))
+            self.events += known.events_for(version)
         self.requests.append(live_run(guarded, version, "commit"))
         return True
 

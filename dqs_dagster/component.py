@@ -23,6 +23,7 @@ class DqsComponent(dg.Component, dg.Model, dg.Resolvable):
 
     definitions: str | None = None
     home: str | None = None
+    select: list[str] | None = None
     asset_keys: dict[str, str] = {}  # noqa: RUF012 (Pydantic copies it)
     external: list[str] = []  # noqa: RUF012
     schedules: dict[str, str] = {}  # noqa: RUF012
@@ -34,6 +35,7 @@ class DqsComponent(dg.Component, dg.Model, dg.Resolvable):
         resource = DqsResource(
             definitions=folder(self.definitions, "DQS_DEFINITIONS", "quality"),
             home=folder(self.home, "DQS_HOME", ".dqs"),
+            select=self.select,
         )
         return build_definitions(
             resource, translator=DqsTranslator(self.asset_keys), external=self.external, schedules=self.schedules

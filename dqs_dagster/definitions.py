@@ -1,7 +1,7 @@
 """Assembles everything that DQS adds to a code location."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
 import dagster as dg
 
@@ -14,8 +14,16 @@ from dqs_dagster.backfill import build_backfill_job
 from dqs_dagster.checks import build_checks
 from dqs_dagster.commit_sensor import notice_commits
 from dqs_dagster.gate import build_published
+from dqs_dagster.io_manager import PromotedVersionIOManager
 from dqs_dagster.reconciliation_sensor import sweep
-from dqs_dagster.resource import IO_MANAGER_KEY, RESOURCE_KEY, DqsResource, PromotedVersionIOManager, workspace_of
+from dqs_dagster.resource import (
+    DATASET_KEY,
+    IO_MANAGER_KEY,
+    RESOURCE_KEY,
+    DqsResource,
+    workspace_of,
+    written_definitions,
+)
 from dqs_dagster.translator import DqsTranslator, Guarded
 
 _Tick = Callable[[dg.SensorEvaluationContext, Workspace, Sequence[Guarded]], dg.SensorResult]
@@ -47,11 +55,28 @@ def build_definitions(
 
             defs = dg.Definitions.merge(my_defs, dqs_dagster.build_definitions())
     """
-    resource, translator, schedules = resource or DqsResource(), translator or DqsTranslator(), schedules or {}
-    datasets = [definition.dataset for definition in workspace_of(resource).definitions().values()]
-    guarded = [Guarded(each, translator.candidate_key(each), translator.published_spec(each)) for each in datasets]
-    _refuse_mismatches(guarded, [*external, *schedules, *translator.asset_keys])
+    resource, translator = resource or DqsResource(), translator or DqsTranslator()
+    guarded, intervals = datasets_of(resource, translator), (commit_interval_seconds, reconciliation_interval_seconds)
+    return assemble(resource, guarded, external, schedules or {}, intervals)
 
+
+def datasets_of(resource: DqsResource, translator: DqsTranslator) -> list[Guarded]:
+    datasets = [definition.dataset for definition in written_definitions(resource).values()]
+    _refuse_unknown(translator.asset_keys, [dataset.name for dataset in datasets])
+    specs = [translator.published_spec(each).merge_attributes(metadata={DATASET_KEY: each.name}) for each in datasets]
+    return [Guarded(each, translator.candidate_key(each), spec) for each, spec in zip(datasets, specs, strict=True)]
+
+
+def assemble(
+    resource: DqsResource,
+    guarded: Sequence[Guarded],
+    external: Sequence[str],
+    schedules: Mapping[str, str],
+    intervals: tuple[int, int],
+    pandas_by_default: Collection[str] = (),
+) -> dg.Definitions:
+    _refuse_unknown([*external, *schedules], [each.name for each in guarded])
+    _refuse_shared_keys(guarded)
     check_jobs = {each.name: _check_job(each) for each in guarded}
     jobs = [*check_jobs.values(), *map(build_backfill_job, guarded)]
 
@@ -64,13 +89,13 @@ def build_definitions(
             default_status=dg.DefaultSensorStatus.RUNNING,
         )
         def evaluate(context: dg.SensorEvaluationContext) -> dg.SensorResult:
-            return tick(context, workspace_of(resource), guarded)
+            return tick(context, workspace_of(resource, context), guarded)
 
         return evaluate
 
     sensors = (
-        ("dqs_commit_sensor", notice_commits, commit_interval_seconds, "Judges each new table version."),
-        ("dqs_reconciliation_sensor", sweep, reconciliation_interval_seconds, "Judges versions that lack a verdict."),
+        ("dqs_commit_sensor", notice_commits, intervals[0], "Judges each new table version."),
+        ("dqs_reconciliation_sensor", sweep, intervals[1], "Judges versions that lack a verdict."),
     )
     published = {each.published.key.to_user_string(): each.name for each in guarded}
     return dg.Definitions(
@@ -91,7 +116,9 @@ def build_definitions(
         ],
         resources={
             RESOURCE_KEY: resource,
-            IO_MANAGER_KEY: PromotedVersionIOManager(dqs=resource, datasets_by_key=published),
+            IO_MANAGER_KEY: PromotedVersionIOManager(
+                dqs=resource, datasets_by_key=published, pandas_by_default=sorted(pandas_by_default)
+            ),
         },
     )
 
@@ -99,7 +126,11 @@ def build_definitions(
 def _external(guarded: Guarded) -> dg.AssetSpec:
     description = f"Every version of {guarded.name}, judged or not. It is written outside Dagster."
     return guarded.published.replace_attributes(
-        key=guarded.candidate, description=description, deps=[], automation_condition=None
+        key=guarded.candidate,
+        description=description,
+        deps=[],
+        automation_condition=None,
+        metadata={k: v for k, v in guarded.published.metadata.items() if k != DATASET_KEY},
     )
 
 
@@ -113,10 +144,12 @@ def _check_job(guarded: Guarded):  # type: ignore[no-untyped-def]  # Dagster doe
     )
 
 
-def _refuse_mismatches(guarded: Sequence[Guarded], mentioned: Iterable[str]) -> None:
-    names = [each.name for each in guarded]
+def _refuse_unknown(mentioned: Iterable[str], names: Sequence[str]) -> None:
     if unknown := next((name for name in mentioned if name not in names), None):
         raise UsageError(f"there is no dataset {unknown!r}; {suggest(unknown, names)}")
+
+
+def _refuse_shared_keys(guarded: Sequence[Guarded]) -> None:
     for key, uses in Counter(key for each in guarded for key in (each.candidate, each.published.key)).items():
         if uses > 1:
             raise UsageError(

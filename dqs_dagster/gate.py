@@ -1,29 +1,31 @@
 """The published asset: it materializes when the pointer has moved, and at no other time."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import dagster as dg
 
-from dqs_core.domain.decision import decide
 from dqs_core.domain.gate import Standing, refusal
-from dqs_core.domain.moves import Move
-from dqs_core.domain.score import rounded
+from dqs_core.domain.partitions import some_of
 from dqs_core.service.gating import promote
 from dqs_core.service.index import find_standing
-from dqs_core.service.serving import served_digest
 from dqs_core.service.views import update_view
+from dqs_core.service.workspace import Workspace
 from dqs_dagster.internals import checks_in_run
-from dqs_dagster.materializations import VERSION_KEY
+from dqs_dagster.materializations import Materializations
+from dqs_dagster.partitions import Partitioning
 from dqs_dagster.resource import IO_MANAGER_KEY, DqsResource, as_failure, workspace_of
-from dqs_dagster.results import as_markdown
+from dqs_dagster.showing import HELD_KEY, Shown, facts_of, last_shown
 from dqs_dagster.translator import Guarded, identifier, label_of
 
 
 def build_published(guarded: Guarded) -> dg.AssetsDefinition:
     spec = guarded.published.merge_attributes(deps=[guarded.candidate]).replace_attributes(skippable=True)
 
-    @dg.multi_asset(name=f"dqs_publish_{identifier(guarded.name)}", specs=[spec.with_io_manager_key(IO_MANAGER_KEY)])
+    @dg.multi_asset(
+        name=f"dqs_publish_{identifier(guarded.name)}",
+        specs=[spec.with_io_manager_key(IO_MANAGER_KEY)],
+        backfill_policy=guarded.backfill_policy,
+    )
     def publish(context: dg.AssetExecutionContext, dqs: DqsResource) -> Iterator[dg.MaterializeResult[None]]:
         workspace = workspace_of(dqs)
         with as_failure():
@@ -38,26 +40,18 @@ def build_published(guarded: Guarded) -> dg.AssetsDefinition:
                 context.log.warning(warning)
             with workspace.store.reading() as ledger:
                 standing = find_standing(ledger, guarded.name)
-        last = context.instance.get_latest_materialization_event(spec.key)
-        if not (standing and standing.pointer and standing.promoted) or shows(last, standing.pointer):
-            context.log.info(f"Nothing new is promoted; `dqs state {guarded.name}` says why.")
+            pointer = standing.pointer if standing else None
+            if not (standing and pointer):
+                is_new = False
+            elif guarded.partitioning:
+                is_new = _publish_partitions(context, workspace, guarded, guarded.partitioning, standing)
+            else:
+                is_new = not ((shown := last_shown(context.instance, guarded)) and shown.is_of(pointer))
+        if not (is_new and standing and pointer):
+            context.log.info(f"Nothing new is promoted for this step's consumers; `dqs state {guarded.name}` says why.")
             return
-        pointer, decision = standing.pointer, decide(standing.policy, standing.promoted)
-        quarantined = pointer.left_out.rows if pointer.left_out else 0
-        metadata = {
-            VERSION_KEY: pointer.position.number,
-            "state": decision.state.value,
-            "score": rounded(decision.score),
-            "dagster/row_count": standing.promoted.rows and standing.promoted.rows - quarantined,
-            "quarantined_rows": quarantined,
-            "snapshot": served_digest(pointer.snapshot, pointer),
-            "waivers": "; ".join(map(str, standing.policy.waivers)) or None,
-            "pinned": pointer.pin,
-        }
-        yield dg.MaterializeResult(
-            metadata={key: value for key, value in metadata.items() if value is not None},
-            data_version=dg.DataVersion(label_of(pointer.position)),
-        )
+        facts = facts_of(standing, whole=guarded.partitioning is None)
+        yield dg.MaterializeResult(metadata=facts, data_version=dg.DataVersion(label_of(pointer.position)))
 
     return publish
 
@@ -69,24 +63,46 @@ def _judged_in_this_run(context: dg.AssetExecutionContext, guarded: Guarded) -> 
     return None
 
 
-def shows(last: dg.EventLogEntry | None, pointer: Move) -> bool:
-    """Whether the published asset's last materialization is of the promoted version."""
-    event = last.asset_materialization if last else None
-    if event is None or "snapshot" not in event.metadata:
-        return False
-    shown = (event.tags or {}).get("dagster/data_version"), event.metadata["snapshot"].value
-    return shown == (label_of(pointer.position), served_digest(pointer.snapshot, pointer))
+def _publish_partitions(
+    context: dg.AssetExecutionContext,
+    workspace: Workspace,
+    guarded: Guarded,
+    partitioning: Partitioning,
+    standing: Standing,
+) -> bool:
+    """Reports the other partitions that the promotion brings, and says whether all of the run's own are served.
 
+    Those count even if another run has reported them, or this run's consumers would be skipped.
+    """
+    instance, pointer, key = context.instance, standing.pointer, guarded.published.key
+    assert pointer is not None
+    known, number = Materializations(instance, workspace, guarded, standing), pointer.position.number
+    held, shown = partitioning.keys_of(pointer.held, instance), last_shown(instance, guarded)
+    is_behind = not (shown and shown.is_of(pointer))
+    brought: set[str] = set()
+    if is_behind and not standing.replaced:
+        before = shown.position.number if shown and shown.position.generation == pointer.position.generation else -1
+        changed = known.changes.between(*sorted((before, number)))
+        brought = partitioning.keys_of(changed, instance) | known.partitions_written(before, number)
+        if before > number:  # going back takes away the partitions that came since
+            brought &= partitioning.keys_of(known.changes.between(-1, number), instance)
+        brought = brought.union(shown.held if shown else ()) - held
 
-def observation_of(guarded: Guarded, standing: Standing) -> dg.AssetObservation:
-    """What no materialization can show: a promotion that was taken back, and debt."""
-    debts: list[dict[str, Any]] = [
-        {"id": w.id, "owner": w.owner, "in_force": w in standing.policy.waivers, "what": str(w)} for w in standing.debts
-    ]
-    promoted = standing.pointer.position.number if standing.pointer else None
-    summary = refusal(standing) or f"consumers read version {promoted}"
-    metadata: dict[str, Any] = {"promoted_version": promoted, "open_debts": len(debts)}
-    if debts:
-        columns = [dg.TableColumn(name) for name in debts[0]]
-        metadata["debt"] = dg.MetadataValue.table(list(map(dg.TableRecord, debts)), dg.TableSchema(columns))
-    return dg.AssetObservation(guarded.published.key, as_markdown(summary), metadata=metadata)
+    def is_served(partition: str) -> bool:
+        written = known.latest_version_of(partition)
+        return partition not in held and (partition in brought if written is None else written <= number)
+
+    own = set(context.partition_keys) if context.has_partition_key or context.has_partition_key_range else set()
+    waiting = own if refusal(standing) else {partition for partition in own if not is_served(partition)}
+    if waiting:
+        context.log.warning(f"Withheld, or not yet written: {some_of(sorted(waiting))}.")
+    facts, tags = facts_of(standing, whole=False), {"dagster/data_version": label_of(pointer.position)}
+    for partition in sorted(brought if waiting else brought - own):
+        last = instance.fetch_materializations(
+            dg.AssetRecordsFilter(key, asset_partitions=[partition]), limit=1
+        ).records
+        if not any((other := Shown.by(record.event_log_entry)) and other.is_of(pointer) for record in last):
+            context.log_event(dg.AssetMaterialization(key, metadata=facts, partition=partition, tags=tags))
+    if is_behind:
+        context.log_event(dg.AssetObservation(key, metadata=facts | {HELD_KEY: dg.MetadataValue.json(sorted(held))}))
+    return bool(own) and not waiting

@@ -1,9 +1,11 @@
 """Everything that DQS needs from Dagster beyond its public interface, so an upgrade can break only this file."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
+from typing import Any
 
 import dagster as dg
 from dagster._core.definitions.asset_checks.asset_check_evaluation import AssetCheckEvaluationTargetMaterializationData
+from dagster._record import replace
 
 
 def as_target(materialization: dg.EventLogRecord) -> AssetCheckEvaluationTargetMaterializationData:
@@ -19,11 +21,64 @@ def checks_in_run(instance: dg.DagsterInstance, run_id: str) -> list[dg.AssetChe
 
 
 def is_being_written(instance: dg.DagsterInstance, key: dg.AssetKey) -> bool:
-    """Whether a run has yet to report a materialization that it planned."""
-    planned = instance.get_latest_planned_materialization_info(key)
-    run = instance.get_run_by_id(planned.run_id) if planned else None
-    last = instance.get_latest_materialization_event(key)
-    return run is not None and not run.is_finished and (last is None or last.run_id != run.run_id)
+    """Whether a run that has started has yet to report a materialization that it planned."""
+
+    def names_it(run_id: str, type: dg.DagsterEventType) -> bool:
+        return any(record.asset_key == key for record in instance.get_records_for_run(run_id, of_type=type).records)
+
+    return any(
+        names_it(run.run_id, dg.DagsterEventType.ASSET_MATERIALIZATION_PLANNED)
+        and not names_it(run.run_id, dg.DagsterEventType.ASSET_MATERIALIZATION)
+        for run in instance.get_runs(dg.RunsFilter(statuses=[dg.DagsterRunStatus.STARTED]))
+    )
+
+
+def location_of(context: dg.SensorEvaluationContext | dg.OpExecutionContext) -> str | None:
+    """The code location's name. A run in this process has none."""
+    if isinstance(context, dg.SensorEvaluationContext):
+        return context.code_location_origin.location_name if context.code_location_origin else None
+    return context.run.remote_job_origin.location_name if context.run.remote_job_origin else None
+
+
+def upstream_specs(context: dg.OpExecutionContext) -> Iterator[tuple[str, dg.AssetSpec]]:
+    """What the running asset depends on, by the name of its input."""
+    graph = context.job_def.asset_layer.asset_graph
+    for name, key in context.assets_def.keys_by_input_name.items() if context.has_assets_def else ():
+        if graph.has(key):
+            yield name, graph.get(key).to_asset_spec()
+
+
+def reads_every_partition(context: dg.OpExecutionContext, upstream: dg.AssetKey) -> bool:
+    graph = context.job_def.asset_layer.asset_graph
+    mappings = (graph.get_partition_mapping(key, upstream) for key in context.selected_asset_keys)
+    return all(isinstance(mapping, dg.AllPartitionMapping) for mapping in mappings)
+
+
+def materialized_partitions(instance: dg.DagsterInstance, key: dg.AssetKey) -> Set[str]:
+    return instance.get_materialized_partitions(key)
+
+
+def with_inputs_from(
+    assets: dg.AssetsDefinition, replacements: Mapping[dg.AssetKey, dg.AssetKey]
+) -> dg.AssetsDefinition:
+    return assets.with_attributes(asset_key_replacements=replacements)
+
+
+def with_assets(definitions: dg.Definitions, assets: Sequence[Any]) -> dg.Definitions:
+    return replace(definitions, assets=assets)
+
+
+def io_manager_key_of(assets: dg.AssetsDefinition, key: dg.AssetKey) -> str:
+    return assets.get_io_manager_key_for_asset_key(key)
+
+
+def parents_of(definitions: dg.Definitions, key: dg.AssetKey) -> Set[dg.AssetKey]:
+    return definitions.resolve_asset_graph().get(key).parent_keys
+
+
+def selections_of(definitions: dg.Definitions) -> Iterator[tuple[str, Set[dg.AssetKey]]]:
+    """The assets that each job materializes."""
+    return ((job.name, set(job.asset_layer.executable_asset_keys)) for job in definitions.resolve_all_job_defs())
 
 
 def partitions_in_same_backfill(instance: dg.DagsterInstance, run: dg.DagsterRun) -> Sequence[str]:

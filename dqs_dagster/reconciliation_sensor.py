@@ -22,7 +22,8 @@ _PartitionRequest = dg.AddDynamicPartitionsRequest | dg.DeleteDynamicPartitionsR
 
 def sweep(context: dg.SensorEvaluationContext, workspace: Workspace, datasets: Sequence[Guarded]) -> dg.SensorResult:
     instance, cursor = context.instance, Cursor(context.cursor)
-    backlogs = survey(workspace, [guarded.name for guarded in datasets if guarded.name in workspace.definitions()])
+    names = [guarded.name for guarded in datasets if guarded.name in workspace.definitions()]
+    backlogs = survey(workspace, names, lambda refusal: context.log.error(str(refusal)))
     live, backfilling = busy_datasets(instance, tags.LIVE), busy_datasets(instance, tags.BACKFILL)
     requests: list[dg.RunRequest] = []
     partitions: list[_PartitionRequest] = []

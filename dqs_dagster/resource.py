@@ -1,16 +1,21 @@
-"""How assets get the promoted version: by a resource, or by an IO manager."""
+"""How assets get the promoted version: by a resource."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import dagster as dg
 
 from dqs_core import Dataset, DqsError, Project, StoreError
-from dqs_core.service.reading import Reader, read, read_frame
+from dqs_core.domain.partitions import Wanted
+from dqs_core.service.definition import Definition
+from dqs_core.service.reading import Asked, Reader, read, read_frame, wanted_from
 from dqs_core.service.workspace import Workspace
 from dqs_core.wiring import open_workspace
+from dqs_dagster.internals import location_of, materialized_partitions, reads_every_partition, upstream_specs
+from dqs_dagster.partitions import Partitioning
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -18,6 +23,8 @@ if TYPE_CHECKING:
 
 RESOURCE_KEY = "dqs"
 IO_MANAGER_KEY = "dqs_io_manager"
+#: The metadata that names a published asset's dataset.
+DATASET_KEY = "dqs/dataset"
 
 
 @contextmanager
@@ -36,6 +43,10 @@ class DqsResource(dg.ConfigurableResource):  # type: ignore[type-arg]
         definitions: The folder of YAML files.
         home: The folder for the SQLite store and the cache.
         store: A SQLAlchemy URL of another store. Give it as `dg.EnvVar` if it holds a password.
+        environment: Whose records to use, where several share a store.
+        code_location: The name under which this code location owns its datasets. By default Dagster's.
+        select: The datasets that it owns, where the definitions hold others' too. By default all.
+        sources: The tables of the datasets whose source is `from_asset`. `guard` fills in those that it can tell.
         datasets: Definitions written in Python, instead of a folder.
         spark: A SparkSession, or dagster-pyspark's resource. By default the active session, or else a new one.
 
@@ -51,6 +62,10 @@ class DqsResource(dg.ConfigurableResource):  # type: ignore[type-arg]
     definitions: str | None = None
     home: str | None = None
     store: str | None = None
+    environment: str | None = None
+    code_location: str | None = None
+    select: list[str] | None = None
+    sources: dict[str, str] = {}  # noqa: RUF012 (Pydantic copies it)
     datasets: dg.ResourceDependency[Any] = None  # type: ignore[assignment]
     spark: dg.ResourceDependency[Any] = None  # type: ignore[assignment]
 
@@ -59,27 +74,69 @@ class DqsResource(dg.ConfigurableResource):  # type: ignore[type-arg]
         return Project(workspace_of(self))
 
     def read(
-        self, dataset: str, columns: Sequence[str] | None = None, *, allow_unsafe: bool = False
+        self,
+        dataset: str,
+        columns: Sequence[str] | None = None,
+        *,
+        allow_unsafe: bool = False,
+        partitions: Asked | None = None,
+        allow_gaps: bool = False,
     ) -> "pa.RecordBatchReader":
-        """Streams the promoted version, and records the running asset as its reader."""
+        """Streams the promoted version, and records the running asset as its reader.
+
+        `partitions` are as for `Project.read`. By default they are those that the running asset depends on.
+        """
         with as_failure():
-            return read(workspace_of(self), dataset, _reader(columns, allow_unsafe))
+            return read(workspace_of(self), dataset, reader_for(dataset, columns, allow_unsafe, partitions, allow_gaps))
 
     def read_spark(
-        self, dataset: str, columns: Sequence[str] | None = None, *, allow_unsafe: bool = False
+        self,
+        dataset: str,
+        columns: Sequence[str] | None = None,
+        *,
+        allow_unsafe: bool = False,
+        partitions: Asked | None = None,
+        allow_gaps: bool = False,
     ) -> "DataFrame":
         """As `read`, but gives a Spark DataFrame."""
         with as_failure():
-            frame: DataFrame = read_frame(workspace_of(self), dataset, _reader(columns, allow_unsafe))
+            reader = reader_for(dataset, columns, allow_unsafe, partitions, allow_gaps)
+            frame: DataFrame = read_frame(workspace_of(self), dataset, reader)
             return frame
 
 
-def _reader(columns: Sequence[str] | None, allow_unsafe: bool) -> Reader:
+def _running_step() -> dg.OpExecutionContext | None:
     try:
-        context = dg.OpExecutionContext.get()
+        return dg.OpExecutionContext.get()
     except dg.DagsterInvariantViolationError:  # called from a sensor, a schedule or a test
-        return Reader("dagster", columns, None, allow_unsafe)
-    return Reader(_consumer(context), columns, context.run_id, allow_unsafe)
+        return None
+
+
+def reader_for(
+    dataset: str,
+    columns: Sequence[str] | None,
+    allow_unsafe: bool,
+    partitions: Asked | None,
+    allow_gaps: bool,
+    input_name: str | None = None,
+) -> Reader:
+    if (context := _running_step()) is None:
+        return Reader("dagster", columns, None, allow_unsafe, wanted_from(partitions), allow_gaps)
+    wanted = _depended_on(context, dataset, input_name) if partitions is None else wanted_from(partitions)
+    return Reader(_consumer(context), columns, context.run_id, allow_unsafe, wanted, allow_gaps)
+
+
+def _depended_on(context: dg.OpExecutionContext, dataset: str, input_name: str | None) -> list[Wanted] | None:
+    """None for the whole table, which is what a step without partitions of its own reads."""
+    for name, spec in upstream_specs(context) if context.has_partitions else ():
+        partitioning = Partitioning.of(spec.partitions_def, spec.metadata)
+        if partitioning and spec.metadata.get(DATASET_KEY) == dataset and input_name in (None, name):
+            if reads_every_partition(context, spec.key):
+                return None
+            keys = context.asset_partition_keys_for_input(name)
+            written = {key for dep in spec.deps for key in materialized_partitions(context.instance, dep.asset_key)}
+            return [partitioning.wanted(key, written=key in written) for key in keys]
+    return None
 
 
 def _consumer(context: dg.OpExecutionContext) -> str:
@@ -87,16 +144,33 @@ def _consumer(context: dg.OpExecutionContext) -> str:
     return ", ".join(sorted(key.to_user_string() for key in keys)) or f"{context.job_name}.{context.op.name}"
 
 
-def workspace_of(resource: DqsResource) -> Workspace:
+def workspace_of(resource: DqsResource, sensor: dg.SensorEvaluationContext | None = None) -> Workspace:
     def setting(value: str | None) -> str | None:
         # Dagster fills these in only once a run starts, and definitions are needed before that.
         return value.get_value() if isinstance(value, dg.EnvVar) else value
 
     datasets: Sequence[Dataset] | None = resource.datasets
-    definitions = setting(resource.definitions) if datasets is None else datasets
-    return open_workspace(
-        definitions, setting(resource.home), setting(resource.store), partial(_session_of, resource.spark)
-    ).pinned()
+    workspace = open_workspace(
+        setting(resource.definitions) if datasets is None else datasets,
+        setting(resource.home),
+        setting(resource.store),
+        partial(_session_of, resource.spark),
+        environment=setting(resource.environment),
+        select=resource.select,
+        sources=resource.sources,
+    )
+    context = sensor or _running_step()
+    named = setting(resource.code_location) or workspace.code_location or (location_of(context) if context else None)
+    return replace(workspace, code_location=named).pinned()
+
+
+def written_definitions(resource: DqsResource) -> Mapping[str, Definition]:
+    """For loading a code location, which must not need the store."""
+    return workspace_of(changed(resource, store="sqlite://")).definitions()
+
+
+def changed(resource: DqsResource, **settings: Any) -> DqsResource:
+    return type(resource)(**{name: getattr(resource, name) for name in type(resource).model_fields} | settings)
 
 
 def _session_of(spark: Any) -> Any:
@@ -104,34 +178,3 @@ def _session_of(spark: Any) -> Any:
     if isinstance(spark, dg.ConfigurableResource) and getattr(spark, "_spark_session", True) is None:
         spark.setup_for_execution(dg.build_init_resource_context())
     return getattr(spark, "spark_session", spark)
-
-
-class PromotedVersionIOManager(dg.ConfigurableIOManager):
-    """Loads a published asset as a `pyarrow.Table`, a `pyarrow.RecordBatchReader` or a `pyspark.sql.DataFrame`.
-
-    `dg.AssetIn(metadata={"columns": [...]})` reads only those columns.
-    """
-
-    dqs: dg.ResourceDependency[DqsResource]
-    datasets_by_key: dict[str, str]
-
-    def handle_output(self, context: dg.OutputContext, obj: object) -> None:
-        """There is nothing to store: publishing only moves a pointer."""
-
-    def load_input(self, context: dg.InputContext) -> object:
-        import pyarrow as pa
-
-        wanted = context.dagster_type.typing_type
-        for_spark = getattr(wanted, "__module__", "").startswith("pyspark.sql")
-        if not for_spark and wanted not in (Any, object, pa.Table, pa.RecordBatchReader):
-            raise dg.Failure(
-                f"{context.name} cannot be loaded as {context.dagster_type.display_name}; "
-                "annotate it as pyarrow.Table, pyarrow.RecordBatchReader or pyspark.sql.DataFrame"
-            )
-        options = context.definition_metadata or {}
-        dataset = self.datasets_by_key[context.asset_key.to_user_string()]
-        columns, allow_unsafe = options.get("columns"), options.get("allow_unsafe") is True
-        if for_spark:
-            return self.dqs.read_spark(dataset, columns, allow_unsafe=allow_unsafe)
-        reader = self.dqs.read(dataset, columns, allow_unsafe=allow_unsafe)
-        return reader if wanted is pa.RecordBatchReader else reader.read_all()

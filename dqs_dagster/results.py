@@ -1,19 +1,20 @@
 """Turns a report into asset check results."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import dagster as dg
 
 from dqs_core import Outcome, Report
 from dqs_core.domain.cost import NOTABLE_SHARE
+from dqs_core.domain.partitions import some_of
 from dqs_core.domain.samples import Sample
 from dqs_core.domain.score import rounded
 from dqs_core.service.reports import VerdictReport
 from dqs_core.service.spending import Spending
 from dqs_dagster.internals import as_target
-from dqs_dagster.translator import SUMMARY_CHECK, Guarded, identifier
+from dqs_dagster.translator import SUMMARY_CHECK, identifier
 
 _MOST_REASONS = 5
 _NOTES = {
@@ -29,7 +30,14 @@ def as_markdown(text: str) -> str:
 
 
 def evaluations(
-    guarded: Guarded, report: Report, materialization: dg.EventLogRecord | None, seconds: float, spent: Spending | None
+    asset: dg.AssetKey,
+    assertions: Iterable[str],
+    report: Report,
+    materialization: dg.EventLogRecord | None,
+    seconds: float,
+    spent: Spending | None,
+    *,
+    blocks: bool,
 ) -> Iterator[dg.AssetCheckEvaluation]:
     """One for each assertion and, last, the summary. An assertion with no verdict does not pass."""
 
@@ -43,7 +51,7 @@ def evaluations(
             "duration_seconds": round(seconds, 3),
         }
         return dg.AssetCheckEvaluation(
-            asset_key=guarded.candidate,
+            asset_key=asset,
             check_name=name,
             passed=passed,
             severity=dg.AssetCheckSeverity.ERROR if grave else dg.AssetCheckSeverity.WARN,
@@ -53,15 +61,17 @@ def evaluations(
             blocking=name == SUMMARY_CHECK,
         )
 
+    subject = "The data" if report.version is None else f"Version {report.version}"
     verdicts = {verdict.assertion: verdict for verdict in report.verdicts}
     reasons = "; ".join(report.reasons[:_MOST_REASONS]) + ("; ..." if report.reasons[_MOST_REASONS:] else "")
-    for name in guarded.dataset.named_assertions:
+    for name in assertions:
         if verdict := verdicts.get(name):
             share = spent.by_assertion.get(name) if spent else None
             note = (
                 "those rows go into quarantine" if verdict.quarantined else _NOTES.get(verdict.waived or verdict.status)
             )
-            text = f"Version {report.version}: {verdict.seen}" + (f" ({note})" if note else "")
+            where = f", in {some_of(verdict.failing_partitions)}" if verdict.failing_partitions else ""
+            text = f"{subject}: {verdict.seen}{where}" + (f" ({note})" if note else "")
             yield evaluation(
                 identifier(name),
                 verdict.outcome == Outcome.PASS,
@@ -73,8 +83,10 @@ def evaluations(
             text = f"Not judged: {reasons or 'it is no longer defined; reload the code location'}"
             yield evaluation(identifier(name), False, not report.eligible, text, {"outcome": "unknown"})
 
-    subject = "The table" if report.version is None else f"Version {report.version}"
-    headline = f"{subject} is {report.state}" + ("" if report.eligible else ", and is withheld")
+    held = some_of(report.withheld_partitions)
+    headline = f"{subject} is {report.state}" + (
+        ", and is withheld" if blocks and not held else f", and is served without {held}" if held else ""
+    )
     failing = [(v.assertion, v.outcome.value, v.expected, v.seen) for v in report.verdicts if v.outcome != Outcome.PASS]
     facts = {
         "state": report.state.value,
@@ -82,12 +94,13 @@ def evaluations(
         "passed": len(report.verdicts) - len(failing),
         "not_passed": len(failing) + len(report.untried),
         "assertions": _table(Sample(("assertion", "outcome", "expected", "seen"), tuple(failing))) if failing else None,
+        "withheld_partitions": dg.MetadataValue.json(list(report.withheld_partitions)) if held else None,
         "waivers": "; ".join(report.waivers) or None,
         "awaiting_approval": "; ".join(report.awaiting_approval) or None,
         **(_costs(spent) if spent else {}),
     }
     text = ". But ".join([f"{headline}: {reasons}" if reasons else headline, *report.waivers[:1]])
-    yield evaluation(SUMMARY_CHECK, report.state.vouched_for, not report.eligible, text, facts)
+    yield evaluation(SUMMARY_CHECK, report.state.vouched_for and not blocks, blocks, text, facts)
 
 
 def _facts(verdict: VerdictReport) -> dict[str, Any]:
@@ -98,6 +111,9 @@ def _facts(verdict: VerdictReport) -> dict[str, Any]:
         "rows": verdict.rows,
         "value": str(value) if isinstance(value, int) and abs(value) >= 2**63 else value,
         "failing_rows": _table(verdict.failing_rows) if verdict.failing_rows else None,
+        "failing_partitions": dg.MetadataValue.json(list(verdict.failing_partitions))
+        if verdict.failing_partitions
+        else None,
         "revision": verdict.revision,
         "trigger": verdict.trigger,
     }

@@ -12,6 +12,7 @@ from dqs_core import Dataset
 from dqs_core.adapters.files.listing import format_of
 from dqs_core.domain.canonical import digest
 from dqs_core.domain.snapshot import Position
+from dqs_dagster.partitions import Partitioning
 
 SUMMARY_CHECK = "dqs_summary"
 _RESERVED = {
@@ -65,10 +66,15 @@ class Guarded:
     dataset: Dataset
     candidate: dg.AssetKey
     published: dg.AssetSpec
+    backfill_policy: dg.BackfillPolicy | None = None
 
     @property
     def name(self) -> str:
         return self.dataset.name
+
+    @property
+    def partitioning(self) -> Partitioning | None:
+        return Partitioning.of(self.published.partitions_def, self.published.metadata)
 
     @property
     def summary(self) -> dg.AssetCheckKey:

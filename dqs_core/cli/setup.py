@@ -1,11 +1,24 @@
-"""Commands that look after a project: init, lint and rebuild-index."""
+"""Commands that look after a project: init, lint, test, transfer and rebuild-index."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from dqs_core.cli.running import FAILED, Github, Json, emit, reporting_errors, session, workspace_session
+from dqs_core.cli.running import (
+    FAILED,
+    By,
+    DatasetName,
+    DatasetNames,
+    Github,
+    Json,
+    Reason,
+    emit,
+    reporting_errors,
+    session,
+    workspace_session,
+)
+from dqs_core.cli.terminal import say
 from dqs_core.cli.views import present
 
 app = typer.Typer()
@@ -41,6 +54,33 @@ def lint(
 
         annotate_problems("warning", warnings, err=as_json)
     raise typer.Exit(FAILED if strict and warnings else 0)
+
+
+@app.command("test")
+def run_examples(
+    datasets: DatasetNames = None,
+    strict: Annotated[bool, typer.Option("--strict", help="Exit 1 if an assertion has no example to fail.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Run the example rows that are kept beside assertions. Exits 1 if one does not pass or fail as it should."""
+    with session(as_json) as project:
+        result = project.test(*datasets or ())
+    emit(result, as_json, present.show_tests)
+    raise typer.Exit(0 if all(each.ok for each in result.examples) and not (strict and result.unproven) else FAILED)
+
+
+@app.command()
+def transfer(
+    dataset: DatasetName,
+    to: Annotated[str, typer.Option(metavar="NAME", help="The code location.")],
+    by: By,
+    reason: Reason,
+    as_json: Json = False,
+) -> None:
+    """Give a dataset to another Dagster code location."""
+    with session(as_json) as project:
+        result = project.transfer(dataset, to, by=by, reason=reason)
+    emit(result, as_json, lambda _: say(f"{dataset} belongs to {to}."))
 
 
 @app.command()

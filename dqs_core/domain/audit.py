@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from dqs_core.domain.canonical import canonical, digest
+from dqs_core.domain.errors import UsageError
 
 #: The actor of whatever no person did.
 DQS = "dqs"
@@ -69,6 +70,11 @@ class Act:
         return Entry(
             last.sequence + 1, at, self.dataset, self.action, actor, reason, self.refers_to, detail, last.hash
         ).sealed()
+
+
+def require_signature(by: str, reason: str) -> None:
+    if not by.strip() or not reason.strip():
+        raise UsageError("say who is doing this and why: neither `by` nor `reason` may be empty")
 
 
 def _storable(text: str) -> str:

@@ -14,7 +14,7 @@ from dqs_core.domain.assertions import Assertion
 from dqs_core.domain.errors import DefinitionError, Problem, suggest
 from dqs_core.domain.options import Duration, Label, Text, TimeZone, as_text, checked_by, definition, one_of
 from dqs_core.domain.parsing import FORMATS, Parsing
-from dqs_core.domain.policy import ENGINES, Mode
+from dqs_core.domain.policy import ENGINES, FROM_ASSET, Mode, Withhold
 from dqs_core.domain.quantities import parse_bytes, parse_duration, parse_share
 
 MAX_ASSERTIONS = 5_000
@@ -76,11 +76,14 @@ def _check_view(text: str) -> None:
 
 @definition
 class Dataset:
-    """The Python form of a definition file. A relative `source` starts from the working directory."""
+    """The Python form of a definition file. A relative `source` starts from the working directory.
+
+    Without one, it is the table that the dataset's Dagster asset writes.
+    """
 
     name: Annotated[str, checked_by(_check_name)]
     _: KW_ONLY
-    source: Annotated[str | PurePath, PlainValidator(_source)]
+    source: Annotated[str | PurePath, PlainValidator(_source)] = FROM_ASSET
     assertions: Annotated[Sequence[Assertion | Sequence[Assertion]], PlainValidator(flattened)] = ()
     format: Annotated[str, one_of("format", FORMATS)] | None = None
     parsing: Annotated[Mapping[str, Any], PlainValidator(_parsing)] | None = None
@@ -97,6 +100,7 @@ class Dataset:
     budget: Annotated[Mapping[str, Any], PlainValidator(_budget)] | None = None
     engine: Annotated[str, one_of("engine", ENGINES)] = "duckdb"
     view: Annotated[str, checked_by(_check_view)] | None = None
+    withhold: Withhold = "version"
     quarantine_ceiling: Annotated[str, checked_by(_check_ceiling)] = "2%"
 
     @cached_property

@@ -1,9 +1,11 @@
 """The one decision: a version's state, whether the gate may promote it, and why."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
 from dqs_core.domain.dossier import Dossier
+from dqs_core.domain.partitions import Partitions, held_for
 from dqs_core.domain.policy import Policy, Rule
 from dqs_core.domain.quarantine import breach, to_quarantine
 from dqs_core.domain.score import score
@@ -36,7 +38,8 @@ _PROMOTED_FROM_TIER = {State.GOOD: 1, State.WARN: 1, State.NO_COVERAGE: 2, State
 class Decision:
     """`waivers` are the override and the suppressions without which the version would not be eligible.
 
-    It is `excused` if an override or an open circuit lets it through, though it is not vouched for.
+    It is `excused` if an override or an open circuit lets it through, though it is not vouched for. With `held`,
+    it is eligible only without those partitions.
     """
 
     state: State
@@ -45,29 +48,59 @@ class Decision:
     reasons: tuple[str, ...]
     waivers: tuple[int, ...] = ()
     excused: bool = False
+    held: Partitions | None = None
 
 
 def decide(policy: Policy, dossier: Dossier) -> Decision:
     causes = _causes(policy, dossier)
     state = next((state for state in State if causes[state]), State.GOOD)
     reasons = [reason for cause in State if cause != State.WARN or state == cause for reason in causes[cause]]
-    allowed = policy.mode == "monitor" or policy.tier >= _PROMOTED_FROM_TIER.get(state, policy.tier + 1)
+    allowed = policy.mode == "monitor" or _tier_allows(policy, state)
     bypassed = state == State.DEGRADED and _only_for_open_circuits(policy, dossier)
     override = None if allowed or bypassed else _override(policy, dossier)
-    suppressions = (policy.waiver("suppression", r.fingerprint) for r in objecting(policy, dossier, "suppression"))
+    held = None if allowed or override or dossier.problem else _held(policy, dossier, causes)
+    suppressions = (policy.waiver("suppression", r.fingerprint) for r in _suppressed(policy, dossier))
     waivers = () if policy.mode == "monitor" else {waiver.id for waiver in (override, *suppressions) if waiver}
     excused = (bypassed or override is not None) and not dossier.problem
-    eligible = excused or (allowed and not dossier.problem)
     return Decision(
-        state, eligible, score(policy.rules, dossier.results), tuple(reasons), tuple(sorted(waivers)), excused
+        state=state,
+        eligible=excused or held is not None or (allowed and not dossier.problem),
+        score=score(policy.rules, dossier.results),
+        reasons=tuple(reasons),
+        waivers=tuple(sorted(waivers)),
+        excused=excused,
+        held=held,
     )
 
 
-def objecting(policy: Policy, dossier: Dossier, waived: str | None = None) -> list[Rule]:
-    """The enforcing rules, or those that are waived in that way, which the version is not known to satisfy."""
-    outcomes = {fingerprint: result.outcome for fingerprint, result in dossier.results.items()}
-    rules = (rule for rule in policy.rules if rule.would_enforce and rule.waived == waived)
-    return [rule for rule in rules if outcomes.get(rule.fingerprint) not in (Outcome.PASS, Outcome.WARN)]
+def _tier_allows(policy: Policy, state: State) -> bool:
+    return policy.tier >= _PROMOTED_FROM_TIER.get(state, policy.tier + 1)
+
+
+def _held(policy: Policy, dossier: Dossier, causes: Mapping[State, list[str]]) -> Partitions | None:
+    """The partitions to hold back, if the version would be eligible but for failures that are pinned on them.
+
+    Passing the quarantine's ceiling is not pinned, since the next version would no longer be held to it.
+    """
+    if policy.withhold != "partitions" or not dossier.rows:
+        return None
+    mendable = to_quarantine(policy.rules, dossier.results)
+    rest = next((state for state in State if state != State.BAD and causes[state]), State.GOOD)
+    passable = _tier_allows(policy, rest) or (rest == State.DEGRADED and _only_for_open_circuits(policy, dossier))
+    if not passable or breach(policy, dossier.rows, mendable, dossier.screening):
+        return None
+    return held_for([dossier.placements.get(key) for key in failing(policy, dossier) - mendable.keys()])
+
+
+def failing(policy: Policy, dossier: Dossier) -> set[str]:
+    results = (dossier.results.get(rule.fingerprint) for rule in policy.rules if rule.enforces)
+    return {result.fingerprint for result in results if result and result.outcome == Outcome.FAIL}
+
+
+def _suppressed(policy: Policy, dossier: Dossier) -> list[Rule]:
+    """Those that the version is not known to satisfy."""
+    sound = {key for key, result in dossier.results.items() if result.outcome in (Outcome.PASS, Outcome.WARN)}
+    return [rule for rule in policy.rules if rule.waived == "suppression" and rule.fingerprint not in sound]
 
 
 def _only_for_open_circuits(policy: Policy, dossier: Dossier) -> bool:
@@ -79,10 +112,8 @@ def _only_for_open_circuits(policy: Policy, dossier: Dossier) -> bool:
 
 def _override(policy: Policy, dossier: Dossier) -> Waiver | None:
     """An override excuses what stood against the version when it was granted, and no failure that is found later."""
-    rules = (rule for rule in objecting(policy, dossier) if rule.fingerprint in dossier.results)
-    failing = {rule.fingerprint for rule in rules if dossier.results[rule.fingerprint].outcome == Outcome.FAIL}
-    subject = dossier.version.position, dossier.snapshot
-    found = (w for w in policy.waivers if (w.position, w.snapshot) == subject and failing.issubset(w.fingerprints))
+    failed, subject = failing(policy, dossier), (dossier.version.position, dossier.snapshot)
+    found = (w for w in policy.waivers if (w.position, w.snapshot) == subject and failed.issubset(w.fingerprints))
     return max(found, key=lambda waiver: waiver.ends_at, default=None)
 
 
@@ -121,6 +152,8 @@ def _causes(policy: Policy, dossier: Dossier) -> dict[State, list[str]]:
         else:
             state, verb = _EFFECTS[result.outcome]
             reason = f"{name} {verb}: {seen(result, rule.kind)}"
+        if (placement := dossier.placements.get(rule.fingerprint)) and placement.partitions:
+            reason += f", in {placement.partitions}"
         mended = rule.fingerprint in failures and not breached
         note = _NOTES["quarantine" if mended and rule.enforces else rule.waived or rule.status]
         causes[state if rule.enforces and not mended else State.WARN].append(reason + note)

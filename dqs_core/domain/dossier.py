@@ -1,11 +1,13 @@
 """Folds the append-only records about one version into what is known of it now."""
 
+import operator
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from dqs_core.domain.partitions import Placement, placement_key
 from dqs_core.domain.policy import PREVIOUS, Policy, Rule, as_served
-from dqs_core.domain.quarantine import breach, choose_screening, screening_key, to_quarantine
+from dqs_core.domain.quarantine import LeftOut, are_left_out, breach, choose_screening, screening_key, to_quarantine
 from dqs_core.domain.snapshot import Position, Version
 from dqs_core.domain.verdict import Evaluation, Outcome, Result
 
@@ -16,7 +18,7 @@ class Dossier:
 
     `damaged` marks a `problem` that only a scan can find or clear. `outdated` means that a version to compare
     with has moved since a result was reached. `screening` counts the rows to quarantine, and `unscreened` means
-    that it is owed.
+    that it is owed. `placements` pin failures on partitions, by fingerprint, and `unplaced` means that one is owed.
     """
 
     version: Version
@@ -28,11 +30,13 @@ class Dossier:
     outdated: bool = False
     screening: Result | None = None
     unscreened: bool = False
+    placements: dict[str, Placement] = field(default_factory=dict)
+    unplaced: bool = False
 
     def lacks_result(self, rules: Sequence[Rule]) -> bool:
         """Whether anything has not been tried."""
         untried = any(rule.fingerprint not in self.results for rule in rules)
-        return self.rows is None or self.outdated or self.unscreened or untried
+        return self.rows is None or self.outdated or self.unscreened or self.unplaced or untried
 
     def lacks_verdict(self, rules: Sequence[Rule]) -> bool:
         """Whether anything has not been tried, or is in error."""
@@ -47,13 +51,13 @@ def compile_dossier(
     gate: Mapping[str, Position] | None = None,
     *,
     promoted: bool = False,
-    left_out: Collection[str] = (),
+    left_out: LeftOut | None = None,
 ) -> Dossier:
     """History's view of a version, or the gate's, if `gate` gives the promoted versions to compare with.
 
     A candidate needs a result against exactly those, though a failure stands until it is judged again. The
     promoted version keeps any last result until then, so it does not turn `unknown` whenever a parent moves.
-    The rows that break the assertions in `left_out` are in quarantine already.
+    Not so when the parent moves back, from a version that the result may owe its pass to.
     """
     snapshot = next((e.snapshot for e in reversed(evaluations) if e.snapshot), None)
     current = [evaluation for evaluation in evaluations if snapshot and evaluation.snapshot == snapshot]
@@ -65,9 +69,13 @@ def compile_dossier(
     for rule in policy.rules:
         result, exact = _choose(attempts[rule.fingerprint], rule, gate or {})
         outdated |= result is not None and not exact
-        if result and (exact or promoted or result.outcome == Outcome.FAIL):
+        wanted = compared_for(rule, gate or {})
+        ahead = result and any(result.compared.get(name, at) > at for name, at in wanted.items() if name != PREVIOUS)
+        if result and (exact or (promoted and not ahead) or result.outcome == Outcome.FAIL):
             results[rule.fingerprint] = result
     damage = next((evaluation.problem for evaluation in reversed(current) if evaluation.engine), None)
+    failed = {key: r.verdict for key, r in results.items() if r.verdict and r.outcome == Outcome.FAIL}
+    placings = {key: _best(attempts[placement_key(verdict)]) for key, verdict in failed.items()}
     dossier = Dossier(
         version,
         snapshot,
@@ -76,26 +84,28 @@ def compile_dossier(
         results=results,
         damaged=damage is not None,
         outdated=outdated,
+        placements={key: Placement.of(each.verdict) for key, each in placings.items() if each and each.verdict},
+        unplaced=policy.withhold == "partitions" and None in placings.values(),
     )
     failures = to_quarantine(policy.rules, results)
     if not failures or breach(policy, dossier.rows or 0, failures, None):
         return dossier
-    since = screened_since(version, gate, promoted=promoted)
+    since = screened_since(version, gate)
     screening = choose_screening(attempts[screening_key(failures)], since)
     if screening is None:
-        return replace(dossier, unscreened=not failures.keys() <= set(left_out))
+        return replace(dossier, unscreened=not are_left_out(failures, left_out))
     in_doubt = screening.verdict is None or breach(policy, dossier.rows or 0, failures, screening) is not None
     moved = in_doubt and screening.compared.get(PREVIOUS) != since
     return replace(dossier, screening=screening, outdated=outdated or moved)
 
 
-def screened_since(version: Version, gate: Mapping[str, Position] | None, *, promoted: bool) -> Position | None:
+def screened_since(version: Version, gate: Mapping[str, Position] | None) -> Position | None:
     """The version after which each commit is held to the ceiling. With None, all are.
 
     For history that is only the version's own commit, and for the gate every one that consumers have not been given.
     """
     before = (gate or {}).get(PREVIOUS)
-    if gate is None or (promoted and before is None):
+    if gate is None:
         before = Position(version.generation, version.number - 1)
     return before if before and before.generation == version.generation and before.number >= 0 else None
 
@@ -112,12 +122,12 @@ def _choose(attempts: list[Result], rule: Rule, gate: Mapping[str, Position]) ->
         return None, False
     if exact := _best([result for result in attempts if result.compared == historic.compared | wanted]):
         return exact, True
-    earlier = [
-        result
-        for result in attempts
-        if result.verdict and all(p in result.compared and result.compared[p] <= limit for p, limit in wanted.items())
-    ]
-    return max(earlier, key=lambda result: [result.compared[p] for p in wanted], default=historic), False
+
+    def positions(result: Result) -> list[Position]:
+        return [result.compared.get(name, Position(0, 0)) for name in wanted]
+
+    earlier = [r for r in attempts if r.verdict and all(map(operator.le, positions(r), wanted.values()))]
+    return max(earlier, key=positions, default=historic), False
 
 
 def _best(attempts: list[Result]) -> Result | None:

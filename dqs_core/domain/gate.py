@@ -7,9 +7,10 @@ from datetime import datetime, timedelta
 from dqs_core.domain.decision import State, decide
 from dqs_core.domain.dossier import Dossier
 from dqs_core.domain.moves import Move
+from dqs_core.domain.partitions import Partitions
 from dqs_core.domain.policy import PREVIOUS, Policy
 from dqs_core.domain.quantities import show_duration
-from dqs_core.domain.quarantine import to_quarantine
+from dqs_core.domain.quarantine import are_left_out, to_quarantine
 from dqs_core.domain.snapshot import Position, Version
 from dqs_core.domain.verdict import Outcome
 from dqs_core.domain.waivers import NEVER, Waiver
@@ -39,13 +40,17 @@ class Read:
 class Served:
     """A Delta version for another reader than DQS's own, less the rows that the Parquet file `left_out` lists.
 
-    That reader has no row numbers, so it tells them by their values in `columns`.
+    That reader has no row numbers, so it tells them by their values in `columns`. The `held` partitions are left out
+    too; with a `gap_error`, a query that could see them raises that. `where` are alternatives, each of comparisons.
     """
 
     location: str
     version: int
     left_out: str | None = None
     columns: tuple[tuple[str, ...], ...] = ()
+    held: Partitions | None = None
+    where: tuple[tuple[tuple[tuple[str, ...], str, str | None, str], ...], ...] | None = None
+    gap_error: str | None = None
 
 
 @dataclass(frozen=True)
@@ -69,6 +74,7 @@ class Standing:
     promotable: Version | None = None
     to_judge_again: tuple[Version, ...] = ()
     debts: tuple[Waiver, ...] = ()
+    code_location: str | None = None
     valid_until: datetime = NEVER
 
     @property
@@ -81,19 +87,32 @@ class Standing:
 
     @property
     def _promoted_a_change(self) -> bool:
-        """Whether the promoted version has since been condemned for how it differs, so that it is no baseline."""
+        """Whether the promoted version has since been condemned for how it differs, so that it is no baseline.
+
+        An override accepts the change. A suppression does not, since it must leave nothing behind.
+        """
         results = self.promoted.results if self.promoted and self.pointer and self.pointer.preceded_by else {}
-        found = (results.get(rule.fingerprint) for rule in self.policy.rules if rule.looks_back and rule.enforces)
+        rules = (rule for rule in self.policy.rules if rule.enforces or rule.waived == "suppression")
+        found = (results.get(rule.fingerprint) for rule in rules if rule.looks_back)
         failed = any(result and result.outcome == Outcome.FAIL for result in found)
-        return failed and not (self.promoted and decide(self.policy, self.promoted).excused)
+        at = self.pointer and self.pointer.position
+        return failed and not any(waiver.position == at for waiver in self.policy.waivers)
 
     @property
     def awaits_quarantine(self) -> bool:
         """Whether the promoted version has rows that are to be left out, but are not yet."""
         if not (self.pointer and self.promoted) or self.policy.mode == "monitor":
             return False
-        left_out = self.pointer.left_out.fingerprints if self.pointer.left_out else ()
-        return not to_quarantine(self.policy.rules, self.promoted.results).keys() <= set(left_out)
+        return not are_left_out(to_quarantine(self.policy.rules, self.promoted.results), self.pointer.left_out)
+
+    @property
+    def promoted_is_owed(self) -> bool:
+        """Whether something that enforces has yet to be tried on the promoted version."""
+        if (promoted := self.promoted) is None or promoted.problem or self.replaced:
+            return False
+        untried = any(rule.enforces and rule.fingerprint not in promoted.results for rule in self.policy.rules)
+        waived = bool(self.pointer and self.pointer.waivers)
+        return untried or promoted.unscreened or promoted.unplaced or (waived and promoted.outdated)
 
     def compared_by_gate(self, at: Position) -> dict[str, Position]:
         """The versions that the gate compares one with, where they may differ from history's."""
@@ -124,6 +143,7 @@ class DatasetState:
     staleness_seconds: float | None = None
     staleness_bound_seconds: float | None = None
     quarantined_rows: int = 0
+    withheld_partitions: tuple[str, ...] = ()
     waivers: tuple[str, ...] = ()
     awaiting_approval: tuple[str, ...] = ()
 
@@ -154,6 +174,8 @@ def state_at(now: datetime, standing: Standing, look: Look | None) -> DatasetSta
     pointer = standing.pointer
     if pointer and pointer.pin:
         reasons.append(pointer.pin)
+    if pointer and pointer.held:
+        reasons.append(f"version {pointer.position.number} is promoted without {pointer.held}")
     judged = standing.promoted is not None and standing.promoted.rows is not None
     accepted = promoted is not None and (promoted.state.vouched_for or (promoted.excused and judged))
 
@@ -163,7 +185,8 @@ def state_at(now: datetime, standing: Standing, look: Look | None) -> DatasetSta
         latest_version=standing.latest.version.number if standing.latest else None,
         promoted_version=standing.pointer.position.number if standing.pointer else None,
         promoted_state=promoted.state if promoted else None,
-        safe_to_read=accepted and not doubts and refusal(standing) is None,
+        safe_to_read=accepted and not (doubts or refusal(standing) or (pointer and pointer.held)),
+        withheld_partitions=pointer.held.names if pointer and pointer.held else (),
         score=latest.score if latest else None,
         reasons=(*reasons, *map(str, policy.waivers)),
         quarantined_rows=pointer.left_out.rows if pointer and pointer.left_out else 0,
@@ -195,7 +218,8 @@ def refusal(standing: Standing) -> str | None:
     if standing.promoted.damaged:
         return f"{subject} {standing.promoted.problem}"
     decision = decide(standing.policy, standing.promoted)
-    if decision.state == State.BAD and not decision.excused and standing.policy.mode != "monitor":
+    held_back = decision.held and standing.pointer.held and standing.pointer.held.covers(decision.held)
+    if decision.state == State.BAD and not (decision.excused or held_back) and standing.policy.mode != "monitor":
         return (
             f"{subject} has since been condemned ({decision.reasons[0]}); repair the table, "
             "go back with `dqs rollback`, or read it anyway with allow_unsafe=True"
@@ -205,3 +229,11 @@ def refusal(standing: Standing) -> str | None:
     if standing.awaits_quarantine:
         return f"{subject} now has rows that belong in quarantine; run `dqs check` and `dqs promote`"
     return None
+
+
+def gap_refusal(standing: Standing, remedy: str) -> str | None:
+    """Why a reader of every partition is not given the promoted version, though others are."""
+    if not (standing.pointer and standing.pointer.held and standing.promoted):
+        return None
+    cause = "".join(f" ({reason})" for reason in decide(standing.policy, standing.promoted).reasons[:1])
+    return f"{standing.dataset} is promoted without {standing.pointer.held}{cause}; repair that, or {remedy}"

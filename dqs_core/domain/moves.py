@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal
 
+from dqs_core.domain.partitions import Partitions
 from dqs_core.domain.quarantine import LeftOut
 from dqs_core.domain.snapshot import Position
 from dqs_core.domain.waivers import NEVER, Waiver
@@ -35,6 +36,7 @@ class Move:
     preceded_by: Position | None = None
     waivers: tuple[int, ...] = ()
     left_out: LeftOut | None = None
+    held: Partitions | None = None
 
     @property
     def pin(self) -> str | None:
@@ -67,7 +69,7 @@ def reversions(moves: Sequence[Move], debts: Sequence[Waiver], now: datetime) ->
             reason = f"what let version {current.position.number} through has ended"
             current = replace(following, kind="reversion", moved_by=None, reason=reason)
         if earlier is None:
-            current = replace(current, kind="withdrawal", waivers=(), left_out=None)
+            current = replace(current, kind="withdrawal", waivers=(), left_out=None, held=None)
         yield current
 
 

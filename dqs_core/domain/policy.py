@@ -11,11 +11,14 @@ from dqs_core.domain.waivers import Kind, Waiver
 Severity = Literal["warning", "error", "critical"]
 Action = Literal["advise", "quarantine", "block"]
 Mode = Literal["enforce", "monitor"]
+Withhold = Literal["version", "partitions"]
 #: Stands for the dataset's own earlier version among those that are compared. No dataset can have this name.
 PREVIOUS = "(previous)"
 ENGINES = ("duckdb", "spark")
 #: Goes before the name of a table in Spark's catalog.
 CATALOG = "catalog://"
+#: In place of a source: it is what the dataset's Dagster asset writes, or another code location defines the dataset.
+FROM_ASSET, ELSEWHERE = "from_asset", "elsewhere"
 _ADVISING: tuple[Literal["suppression", "demotion"], ...] = ("suppression", "demotion")
 
 
@@ -44,6 +47,7 @@ class Rule:
     looks_back: bool = False
     owner: str | None = None
     tags: tuple[str, ...] = ()
+    time_limit_seconds: float | None = None
     status: Literal["active", "probation", "retiring"] = "active"
     since: datetime | None = None
     waived: Literal["suppression", "demotion"] | None = None
@@ -90,6 +94,7 @@ class Policy:
     engine: str = "duckdb"
     view: str | None = None
     quarantine_ceiling: str = "2%"
+    withhold: Withhold = "version"
     rules: tuple[Rule, ...] = ()
     waivers: tuple[Waiver, ...] = ()
 

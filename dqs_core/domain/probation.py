@@ -26,6 +26,7 @@ _SETTINGS = {
             "budget",
             "engine",
             "view",
+            "withhold",
             "quarantine_ceiling",
         )
     },
@@ -43,16 +44,19 @@ def enforce(written: Policy, before: Policy, now: datetime, *, same_table: bool)
             rule = replace(rule, status="probation", since=old.since if old else now)
         elif _STRICTNESS[rule.action] < _STRICTNESS[old.action]:
             rule = replace(rule, action=old.action, severity=old.severity)
+        if old and old.would_enforce and (old.time_limit_seconds or 0) > (rule.time_limit_seconds or 0):
+            rule = replace(rule, time_limit_seconds=old.time_limit_seconds)
         rules.append(rule)
     rules += [replace(old, status="retiring") for old in gone if old.would_enforce]
     tier = min(written.tier, before.tier)
     return replace(
         with_source_of(before, written, same_table=same_table),
         tier=tier,
-        # Tier 3 promotes what is in error, so there less time or a smaller budget could open the gate.
-        time_limit_seconds=max(written.time_limit_seconds, before.time_limit_seconds if tier == 3 else 0),
+        # With too little time an assertion's circuit opens, and Tier 3 promotes what is over budget.
+        time_limit_seconds=max(written.time_limit_seconds, before.time_limit_seconds),
         budget=written.budget.at_least(before.budget) if tier == 3 else written.budget,
         mode="monitor" if written.mode == before.mode == "monitor" else "enforce",
+        withhold="partitions" if written.withhold == before.withhold == "partitions" else "version",
         allow_empty=written.allow_empty and before.allow_empty,
         quarantine_ceiling=min(written.quarantine_ceiling, before.quarantine_ceiling, key=_share),
         rules=tuple(rules),
@@ -113,6 +117,9 @@ def changes(before: Policy, after: Policy) -> Iterator[Change]:
         elif (old.action, old.severity) != (rule.action, rule.severity):
             was, now = (f"{r.action} ({r.severity})" for r in (old, rule))
             yield Change("policy", rule.name, f"{rule.name} changes from {was} to {now}")
+        elif old.time_limit_seconds != rule.time_limit_seconds:
+            was, now = (f"{r.time_limit_seconds:g}s" for r in (old, rule))
+            yield Change("policy", rule.name, f"the time limit of {rule.name} changes from {was} to {now}")
         elif old.name != rule.name:
             yield Change("renamed", rule.name, f"{old.name} is renamed {rule.name}")
     for old in predecessors.values():

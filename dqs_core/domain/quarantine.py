@@ -17,13 +17,13 @@ ID = "dqs_id"
 class LeftOut:
     """The rows of one version that readers are not given. `key` names the list of them in the quarantine's `folder`.
 
-    They break the assertions with those `fingerprints`, and their values in `columns` tell them from any other row.
+    The verdicts with the keys in `failures` blame them, and their values in `columns` tell them from any other row.
     """
 
     key: str
     folder: str
     rows: int
-    fingerprints: tuple[str, ...]
+    failures: tuple[str, ...]
     columns: tuple[tuple[str, ...], ...]
 
 
@@ -40,6 +40,11 @@ def to_quarantine(rules: Sequence[Rule], results: Mapping[str, Result]) -> dict[
         and result.outcome == Outcome.FAIL
         and result.verdict.finding.violations
     }
+
+
+def are_left_out(failures: Mapping[str, Verdict], left_out: LeftOut | None) -> bool:
+    """By verdict, since one assertion blames other rows once its parent has moved."""
+    return {verdict.question.key for verdict in failures.values()}.issubset(left_out.failures if left_out else ())
 
 
 def screening_key(failures: Mapping[str, Verdict]) -> str:

@@ -36,7 +36,7 @@ def probe_comparison(assertion: Comparison, binder: Binder) -> Probe:
     def judge(states: States) -> Judgement:
         own = plan.read(states)
         findings = judges[type(assertion)](assertion, own, states.other_side)
-        return Judgement(scope.summarise(findings or {(): Finding(Outcome.PASS, 0, detail={"other": None})})[0])
+        return scope.judgement(findings or {(): Finding(Outcome.PASS, 0, detail={"other": None})})
 
     return Probe(plan.needs, judge)
 

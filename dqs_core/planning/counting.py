@@ -13,7 +13,7 @@ from dqs_core.planning import cells
 from dqs_core.planning.binder import Binder
 from dqs_core.planning.coercion import unify
 from dqs_core.planning.faults import fault_of
-from dqs_core.planning.measures import SAMPLE_ROWS, Blame, Lookup, Measure, Overlaps, Repeats, States
+from dqs_core.planning.measures import Blame, Lookup, Measure, Overlaps, Repeats, States
 from dqs_core.planning.scope import Judgement, Probe, Scope
 from dqs_core.planning.tree import FALSE, TRUE, Tree, all_of, any_of, columns_in, op, present, test, text
 
@@ -125,9 +125,7 @@ def _probe(assertion: CountingAssertion, scope: Scope, subjects: Sequence[Tree],
         counted = [*map(states.of, counts), *(each.rows for each in found)]
         located = [*map(states.of, firsts), *(each.places for each in found)]
         totals = sum(map(Counter, counted), Counter())
-        summary, worst = scope.summarise({group: tally(assertion, totals[group], n) for group, n in sizes.items()})
-        places = [place for group in worst[:SAMPLE_ROWS] for part in located for place in part.get(group, [])]
-        return Judgement(summary, tuple(places[:SAMPLE_ROWS]))
+        return scope.judgement({group: tally(assertion, totals[group], n) for group, n in sizes.items()}, located)
 
     columns = tuple(columns_in(*subjects, *scope.groups, scope.rows))
     return Probe((scope.count(scope.rows), *counts, *firsts, *clashes), judge, columns, tuple(blames))

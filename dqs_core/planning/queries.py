@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from dqs_core.domain import schema
 from dqs_core.domain.assertions import Sql
-from dqs_core.domain.quantities import parse_duration, parse_number
+from dqs_core.domain.quantities import parse_number
 from dqs_core.domain.snapshot import Table
 from dqs_core.domain.verdict import Finding
 from dqs_core.planning.binder import Binder
@@ -23,7 +23,7 @@ def probe_query(assertion: Sql, dataset: str, binder: Binder, parents: Mapping[s
         others={name: table for name, table in parents.items() if name != dataset},
         timezone=binder.timezone,
         as_of=binder.as_of() if assertion.uses_as_of else None,
-        seconds=parse_duration(str(assertion.time_limit or "10m")).total_seconds(),
+        seconds=assertion.seconds,
         gives_number=bool(assertion.bounds()),
     )
 

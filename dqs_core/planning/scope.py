@@ -11,7 +11,19 @@ from dqs_core.domain.values import show
 from dqs_core.domain.verdict import Finding, Outcome
 from dqs_core.planning.binder import Binder
 from dqs_core.planning.faults import fault_of
-from dqs_core.planning.measures import MAX_GROUPS, Blame, Group, Measure, Need, Place, Query, States, too_many_groups
+from dqs_core.planning.measures import (
+    MAX_GROUPS,
+    SAMPLE_ROWS,
+    Blame,
+    Group,
+    Measure,
+    Need,
+    Partial,
+    Place,
+    Query,
+    States,
+    too_many_groups,
+)
 from dqs_core.planning.tree import FALSE, TRUE, Column, Tree, any_of, only_if, test
 
 _WORST_GROUPS = 10
@@ -20,11 +32,12 @@ _GRAVITY = [Outcome.FAIL, Outcome.WARN, Outcome.PASS]
 
 @dataclass(frozen=True)
 class Judgement:
-    """A query brings its own `sample`."""
+    """A query brings its own `sample`. `failing_groups` gives the labels and the rows of each group that failed."""
 
     finding: Finding
     failing_rows: tuple[Place, ...] = ()
     sample: Sample | None = None
+    failing_groups: tuple[tuple[tuple[str | None, ...], int], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -90,11 +103,19 @@ class Scope:
                     found[group] = replace(
                         found[group], outcome=Outcome.FAIL, detail=found[group].detail | {name: rows}
                     )
-            return Judgement(self.summarise(found)[0])
+            return self.judgement(found)
 
         return Probe((self.count(self.rows), *needs, *counts.values()), judge)
 
-    def summarise(self, findings: Mapping[Group, Finding]) -> tuple[Finding, list[Group]]:
+    def judgement(self, findings: Mapping[Group, Finding], located: Sequence[Partial] = ()) -> Judgement:
+        """`located` gives the places of some violations, by group."""
+        summary, worst = self._summarise(findings)
+        places = [place for group in worst[:SAMPLE_ROWS] for part in located for place in part.get(group, [])]
+        failed = (group for group in worst if findings[group].outcome == Outcome.FAIL)
+        groups = tuple((tuple(self.labels(group)), findings[group].rows or 0) for group in failed)
+        return Judgement(summary, tuple(places[:SAMPLE_ROWS]), failing_groups=groups)
+
+    def _summarise(self, findings: Mapping[Group, Finding]) -> tuple[Finding, list[Group]]:
         """One finding for all the groups, and the groups that did not pass, worst first."""
         labels = {group: self.labels(group) for group, finding in findings.items() if finding.outcome != Outcome.PASS}
 

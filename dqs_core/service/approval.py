@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from dqs_core.domain.audit import Act
+from dqs_core.domain.audit import Act, require_signature
 from dqs_core.domain.dossier import Dossier
 from dqs_core.domain.errors import RefusedError
 from dqs_core.domain.gate import Standing
@@ -12,7 +12,6 @@ from dqs_core.domain.policy import Rule
 from dqs_core.domain.probation import Change, changes, lookback_start, reinstatements
 from dqs_core.domain.quantities import count_of
 from dqs_core.domain.windows import Mark, marks_by_rule
-from dqs_core.service.gating import require_signature
 from dqs_core.service.index import history_of, recorded_standing, refresh_with_children
 from dqs_core.service.observation import observe
 from dqs_core.service.ports import Ledger

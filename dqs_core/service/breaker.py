@@ -32,7 +32,7 @@ class Breaker:
         self, workspace: Workspace, standing: Standing, is_poisonous: Callable[[Rule, Version], bool], *, live: bool
     ) -> None:
         self._standing, self._is_poisonous, self._live, self._now = standing, is_poisonous, live, workspace.now
-        self._rules = {rule.fingerprint: rule for rule in standing.policy.rules}
+        self._store, self._rules = workspace.store, {rule.fingerprint: rule for rule in standing.policy.rules}
         circuits = (waiver for waiver in standing.policy.waivers if waiver.kind == "circuit")
         self._open = {circuit.fingerprints[0]: circuit.reason for circuit in circuits}
         with workspace.store.reading() as ledger:
@@ -86,14 +86,22 @@ class Breaker:
     def _count(self, case: Case, rule: Rule, error: EvaluationError) -> None:
         if self._strike(rule.fingerprint) < STRIKES:
             return
-        # A version that was let through in spite of its faults says nothing of the assertion.
-        pointer = self._standing.pointer
-        trusted = pointer and not pointer.waivers and pointer.state not in (State.BAD, State.UNKNOWN)
-        if trusted and self._is_poisonous(rule, case.version):
+        if self._promoted_is_sound_for(rule) and self._is_poisonous(rule, case.version):
             self._open[rule.fingerprint] = str(error)
             self._set_aside(case, [rule.fingerprint])
         else:
             del self._streaks[rule.fingerprint]
+
+    def _promoted_is_sound_for(self, rule: Rule) -> bool:
+        """Not if it was let through in spite of its faults, or if the rule has judged other versions but not this."""
+        pointer, promoted = self._standing.pointer, self._standing.promoted
+        if not (pointer and promoted) or pointer.waivers or pointer.held or pointer.state in (State.BAD, State.UNKNOWN):
+            return False
+        result = promoted.results.get(rule.fingerprint)
+        if result and (result.verdict or result.degraded):
+            return True
+        with self._store.reading() as ledger:
+            return not ledger.has_verdict(pointer.dataset, rule.fingerprint)
 
     def record(self, ledger: Ledger) -> None:
         for act in self._acts(ledger):

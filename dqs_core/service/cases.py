@@ -1,10 +1,11 @@
 """One version on its way to a record: what is asked of it, what is known, and how that is written down."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from dqs_core.domain.cost import Cost
 from dqs_core.domain.errors import EvaluationError, GoneError, SkippedError
+from dqs_core.domain.partitions import Labels
 from dqs_core.domain.samples import Sample
 from dqs_core.domain.snapshot import DataFile, Snapshot, Version
 from dqs_core.domain.verdict import Evaluation, Result, Verdict
@@ -39,6 +40,7 @@ class Case:
     cost: Cost = field(default_factory=Cost)
     unconfirmed: Evaluation | None = None
     ran_long: bool = False
+    failing_groups: dict[str, Sequence[tuple[Labels, int]]] = field(default_factory=dict)
     follow_ups: list[Result] = field(default_factory=list)
 
     @property

@@ -30,6 +30,13 @@ def check(
         standing = inspect(workspace, standing, standing.promoted)
     with workspace.store.reading() as ledger:
         versions = ledger.versions(dataset, at, at.number)
+    if (
+        standing.promoted
+        and standing.promoted.version.position != at
+        and standing.promoted_is_owed
+        and request.rules is None
+    ):
+        evaluate(workspace, standing, [standing.promoted.version], replace(request, run_id=None, producer_seconds=None))
     evaluate(workspace, standing, versions, request)
     return verdicts(workspace, dataset, at.number, as_candidate=as_candidate)
 
@@ -55,11 +62,16 @@ def find_version(workspace: Workspace, dataset: str, number: int | None) -> tupl
 def draft_of(workspace: Workspace, dataset: str) -> Workspace:
     """A workspace that records nothing and knows no probation, but compares with the same versions as the gate."""
     draft = replace(
-        workspace, store=workspace.store.scratch(), cache=workspace.cache.read_only(), original=workspace.store
+        workspace,
+        store=workspace.store.scratch(),
+        cache=workspace.cache.read_only(),
+        original=workspace.store,
+        code_location=None,
     )
     for name in dict.fromkeys([*workspace.definition(dataset).policy({}).parents, dataset]):
         with workspace.store.reading() as real:
             head, pointer = real.head(name), pointer_of(real, name, real.audit.debts(name))
+            foreign = None if name in workspace.definitions() else real.revision(name)
             generations = {each.position.generation for each in (head, pointer) if each}
             if pointer and pointer.preceded_by:
                 generations.add(pointer.preceded_by.generation)
@@ -67,6 +79,8 @@ def draft_of(workspace: Workspace, dataset: str) -> Workspace:
             compared = {at for at in (pointer.position, pointer.preceded_by) if at} if pointer else set()
             judged = [e for at in compared for own in real.evaluations(name, at, at.number).values() for e in own]
         with draft.store.writing() as ledger:
+            if foreign:
+                ledger.add_revision(foreign)
             ledger.add_versions(versions)
             for evaluation in (each for each in judged if each.snapshot):  # the digests find the surveys
                 ledger.add_evaluation(replace(evaluation, engine=None, rows=None, problem=None, results=()))

@@ -4,10 +4,9 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
-from dqs_core.domain.audit import Act
+from dqs_core.domain.audit import Act, require_signature
 from dqs_core.domain.errors import RefusedError, UsageError
 from dqs_core.domain.waivers import CLOSURE, NEVER, Kind, Waiver
-from dqs_core.service.gating import require_signature
 from dqs_core.service.index import refresh
 from dqs_core.service.ports import Ledger
 from dqs_core.service.upkeep import record_expiries

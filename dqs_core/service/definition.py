@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from functools import cached_property
 
+from dqs_core.domain.assertions import Sql
 from dqs_core.domain.canonical import digest
 from dqs_core.domain.cost import Budget
 from dqs_core.domain.dataset import Dataset
@@ -52,6 +53,7 @@ class Definition:
                 looks_back=assertion.looks_back(),
                 owner=assertion.owner,
                 tags=listed(assertion.tags),
+                time_limit_seconds=assertion.seconds if isinstance(assertion, Sql) else None,
             )
             for name, assertion in dataset.named_assertions.items()
         )
@@ -72,6 +74,7 @@ class Definition:
             budget=Budget(**dataset.budget or {}),
             engine=dataset.engine,
             view=dataset.view,
+            withhold=dataset.withhold,
             quarantine_ceiling=dataset.quarantine_ceiling,
             rules=tuple(rules),
         )

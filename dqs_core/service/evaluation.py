@@ -17,6 +17,7 @@ from dqs_core.domain.errors import (
     UnreadableError,
 )
 from dqs_core.domain.gate import Standing
+from dqs_core.domain.partitions import placement_key
 from dqs_core.domain.policy import Rule
 from dqs_core.domain.samples import exposure_of, strictest
 from dqs_core.domain.snapshot import Table, Version
@@ -32,6 +33,7 @@ from dqs_core.service.index import recorded_standing, refresh
 from dqs_core.service.inquiry import Inquirer, Inquiry
 from dqs_core.service.maintenance import carry_over
 from dqs_core.service.measuring import Measurer, measure_one
+from dqs_core.service.placing import placements
 from dqs_core.service.ports import Session
 from dqs_core.service.sampling import take_samples
 from dqs_core.service.screening import screenings
@@ -47,6 +49,7 @@ class Request:
     """Why and how to judge. `for_gate` adds the comparisons that the gate needs to history's.
 
     `engine` is by default the dataset's. `producer_seconds` is how long the version took to write, if that is known.
+    `place` asks for the partitions that fail, even of a dataset that is withheld whole.
     """
 
     trigger: str
@@ -56,6 +59,7 @@ class Request:
     with_samples: bool = True
     engine: str | None = None
     producer_seconds: float | None = None
+    place: bool = False
 
 
 def evaluate(workspace: Workspace, standing: Standing, versions: Sequence[Version], request: Request) -> None:
@@ -100,6 +104,7 @@ class Evaluator:
         self._exposure = exposure_of(standing.policy.classification) if request.with_samples else "withheld"
         self._enforcing = {rule.fingerprint for rule in rules if rule.enforces}
         self._left_aside = [rule for rule in standing.policy.rules if rule not in rules]
+        self._places = request.place or standing.policy.withhold == "partitions"
         self._progress = 0.0, 1.0
 
     def run(self, versions: Sequence[Version], breaker: Breaker) -> None:
@@ -112,7 +117,15 @@ class Evaluator:
             with self._session() as session:
                 for case in (case for case in batch if case.is_pending and not case.version.changes_data):
                     engine = self._workspace.engine(self._engine)
-                    carry_over(self._workspace, session, engine, case, self._inquirer.counterparts.load, budget.bytes)
+                    carry_over(
+                        self._workspace,
+                        session,
+                        engine,
+                        case,
+                        self._inquirer.counterparts.load,
+                        budget.bytes,
+                        placing=self._places,
+                    )
                 if pending := [case for case in batch if case.is_pending]:
                     self._judge_within_budget(session, *pending) if limited else self._judge_in_time(session, pending)
             for case, fingerprints in zip(batch, tried, strict=True):
@@ -156,11 +169,15 @@ class Evaluator:
 
     def _follow_up(self, case: Case) -> None:
         request = self._request
-        if case.rows is not None and not any(rule.quarantines for rule in self._left_aside):
-            with self._session() as session:
+        if case.rows is None or case.problem:
+            return
+        with self._session() as session:
+            if not any(rule.quarantines for rule in self._left_aside):
                 case.follow_ups += screenings(
                     self._workspace, session, self._standing, case, request.trigger, for_gate=request.for_gate
                 )
+            if self._places:
+                case.follow_ups += placements(self._workspace, session, case, request.trigger)
 
     def _session(self, seconds: float | None = None) -> AbstractContextManager[Session]:
         limit = self._policy.time_limit_seconds
@@ -186,10 +203,17 @@ class Evaluator:
         case.rows = last.rows if last and last.stamp == snapshot.stamp and not last.problem else None
         case.unconfirmed = last if last and (last.stamp != snapshot.stamp or last.problem) else None
         case.ran_long = bool(last and not last.complete and last.seconds >= self._policy.time_limit_seconds)
+        placed = {result.fingerprint for each in earlier for result in each.results if result.verdict}
         for key, probe in probes.items():
             finding = case.verdicts[key].finding if key in case.verdicts and case.rows is not None else None
             deserves_sample = finding and finding.outcome != Outcome.PASS and finding.violations
-            if finding is None or (deserves_sample and key not in sampled and self._exposure != "withheld"):
+            unplaced = (
+                self._places
+                and finding
+                and finding.outcome == Outcome.FAIL
+                and placement_key(case.verdicts[key]) not in placed
+            )
+            if finding is None or unplaced or (deserves_sample and key not in sampled and self._exposure != "withheld"):
                 case.probes[key] = probe
         with suppress(EvaluationError):  # the assertion that wants the survey reports it
             for subject in self._inquirer.worth_keeping(version, snapshot):
@@ -314,6 +338,7 @@ class Evaluator:
             if case.verdicts.setdefault(key, verdict).digest != verdict.digest and probe.exact:
                 case.problem = "its data files were changed in place after it was judged; restore them, or commit anew"
                 return
+            case.failing_groups[key] = judgement.failing_groups
             if judgement.failing_rows and self._exposure != "withheld":
                 blamed[key] = probe.columns, judgement.failing_rows
             if judgement.sample:  # a query may show the rows of any dataset that it reads

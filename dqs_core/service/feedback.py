@@ -4,14 +4,13 @@ import logging
 from dataclasses import dataclass, replace
 
 from dqs_core.domain.alarms import MOST_FALSE, RECENT_VERSIONS, Evidence, weigh
-from dqs_core.domain.audit import DQS, Act
+from dqs_core.domain.audit import DQS, Act, require_signature
 from dqs_core.domain.errors import UsageError
 from dqs_core.domain.gate import Standing
 from dqs_core.domain.policy import Rule
 from dqs_core.domain.snapshot import Position
 from dqs_core.domain.verdict import Finding, Outcome
 from dqs_core.service.checking import find_version
-from dqs_core.service.gating import require_signature
 from dqs_core.service.index import refresh, refresh_with_children
 from dqs_core.service.ports import Ledger
 from dqs_core.service.revisions import coming_policy, rule_named

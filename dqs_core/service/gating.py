@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from dqs_core.domain.audit import require_signature
 from dqs_core.domain.decision import decide
 from dqs_core.domain.dossier import Dossier
 from dqs_core.domain.errors import RefusedError, UnreadableError, UsageError
@@ -23,7 +24,7 @@ from dqs_core.service.workspace import Workspace
 
 @dataclass(frozen=True)
 class Promotion:
-    """Where the pointer is now. `withheld` is true unless it is on the newest version, and that is eligible."""
+    """Where the pointer is now. `withheld` is true unless it is on the whole newest version, which is eligible."""
 
     dataset: str
     promoted_version: int | None
@@ -33,6 +34,7 @@ class Promotion:
     reasons: tuple[str, ...]
     warnings: tuple[str, ...] = ()
     quarantined_rows: int = 0
+    withheld_partitions: tuple[str, ...] = ()
 
 
 def promote(workspace: Workspace, dataset: str, up_to: int | None = None) -> Promotion:
@@ -79,15 +81,20 @@ def _candidate(ledger: Ledger, standing: Standing, up_to: int | None) -> Dossier
     """The promoted version counts too when the terms on which it is served have changed.
 
     That is when it first passes an enforcing assertion, so that probation begins, or rests on other waivers, or has
-    more rows to leave out.
+    other rows or partitions to leave out.
     """
     policy, promoted, pointer = standing.policy, standing.promoted, standing.pointer
     if newer := newest_eligible(policy, open_candidates(ledger, standing, up_to)):
         return newer
+    if pointer and pointer.waivers:  # to shed one, it has to pass as any candidate would
+        promoted = dossier_of(
+            ledger, standing, pointer.position, standing.compared_by_gate(pointer.position), promoted=False
+        )
     if not (pointer and promoted) or standing.replaced or not (decision := decide(policy, promoted)).eligible:
         return None
     newly_guarded = not (pointer.guarded or pointer.pin) and _guards(policy) and decision.state.vouched_for
-    return promoted if newly_guarded or decision.waivers != pointer.waivers or standing.awaits_quarantine else None
+    changed = (decision.waivers, decision.held) != (pointer.waivers, pointer.held) or standing.awaits_quarantine
+    return promoted if newly_guarded or changed else None
 
 
 def _guards(policy: Policy) -> bool:
@@ -151,14 +158,22 @@ def move_to(
         else _preceded_by(ledger, standing, at),
         waivers=decision.waivers,
         left_out=left_out,
+        held=decision.held,
     )
     add_move(ledger, move)
     return refresh_with_children(ledger, standing.dataset)
 
 
 def _preceded_by(ledger: Ledger, standing: Standing, at: Position) -> Position | None:
-    """A version that the pointer comes back to is still compared with the one that it first replaced."""
-    return next((move.preceded_by for move in reversed(ledger.moves(standing.dataset)) if move.position == at), None)
+    return before.position if (before := _move_before(ledger, standing, at)) else None
+
+
+def _move_before(ledger: Ledger, standing: Standing, at: Position) -> Move | None:
+    """To the version that this one first replaced, or would have, and so is compared with on coming back."""
+    moves = [move for move in reversed(ledger.moves(standing.dataset)) if move.serves]
+    if own := next((move for move in moves if move.position == at), None):
+        return next((move for move in moves if move.position == own.preceded_by), None)
+    return next((move for move in moves if move.position < at and not move.waivers), None)
 
 
 def outcome_of(standing: Standing, *, moved: bool) -> Promotion:
@@ -175,7 +190,8 @@ def outcome_of(standing: Standing, *, moved: bool) -> Promotion:
         promoted_version=pointer.position.number if pointer else None,
         latest_version=latest.version.number if latest else None,
         moved=moved,
-        withheld=not current or standing.replaced,
+        withheld=not current or standing.replaced or bool(pointer and pointer.held),
+        withheld_partitions=pointer.held.names if pointer and pointer.held else (),
         reasons=(*reasons, *([pointer.pin] if pointer and pointer.pin else []), *map(str, standing.policy.waivers)),
         quarantined_rows=pointer.left_out.rows if pointer and pointer.left_out else 0,
     )
@@ -190,6 +206,12 @@ def roll_back(workspace: Workspace, dataset: str, version: int, by: str, reason:
     with workspace.store.reading() as ledger:
         target = _rollback_target(ledger, sighting.standing, at)
     standing = inspect(workspace, sighting.standing, target)
+    if target.unscreened:
+        from dqs_core.service.evaluation import Request, evaluate
+
+        with workspace.store.reading() as ledger:
+            then = replace(standing, pointer=_move_before(ledger, standing, at), promoted=None, promoted_parents={})
+        evaluate(workspace, then, [target.version], Request("manual"))
     with workspace.store.reading() as ledger:
         target = _rollback_target(ledger, standing, at)
     if not (decision := decide(standing.policy, target)).eligible:
@@ -229,11 +251,6 @@ def release(workspace: Workspace, dataset: str, by: str, reason: str) -> Promoti
         signed = replace(pinned, sequence=pinned.sequence + 1, moved_at=ledger.now, moved_by=by, reason=reason)
         add_move(ledger, replace(signed, kind="release"))
         return outcome_of(refresh_with_children(ledger, dataset), moved=False)
-
-
-def require_signature(by: str, reason: str) -> None:
-    if not by.strip() or not reason.strip():
-        raise UsageError("say who is doing this and why: neither `by` nor `reason` may be empty")
 
 
 def changed_meanwhile(dataset: str) -> RefusedError:

@@ -38,6 +38,7 @@ def project_standing(ledger: Ledger, dataset: str) -> Standing | None:
         pointer=pointer,
         promoted_parents=_promoted_parents(ledger, dataset, of_parents),
         debts=tuple(debts),
+        code_location=owner_of(ledger, dataset),
         valid_until=min((waiver.ends_at for waiver in waivers), default=NEVER),
     )
 
@@ -60,6 +61,10 @@ def project_standing(ledger: Ledger, dataset: str) -> Standing | None:
     )
 
 
+def owner_of(ledger: Ledger, dataset: str) -> str | None:
+    return next((str(entry.facts["code_location"]) for entry in reversed(ledger.audit.of(dataset, ["claim"]))), None)
+
+
 def pointer_of(ledger: Ledger, dataset: str, debts: Sequence[Waiver]) -> Move | None:
     """The latest move whose waivers still hold."""
     moves = latest_moves(ledger, dataset, debts)
@@ -72,7 +77,7 @@ def dossier_of(
     (version,) = ledger.versions(standing.dataset, at, at.number)
     evaluations = ledger.evaluations(standing.dataset, at, at.number).get(at.number, [])
     pointer = standing.pointer
-    left_out = pointer.left_out.fingerprints if pointer and pointer.left_out and pointer.position == at else ()
+    left_out = pointer.left_out if promoted and pointer and pointer.position == at else None
     return compile_dossier(version, evaluations, standing.policy, gate, promoted=promoted, left_out=left_out)
 
 
@@ -85,7 +90,7 @@ def _promoted_parents(ledger: Ledger, dataset: str, debts: Mapping[str, Sequence
     for parent, own in debts.items():
         if (move := pointer_of(ledger, parent, own)) and dataset not in _ancestry(ledger, parent):
             found[parent] = move.position
-            if move.left_out:
+            if move.left_out or move.held:
                 found[as_served(parent)] = Position(move.position.generation, move.sequence)
         elif (head := ledger.head(parent)) and not head.logged:
             found[parent] = head.position

@@ -1,10 +1,11 @@
 """Works out what is to be asked of a version: each assertion, compiled, with the versions to compare."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import timedelta
 from functools import lru_cache
 
-from dqs_core.domain.assertions import Assertion, Comparison, assertion_from
+from dqs_core.domain.assertions import Assertion, Comparison, Sql, assertion_from
 from dqs_core.domain.assertions.comparisons import ALL_ROWS, COLUMNS
 from dqs_core.domain.dossier import compared_for
 from dqs_core.domain.errors import DefinitionError, EvaluationError, GoneError
@@ -31,6 +32,7 @@ class Inquiry:
     probe: Probe | None = None
     other_side: Subject | None = None
     error: EvaluationError | None = None
+    assertion: Assertion | None = None
 
 
 class Inquirer:
@@ -90,7 +92,7 @@ class Inquirer:
             as_of = {"as_of": subject.as_of.isoformat()} if subject.side.uses_as_of else {}
             inputs["other"] = {"version": subject.version.number, "snapshot": subject.snapshot, **as_of}
         question = Question(version.dataset, version.number, snapshot.digest, rule.fingerprint, inputs)
-        return Inquiry(rule.fingerprint, compared, historic, question, compiled.probe, subject)
+        return Inquiry(rule.fingerprint, compared, historic, question, compiled.probe, subject, assertion=assertion)
 
     def _other_side(
         self, assertion: Comparison, timezone: str, rule: Rule, version: Version, compared: dict[str, Position]
@@ -117,6 +119,8 @@ class Inquirer:
         before, compiled = self._compiled.get((rule.fingerprint, historic), (None, None))
         if compiled is None or compiled.uses_as_of or before != context:
             assertion, timezone = self._assertion(rule.fingerprint)
+            if isinstance(assertion, Sql) and (seconds := rule.time_limit_seconds):  # a shorter one awaits approval
+                assertion = replace(assertion, time_limit=timedelta(seconds=seconds))
             tables = {name: parent.table for name, parent in parents.items()}
             compiled = compile_assertion(
                 assertion, self._dataset, snapshot.table.schema, timezone, version.as_of, tables

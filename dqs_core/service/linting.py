@@ -44,6 +44,8 @@ def _dataset_advice(workspace: Workspace, definition: Definition, snapshot: Snap
         yield "no assertion enforces, so Tier 1 will promote nothing; add one that blocks"
     if policy.view and snapshot and snapshot.retention is None:
         yield "a view needs a Delta table, and this is plain files; remove `view`"
+    if policy.withhold == "partitions" and snapshot and not snapshot.table.partition_columns:
+        yield "the table has no partition columns, so versions are withheld whole; partition it, or remove `withhold`"
     yield from lookback_at_risk(snapshot.retention if snapshot else None)
     with workspace.store.reading() as ledger:
         standing = find_standing(ledger, definition.dataset.name)

@@ -15,8 +15,17 @@ from dqs_core.service.workspace import Workspace
 _NEVER_CHECKED = "the dataset has never been checked; run `dqs check`"
 
 
+def serving_workspace(workspace: Workspace, dataset: str) -> Workspace:
+    """A branch's consumers get what it has promoted itself, or else what its base has."""
+    for each in (workspace, workspace.base) if workspace.base else ():
+        with each.store.reading() as ledger:
+            if (standing := find_standing(ledger, dataset)) and standing.pointer:
+                return each
+    return workspace
+
+
 def state(workspace: Workspace, dataset: str) -> DatasetState:
-    with workspace.store.reading() as ledger:
+    with serving_workspace(workspace, dataset).store.reading() as ledger:
         standing, look = find_standing(ledger, dataset), ledger.look(dataset)
     if standing is None:
         workspace.definition(dataset)

@@ -30,6 +30,8 @@ def carry_over(
     case: Case,
     load: Callable[[Version], Snapshot],
     most_bytes: int | None,
+    *,
+    placing: bool,
 ) -> None:
     """Answers those of the case's probes that the version before has verdicts for."""
     version, snapshot = case.version, case.snapshot
@@ -48,6 +50,10 @@ def carry_over(
         }
         verdicts, samples = ledger.verdicts(earlier.values()), ledger.samples(earlier.values())
     probes = {key: case.probes[key] for key in earlier if earlier[key] in verdicts and key not in case.verdicts}
+    if placing:  # a verdict does not list every group that failed
+        probes = {
+            key: own for key, own in probes.items() if not verdicts[earlier[key]].finding.detail.get("failing_groups")
+        }
     try:
         old = load(predecessor)
         if not probes or old.stamp != judged.stamp or old.table.schema != snapshot.table.schema:

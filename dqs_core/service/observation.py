@@ -1,14 +1,15 @@
 """Looks at tables' logs, and records the versions that the store has not seen."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from dqs_core.domain.dossier import Dossier
-from dqs_core.domain.errors import UnreadableError
+from dqs_core.domain.errors import RefusedError, UnreadableError
 from dqs_core.domain.gate import Look, Standing
 from dqs_core.domain.snapshot import Position, Version
 from dqs_core.domain.verdict import Evaluation
 from dqs_core.service.index import recorded_standing, refresh, refresh_with_children
+from dqs_core.service.ownership import claim
 from dqs_core.service.ports import Source
 from dqs_core.service.revisions import adopt
 from dqs_core.service.sources import load_snapshot, open_source
@@ -33,13 +34,20 @@ class Sighting:
 
 def observe(workspace: Workspace, dataset: str) -> Sighting:
     workspace.definition(dataset)
-    return observe_all(workspace, [dataset])[dataset]
+    return observe_all(workspace, [dataset], raise_refusal)[dataset]
 
 
-def observe_all(workspace: Workspace, datasets: Sequence[str]) -> dict[str, Sighting]:
+def raise_refusal(refusal: RefusedError) -> None:
+    raise refusal
+
+
+def observe_all(
+    workspace: Workspace, datasets: Sequence[str], refuse: Callable[[RefusedError], None] | None = None
+) -> dict[str, Sighting]:
     """An unchanged table costs a listing and one commit file, and all of them share one write.
 
-    A dataset that the files no longer define is looked at as it was last recorded.
+    A dataset that the files no longer define is looked at as it was last recorded. So is one that another code
+    location owns, unless there is a `refuse` to call instead.
     """
     definitions = workspace.definitions()
     with workspace.store.reading() as ledger:
@@ -47,6 +55,14 @@ def observe_all(workspace: Workspace, datasets: Sequence[str]) -> dict[str, Sigh
     sightings, looks = {}, []
     for name in datasets:
         standing, definition = standings.get(name), definitions.get(name)
+        if definition and workspace.code_location not in (None, standing and standing.code_location):
+            try:
+                claim(workspace, name)
+            except RefusedError as refusal:
+                if refuse:
+                    refuse(refusal)
+                    continue
+                definition = None
         if definition and (standing is None or standing.definition_digest != definition.digest):
             standing = adopt(workspace, definition)
         elif standing is None:

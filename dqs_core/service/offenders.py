@@ -18,9 +18,12 @@ _FILES_AT_ONCE = 200
 
 @dataclass
 class Offender:
-    """`content` hashes the row's values, so it survives a rewrite of its file. `reasons` are by fingerprint."""
+    """`content` hashes the row's values, so it survives a rewrite of its file. `fault` hashes those that the assertions
+    read, so it also survives an update of the others. `reasons` are by fingerprint.
+    """
 
     content: str
+    fault: str = ""
     reasons: dict[str, str] = field(default_factory=dict)
 
 
@@ -31,6 +34,11 @@ def blaming_probe(session: Session, cache: Cache, table: Table, probe: Probe) ->
     following = probe.judge(measure_one(session, cache, table, probe.needs))
     assert isinstance(following, Probe)
     return following
+
+
+def locators_of(probe: Probe) -> list[Measure]:
+    """The measures whose state is empty unless a file holds a violation."""
+    return [need for need in probe.needs if isinstance(need, Measure) and need.aggregate == "first"]
 
 
 class Offenders:
@@ -50,18 +58,15 @@ class Offenders:
             self._look_through(unseen)
         return [self._found[file] for file in files]
 
-    def contents(self, files: Iterable[DataFile]) -> Counter[str]:
-        return Counter(offender.content for own in self.by_row(files) for offender in own.values())
+    def contents(self, files: Iterable[DataFile]) -> Counter[tuple[str, str]]:
+        return Counter((each.content, each.fault) for own in self.by_row(files) for each in own.values())
 
     def rows_in(self, files: Sequence[DataFile]) -> int:
         self.by_row(files)
         return sum(self._rows[file] for file in files)
 
     def _look_through(self, files: Sequence[DataFile]) -> None:
-        counts = {
-            fingerprint: [need for need in probe.needs if isinstance(need, Measure) and need.aggregate == "first"]
-            for fingerprint, probe in self.probes.items()
-        }
+        counts = {fingerprint: locators_of(probe) for fingerprint, probe in self.probes.items()}
         needs = {need.key: need for own in ([ROW_COUNT], *counts.values()) for need in own}
         measurer = Measurer(self._workspace.cache, [(replace(self._table, files=(file,)), needs) for file in files])
         guilty = defaultdict(list)
@@ -71,25 +76,26 @@ class Offenders:
             for fingerprint, own in counts.items():
                 if any(map(states.of, own)):
                     guilty[fingerprint].append(file)
-        for fingerprint, suspects in guilty.items():
-            blames = [blame for blame in self.probes[fingerprint].blames if isinstance(blame, Blame)]
-            for file, rows in zip(suspects, self._blamed(blames, suspects), strict=True):
-                for row, content, reason in rows:
-                    found[file].setdefault(row, Offender(content)).reasons[fingerprint] = reason
+        for fingerprint, suspects in sorted(guilty.items()):
+            for file, rows in zip(suspects, self._blamed(self.probes[fingerprint], suspects), strict=True):
+                for row, content, fault, reason in rows:
+                    offender = found[file].setdefault(row, Offender(content))
+                    offender.fault += fault
+                    offender.reasons[fingerprint] = reason
         self._found |= found
 
-    def _blamed(self, blames: Sequence[Blame], files: Sequence[DataFile]) -> list[list[tuple[int, str, str]]]:
-        cache = self._workspace.cache.section("offenders")
+    def _blamed(self, probe: Probe, files: Sequence[DataFile]) -> list[list[tuple[int, str, str, str]]]:
+        cache, blames = self._workspace.cache.section("offenders"), [b for b in probe.blames if isinstance(b, Blame)]
         name = key_of(
             [(b.rows.key, b.reason.key, isinstance(b.among, Lookup) and b.among.key) for b in blames],
             self._table.schema,
         )
         known = {key: entry[name] for key, entry in cache.load([file.key for file in files]).items() if name in entry}
         for part in slices([file for file in files if file.key not in known], _BYTES_AT_ONCE, _FILES_AT_ONCE):
-            fresh: dict[str, list[tuple[int, str, str]]] = {file.key: [] for file in part}
+            fresh: dict[str, list[tuple[int, str, str, str]]] = {file.key: [] for file in part}
             table = replace(self._table, files=tuple(part))
-            for place, row, content, reason in self._workspace.embedded().offenders(table, blames, self._seconds):
-                fresh[part[place].key].append((row, content, reason))
+            for found in self._workspace.embedded().offenders(table, blames, probe.columns, self._seconds):
+                fresh[part[found[0]].key].append(found[1:])
             cache.save({key: {name: rows} for key, rows in fresh.items()})
             known |= fresh
         return [known[file.key] for file in files]

@@ -104,15 +104,17 @@ class Engine(Protocol):
 class EmbeddedEngine(Engine, Protocol):
     def session(self, seconds: float | None) -> AbstractContextManager[Session]: ...
 
-    def read(self, table: Table, columns: Sequence[tuple[str, "Tree"]]) -> "pa.RecordBatchReader": ...
+    def read(self, table: Table, columns: Sequence[tuple[str, "Tree"]], where: "Tree") -> "pa.RecordBatchReader": ...
 
     def blamed(
         self, table: Table, columns: Sequence[tuple[str, "Tree"]], blames: Sequence["Blame | Query"], reason: str
     ) -> "pa.RecordBatchReader":
         """The blamed rows, with one more column, named `reason`. A query's rows have its own columns."""
 
-    def offenders(self, table: Table, blames: Sequence["Blame"], seconds: float) -> Iterator[tuple[int, int, str, str]]:
-        """For each blamed row: the place of its file, its number there, a hash of its values, and the reason."""
+    def offenders(
+        self, table: Table, blames: Sequence["Blame"], columns: Sequence["Column"], seconds: float
+    ) -> Iterator[tuple[int, int, str, str, str]]:
+        """For each: its file's place, its number, hashes of all its values and of `columns`, and the reason."""
 
     def rows_at(
         self, table: Table, columns: Sequence[tuple[str, "Tree"]], places: Sequence[tuple[int, int]]
@@ -206,6 +208,9 @@ class Ledger(Protocol):
 
     def evaluations(self, dataset: str, first: Position, last: int) -> dict[int, list[Evaluation]]: ...
     def verdicts(self, keys: Collection[str]) -> dict[str, Verdict]: ...
+    def has_verdict(self, dataset: str, fingerprint: str) -> bool:
+        """On any version."""
+
     def add_evaluation(self, evaluation: Evaluation) -> None:
         """Also adds those of its verdicts that are new."""
 

@@ -11,7 +11,7 @@ from dqs_core.service.approval import Replay, replay_of
 from dqs_core.service.checking import check, draft_of
 from dqs_core.service.engines import open_session
 from dqs_core.service.evaluation import Evaluator, Request, evaluate
-from dqs_core.service.index import history_of
+from dqs_core.service.index import history_of, owner_of
 from dqs_core.service.lookup import state
 from dqs_core.service.observation import observe
 from dqs_core.service.revisions import next_revision
@@ -38,7 +38,7 @@ class DatasetPlan:
 
 @dataclass(frozen=True)
 class Plan:
-    """`undefined` are in the store but not in the files. They stay on their promoted version, and go stale."""
+    """`undefined` are this code location's in the store, but are not in the files. They stay promoted, and go stale."""
 
     datasets: tuple[DatasetPlan, ...]
     undefined: tuple[str, ...]
@@ -46,7 +46,12 @@ class Plan:
 
 def plan(workspace: Workspace, datasets: Sequence[str]) -> Plan:
     with workspace.store.reading() as ledger:
-        undefined = tuple(name for name in ledger.datasets() if name not in workspace.definitions())
+        owners, defined = {name: owner_of(ledger, name) for name in ledger.datasets()}, workspace.definitions()
+    ours = {
+        workspace.code_location,
+        *(owners[name] for name in defined if name in owners and not workspace.code_location),
+    }
+    undefined = tuple(name for name, owner in owners.items() if name not in defined and owner in ours)
     return Plan(tuple(_plan(workspace, name) for name in datasets), undefined)
 
 

@@ -9,7 +9,7 @@ from dqs_core.domain.canonical import digest
 from dqs_core.domain.dossier import Dossier
 from dqs_core.domain.errors import EvaluationError, UnreadableError
 from dqs_core.domain.gate import Standing
-from dqs_core.domain.quarantine import ID, LeftOut, to_quarantine
+from dqs_core.domain.quarantine import ID, LeftOut, are_left_out, to_quarantine
 from dqs_core.domain.schema import VOID, resolve
 from dqs_core.domain.snapshot import Table, Version
 from dqs_core.planning.tree import Column
@@ -41,7 +41,7 @@ def quarantine(workspace: Workspace, standing: Standing, dossier: Dossier, earli
     failures = to_quarantine(standing.policy.rules, dossier.results)
     if standing.policy.mode == "monitor":
         return None
-    if failures.keys() <= set(earlier.fingerprints if earlier else ()):
+    if are_left_out(failures, earlier):
         return earlier
     try:
         return _set_aside(workspace, standing, dossier, earlier)
@@ -81,8 +81,8 @@ def _set_aside(workspace: Workspace, standing: Standing, dossier: Dossier, earli
     shelf.copy(listed[ID].to_pylist(), fetch, policy.classification)
     key = digest([columns, str(listed.schema), [(place, vars(row)) for place, row in sorted(rows.items())]])[:32]
     shelf.put_list(key, listed)
-    fingerprints = tuple(sorted({*failures, *(earlier.fingerprints if earlier else ())}))
-    return LeftOut(key, shelf.folder, len(rows), fingerprints, columns)
+    keys = {verdict.question.key for verdict in failures.values()}.union(earlier.failures if earlier else ())
+    return LeftOut(key, shelf.folder, len(rows), tuple(sorted(keys)), columns)
 
 
 def _listed(listed: "pa.Table") -> _Rows:

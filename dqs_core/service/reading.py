@@ -1,7 +1,7 @@
 """Gives consumers the promoted version."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
@@ -9,12 +9,17 @@ from typing import TYPE_CHECKING, Any
 from dqs_core.domain.errors import EvaluationError, RefusedError, StoreError, UnreadableError, UsageError, suggest
 from dqs_core.domain.gate import Read, Standing, refusal
 from dqs_core.domain.moves import Move
+from dqs_core.domain.options import Scalar, as_text
+from dqs_core.domain.partitions import Wanted
 from dqs_core.domain.policy import Policy
 from dqs_core.domain.schema import MissingColumnError, Schema, resolve
 from dqs_core.domain.snapshot import Snapshot, Table
 from dqs_core.planning.cells import for_readers
-from dqs_core.planning.tree import Column
+from dqs_core.planning.pruning import Selector, pruned, select
+from dqs_core.planning.tree import TRUE, Column, any_of
+from dqs_core.service.gaps import refuse_gaps
 from dqs_core.service.index import find_standing
+from dqs_core.service.lookup import serving_workspace
 from dqs_core.service.observation import inspect
 from dqs_core.service.serving import served_by_spark, served_snapshot
 from dqs_core.service.sources import load_snapshot, open_source
@@ -23,65 +28,97 @@ from dqs_core.service.workspace import Workspace
 if TYPE_CHECKING:
     import pyarrow as pa
 
+_Partition = Scalar | Mapping[str, Scalar | None]
+Asked = _Partition | Sequence[_Partition]
 _PATIENCE_SECONDS = 5  # with a busy store, the read matters more than its record
 _logger = logging.getLogger("dqs")
 
 
 @dataclass(frozen=True)
 class Reader:
-    """Who reads, and what. `columns` are by default all."""
+    """Who reads, and what. `columns` and `partitions` are by default all."""
 
     consumer: str
     columns: Sequence[str] | None = None
     run_id: str | None = None
     allow_unsafe: bool = False
+    partitions: Sequence[Wanted] | None = None
+    allow_gaps: bool = False
+
+
+@dataclass(frozen=True)
+class _Serving:
+    workspace: Workspace
+    standing: Standing
+    pointer: Move
+    table: Table
+    columns: list[Column]
+    selectors: list[Selector] | None
+
+    def batches(self) -> "pa.RecordBatchReader":
+        columns = [(column.name, for_readers(column, self.standing.policy.timezone)) for column in self.columns]
+        where = TRUE if self.selectors is None else any_of(*(each.condition for each in self.selectors))
+        return self.workspace.embedded().read(self.table, columns, where)
+
+
+def wanted_from(asked: Asked | None) -> list[Wanted] | None:
+    if asked is None:
+        return None
+    wanted = []
+    for each in asked if isinstance(asked, list | tuple | set | frozenset) else [asked]:
+        values = each if isinstance(each, Mapping) and each else {"": each}
+        if not all(value is None or isinstance(value, Scalar) for value in values.values()):
+            raise UsageError(f"{each!r} is no partition; give a value, or values by column")
+        wanted.append(Wanted({name: None if value is None else as_text(value) for name, value in values.items()}))
+    return wanted
 
 
 def read(workspace: Workspace, dataset: str, reader: Reader) -> "pa.RecordBatchReader":
-    with _serving(workspace, dataset, reader) as (standing, table, columns):
-        return _batches(workspace, standing, table, columns)
+    with _serving(workspace, dataset, reader) as serving:
+        return serving.batches()
 
 
 def read_frame(workspace: Workspace, dataset: str, reader: Reader) -> Any:
     """A Delta table is left to Spark's reader. Plain files pass through the driver, to be parsed as when judged."""
-    with _serving(workspace, dataset, reader) as (standing, table, columns):
-        assert standing.promoted is not None
-        assert standing.pointer is not None
-        if not standing.promoted.version.logged:
-            return workspace.open_frame(_batches(workspace, standing, table, columns).read_all())
-        frame = workspace.open_frame(
-            served_by_spark(workspace, _policy_of_promoted(standing).location, standing.pointer)
-        )
+    with _serving(workspace, dataset, reader) as serving:
+        standing, columns = serving.standing, serving.columns
+        if standing.promoted and not standing.promoted.version.logged:
+            return workspace.open_frame(serving.batches().read_all())
+        served = served_by_spark(serving.workspace, _policy_of_promoted(standing).location, serving.pointer)
+        if serving.selectors is not None:
+            served = replace(served, where=tuple(each.as_text() for each in serving.selectors))
+        frame = workspace.open_frame(served)
         if reader.columns is None:
             return frame
         quoted = (".".join("`" + step.name.replace("`", "``") + "`" for step in column.steps) for column in columns)
         return frame.select(*(frame[path].alias(column.name) for path, column in zip(quoted, columns, strict=True)))
 
 
-def _batches(
-    workspace: Workspace, standing: Standing, table: Table, columns: Sequence[Column]
-) -> "pa.RecordBatchReader":
-    return workspace.embedded().read(table, [(c.name, for_readers(c, standing.policy.timezone)) for c in columns])
-
-
 @contextmanager
-def _serving(workspace: Workspace, dataset: str, reader: Reader) -> Iterator[tuple[Standing, Table, list[Column]]]:
-    """Records the read once it has been given."""
+def _serving(own: Workspace, dataset: str, reader: Reader) -> Iterator[_Serving]:
+    """Records the read once it has been given, unless it is a branch's of its base."""
+    workspace = serving_workspace(own, dataset)
     with workspace.store.reading() as ledger:
         standing = find_standing(ledger, dataset)
     if standing is None:
         workspace.definition(dataset)
-    if standing is None or standing.pointer is None:
+    if standing is None or (pointer := standing.pointer) is None:
         raise RefusedError(f"no version of {dataset} has been promoted; `dqs state {dataset}` says why")
     if not reader.allow_unsafe and (reason := refusal(standing)):
         raise RefusedError(reason)
-    table = served_snapshot(
-        workspace, _promoted_snapshot(workspace, standing, standing.pointer), standing.pointer
-    ).table
-    yield standing, table, _columns(table.schema, reader.columns)
+    table = served_snapshot(workspace, _promoted_snapshot(workspace, standing, pointer), pointer).table
+    selectors = None
+    if reader.partitions is not None:
+        selectors = [select(table, wanted, standing.policy.timezone) for wanted in reader.partitions]
+        table = pruned(table, selectors)
+    if not reader.allow_gaps:
+        refuse_gaps(workspace, standing, table, selectors)
+    yield _Serving(workspace, standing, pointer, table, _columns(table.schema, reader.columns), selectors)
+    if workspace is not own:
+        return
     try:
         with workspace.store.writing(_PATIENCE_SECONDS) as ledger:
-            ledger.add_read(Read(dataset, standing.pointer.position, reader.consumer, workspace.now(), reader.run_id))
+            ledger.add_read(Read(dataset, pointer.position, reader.consumer, workspace.now(), reader.run_id))
     except StoreError as error:
         _logger.warning("The read of %s by %s was not recorded: %s", dataset, reader.consumer, error)
 

@@ -1,12 +1,12 @@
 """Compares each table's log with the store, and judges whatever lacks a verdict, whatever lost it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
 from dqs_core.domain.decision import State
 from dqs_core.domain.dossier import Dossier
-from dqs_core.domain.errors import DqsError, StoreError
+from dqs_core.domain.errors import DqsError, RefusedError, StoreError
 from dqs_core.domain.gate import Look, Standing, state_at
 from dqs_core.domain.probation import lookback_start
 from dqs_core.domain.retries import next_attempt
@@ -15,7 +15,7 @@ from dqs_core.service.breaker import circuits_to_retry
 from dqs_core.service.evaluation import Request, evaluate
 from dqs_core.service.gating import promote
 from dqs_core.service.index import history_of, recorded_standing
-from dqs_core.service.observation import Sighting, observe_all
+from dqs_core.service.observation import Sighting, observe_all, raise_refusal
 from dqs_core.service.ports import Ledger
 from dqs_core.service.workspace import Workspace
 
@@ -30,11 +30,13 @@ class Backlog:
     abandoned: list[Version] = field(default_factory=list)
 
 
-def survey(workspace: Workspace, datasets: Sequence[str]) -> dict[str, Backlog]:
+def survey(
+    workspace: Workspace, datasets: Sequence[str], refuse: Callable[[RefusedError], None] = raise_refusal
+) -> dict[str, Backlog]:
     """Looks at every table. History is searched only from where it was last found complete."""
     for dataset in set(datasets) - workspace.definitions().keys():
         workspace.definition(dataset)
-    sightings, now = observe_all(workspace, datasets), workspace.now()
+    sightings, now = observe_all(workspace, datasets, refuse), workspace.now()
     backlogs, advanced = {}, {}
     with workspace.store.reading() as ledger:
         settled = ledger.settled()
@@ -77,7 +79,8 @@ def _fill(backlog: Backlog, ledger: Ledger, standing: Standing, first: int, now:
             when = now
         (backlog.abandoned if when is None else backlog.due if when <= now else backlog.waiting).append(dossier.version)
     listed = {dossier.version for dossier in owed}
-    backlog.due.extend(version for version in standing.to_judge_again if version not in listed)
+    promoted = [standing.promoted.version] if standing.promoted and standing.promoted_is_owed else []
+    backlog.due.extend(version for version in (*promoted, *standing.to_judge_again) if version not in listed)
     backlog.due.sort(key=lambda version: version.number)
 
 
@@ -150,7 +153,7 @@ def parents_first(workspace: Workspace, datasets: Sequence[str]) -> list[str]:
     definitions, ordered, seen = workspace.definitions(), [], set()
 
     def visit(name: str) -> None:
-        if name not in seen:
+        if name not in seen and name in definitions:
             seen.add(name)
             for assertion in definitions[name].dataset.named_assertions.values():
                 for parent in assertion.parents():

@@ -1,7 +1,7 @@
 """What a check reports about one version."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from dqs_core.domain.decision import State, decide
@@ -40,6 +40,7 @@ class VerdictReport:
     failing_rows: Sample | None
     quarantined: bool = False
     waived: str | None = None
+    failing_partitions: tuple[str, ...] = ()
 
     @property
     def blocks(self) -> bool:
@@ -48,7 +49,10 @@ class VerdictReport:
 
 @dataclass(frozen=True)
 class Report:
-    """`version` is None where the table cannot be read. `untried` names assertions with no result."""
+    """`version` is None where the table cannot be read. `untried` names assertions with no result.
+
+    One that is `eligible` may be so only without the `withheld_partitions`.
+    """
 
     dataset: str
     version: int | None
@@ -61,6 +65,12 @@ class Report:
     untried: tuple[str, ...] = ()
     awaiting_approval: tuple[str, ...] = ()
     waivers: tuple[str, ...] = ()
+    withheld_partitions: tuple[str, ...] = ()
+
+    def _repr_html_(self) -> str:
+        from dqs_core.service.notebook import as_html
+
+        return as_html(self)
 
 
 def unknown_report(dataset: str, version: int | None, reason: str) -> Report:
@@ -75,8 +85,16 @@ def report_on(dossier: Dossier, policy: Policy, ledger: Ledger | None = None) ->
     rules, decision = policy.labelled_rules(), decide(policy, dossier)
     failures = to_quarantine(policy.rules, dossier.results)
     mended = {} if breach(policy, dossier.rows or 0, failures, dossier.screening) else failures
+
+    def verdict_report(name: str, rule: Rule) -> VerdictReport:
+        placement = dossier.placements.get(rule.fingerprint)
+        return replace(
+            _verdict_report(name, rule, dossier.results[rule.fingerprint], samples),
+            quarantined=rule.quarantines and rule.fingerprint in mended,
+            failing_partitions=placement.partitions.names if placement and placement.partitions else (),
+        )
+
     return Report(
-        waivers=tuple(str(w) for w in policy.waivers if w.position in (None, dossier.version.position)),
         dataset=dossier.version.dataset,
         version=dossier.version.number,
         state=decision.state,
@@ -85,19 +103,15 @@ def report_on(dossier: Dossier, policy: Policy, ledger: Ledger | None = None) ->
         rows=dossier.rows,
         reasons=decision.reasons,
         verdicts=tuple(
-            _verdict_report(
-                name, rule, dossier.results[rule.fingerprint], samples, rule.quarantines and rule.fingerprint in mended
-            )
-            for name, rule in rules.items()
-            if rule.fingerprint in dossier.results
+            verdict_report(name, rule) for name, rule in rules.items() if rule.fingerprint in dossier.results
         ),
         untried=tuple(name for name, rule in rules.items() if rule.fingerprint not in dossier.results),
+        waivers=tuple(str(waiver) for waiver in policy.waivers if waiver.position in (None, dossier.version.position)),
+        withheld_partitions=decision.held.names if decision.held else (),
     )
 
 
-def _verdict_report(
-    name: str, rule: Rule, result: Result, samples: Mapping[str, Sample | None], quarantined: bool
-) -> VerdictReport:
+def _verdict_report(name: str, rule: Rule, result: Result, samples: Mapping[str, Sample | None]) -> VerdictReport:
     verdict = result.verdict
     finding = verdict.finding if verdict else Finding(result.outcome)
     return VerdictReport(
@@ -116,7 +130,6 @@ def _verdict_report(
         revision=rule.revision,
         fingerprint=rule.fingerprint,
         trigger=result.trigger,
-        quarantined=quarantined,
         waived=rule.waived,
         detail=finding.detail,
         failing_rows=samples.get(verdict.question.key) if verdict else None,

@@ -46,7 +46,9 @@ def next_revision(
     before, enforced = ledger.revision(dataset.name), written
     if before:
         same_table = _is_same_table(workspace, before.enforced, written, ledger.head(dataset.name))
-        if _is_guarded(ledger, dataset.name):
+        if workspace.base:  # a branch is for trying edits out
+            enforced = written
+        elif _is_guarded(ledger, dataset.name):
             enforced = enforce(written, before.enforced, now, same_table=same_table)
         elif any(_is_guarded(ledger, child) for child in ledger.children(dataset.name)):
             enforced = with_source_of(

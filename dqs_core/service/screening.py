@@ -3,9 +3,9 @@
 The counts are recorded like verdicts, and the ceiling is applied when a state is decided.
 """
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
-from typing import Any
 
 from dqs_core.domain.dossier import screened_since
 from dqs_core.domain.errors import EvaluationError, GoneError, UnreadableError
@@ -16,6 +16,7 @@ from dqs_core.domain.quarantine import breach, screening_key, to_quarantine
 from dqs_core.domain.snapshot import DataFile, Position, Table, Version
 from dqs_core.domain.verdict import Finding, Outcome, Question, Result, Verdict
 from dqs_core.service.cases import Case
+from dqs_core.service.index import history_of
 from dqs_core.service.offenders import Offenders
 from dqs_core.service.ports import Session
 from dqs_core.service.sources import load_snapshot, open_source
@@ -36,7 +37,7 @@ def screenings(
         failures = to_quarantine(policy.rules, results)
         if not failures or case.snapshot is None or breach(policy, case.rows or 0, failures, None):
             continue
-        since = screened_since(version, gate, promoted=pointer is not None and pointer.position == version.position)
+        since = screened_since(version, gate)
         inputs = {"since": since and since.number}
         question = Question(version.dataset, version.number, case.snapshot.digest, screening_key(failures), inputs)
         if question in asked:
@@ -63,15 +64,33 @@ def _screen(
     table, asked = case.snapshot.table, case.asked()
     probes = {key: probe for key, verdict in failures.items() if (probe := asked[verdict.question.key].probe)}
     offenders = Offenders(workspace, session, table, probes, standing.policy.time_limit_seconds)
-    present = offenders.contents(table.files)
-    worst: dict[str, Any] | None = None
+    origins, written = _Origins(), dict[int, int]()
     for version, added, removed in _commits(workspace, standing, case.version, table, since):
-        # A row that a commit only carried over from a file that it replaced is not new, and one since repaired is gone.
-        if new := ((offenders.contents(added) - offenders.contents(removed)) & present).total():
-            rows = offenders.rows_in(added)
-            if worst is None or Fraction(new, rows) > Fraction(worst["new"], worst["rows"]):
-                worst = {"version": version.number, "new": new, "rows": rows}
+        origins.follow(version.number, offenders.contents(added), offenders.contents(removed))
+        written[version.number] = offenders.rows_in(added)
+    present = offenders.contents(table.files)
+    commits = [{"version": n, "new": new, "rows": written[n]} for n, new in sorted(origins.of(present).items())]
+    worst = max(commits, key=lambda commit: Fraction(commit["new"], commit["rows"]), default=None)
     return Finding(Outcome.WARN, case.rows, present.total(), detail={"worst_commit": worst})
+
+
+class _Origins:
+    """The commits that brought each offending row. Rows are known by their content and their fault."""
+
+    def __init__(self) -> None:
+        self._brought: dict[tuple[str, str], list[set[int]]] = defaultdict(list)
+
+    def follow(self, commit: int, added: Counter[tuple[str, str]], removed: Counter[tuple[str, str]]) -> None:
+        """A row that was only carried over is not new. One that comes with the fault of one that goes may be that."""
+        gone = defaultdict(list)
+        for row in (removed - added).elements():
+            if self._brought[row]:
+                gone[row[1]].append(self._brought[row].pop())
+        for row in (added - removed).elements():
+            self._brought[row].append({commit, *(gone[row[1]].pop() if gone[row[1]] else ())})
+
+    def of(self, rows: Counter[tuple[str, str]]) -> Counter[int]:
+        return Counter(commit for row, count in rows.items() for own in self._brought[row][:count] for commit in own)
 
 
 def _commits(
@@ -79,29 +98,43 @@ def _commits(
 ) -> Iterator[tuple[Version, list[DataFile], list[DataFile]]]:
     """Each with the files that it added, and those that it removed. Without `since`, those of the lookback."""
     with workspace.store.reading() as ledger:
-        since_lookback = since is None and ledger.version_at(
-            last.dataset, last.generation, last.committed_at - LOOKBACK
-        )
-        start = since or (since_lookback.position if since_lookback else Position(last.generation, 0))
-        versions = ledger.versions(last.dataset, min(start, last.position), last.number)
-    source = open_source(workspace, last.dataset, standing.policy)
-    before: Table | None = None
+        old = None if since else ledger.version_at(last.dataset, last.generation, last.committed_at - LOOKBACK)
+        baseline = since or (old.position if old and old.number < last.number else None)
+        versions = ledger.versions(last.dataset, baseline or Position(last.generation, 0), last.number)
+    source, cause = open_source(workspace, last.dataset, standing.policy), "the log was cleaned up"
+    before: Table | None = Table(table.schema, table.partition_columns, ()) if baseline is None else None
     for version in versions:
+        own = None
         try:
             own = table if version == last else load_snapshot(source, version).table
         except UnreadableError as error:
-            # Taking two commits for one would dilute a bad one. Plain files are always overwritten, and whole.
-            if since and version.logged:
+            cause = str(error)
+        if version.position != baseline and version.changes_data:
+            if own and (before or not version.logged):  # plain files are overwritten whole, and keep no past
+                if _fits(own, table):
+                    earlier, held = set(before.files if before else ()), set(own.files)
+                    removed = [f for f in before.files if f not in held] if before and _fits(before, table) else []
+                    yield version, *_written([file for file in own.files if file not in earlier], removed)
+            elif version.logged and not _may_be_skipped(workspace, standing, version, adopting=since is None):
                 raise GoneError(
-                    f"version {version.number} is needed, but {error}; repair the rows, or override"
-                ) from None
-            continue
-        earlier, held = set(before.files if before else ()), set(own.files)
-        is_baseline = before is None and version.position == start and bool(since or since_lookback)
-        if not is_baseline and _fits(own, table):
-            removed = [file for file in before.files if file not in held] if before and _fits(before, table) else []
-            yield version, *_written([file for file in own.files if file not in earlier], removed)
+                    f"what version {version.number} wrote cannot be told, since {cause}; repair the rows, or override"
+                )
         before = own
+
+
+def _may_be_skipped(workspace: Workspace, standing: Standing, version: Version, *, adopting: bool) -> bool:
+    """If the commit was found to be within the ceiling while it could be read, or is from before DQS came."""
+    with workspace.store.reading() as ledger:
+        (dossier,) = history_of(ledger, standing, version.number, version.number)
+    results = [dossier.results.get(rule.fingerprint) for rule in standing.policy.rules if rule.quarantines]
+    if (
+        dossier.rows is None
+        or dossier.unscreened
+        or not all(r and r.verdict for r in (*results, *filter(None, [dossier.screening])))
+    ):
+        return adopting
+    failures = to_quarantine(standing.policy.rules, dossier.results)
+    return breach(standing.policy, dossier.rows, failures, dossier.screening) is None
 
 
 def _fits(earlier: Table, table: Table) -> bool:

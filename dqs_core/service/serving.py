@@ -1,4 +1,4 @@
-"""A promoted version as consumers are given it: less the rows in quarantine."""
+"""A promoted version as consumers are given it: less the rows in quarantine, and the partitions held back."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from dqs_core.domain.canonical import digest
 from dqs_core.domain.gate import Served
 from dqs_core.domain.moves import Move
-from dqs_core.domain.snapshot import DataFile, DeletedRows, Snapshot
+from dqs_core.domain.partitions import files_by_partition
+from dqs_core.domain.snapshot import DataFile, DeletedRows, Snapshot, Table
 from dqs_core.service.workspace import Workspace
 
 
@@ -21,13 +22,26 @@ class _AlsoDeleted:
 
 
 def served_digest(snapshot: str, move: Move | None) -> str:
-    return digest([snapshot, move.left_out.key]) if move and move.left_out else snapshot
+    if move is None or not (move.left_out or move.held):
+        return snapshot
+    return digest([snapshot, move.left_out and move.left_out.key, move.held and move.held.labels])
 
 
 def served_snapshot(workspace: Workspace, snapshot: Snapshot, move: Move | None) -> Snapshot:
     """Raises UnreadableError rather than give rows that were to be left out."""
-    if move is None or move.left_out is None:
+    if move is None or not (move.left_out or move.held):
         return snapshot
+    table = _less_quarantined(workspace, snapshot.table, move)
+    if move.held:
+        partitions = files_by_partition(table)
+        held = {file for labels in move.held.labels for file in partitions.get(labels, ())}
+        table = replace(table, files=tuple(file for file in table.files if file not in held))
+    return replace(snapshot, digest=served_digest(snapshot.digest, move), table=table)
+
+
+def _less_quarantined(workspace: Workspace, table: Table, move: Move) -> Table:
+    if move.left_out is None:
+        return table
     listed = workspace.open_quarantine(move.dataset).list_of(move.left_out)
     rows = defaultdict(list)
     for place, row in zip(listed["file"].to_pylist(), listed["row"].to_pylist(), strict=True):
@@ -36,12 +50,12 @@ def served_snapshot(workspace: Workspace, snapshot: Snapshot, move: Move | None)
     def less(file: DataFile, own: Sequence[int]) -> DataFile:
         return replace(file, key=digest([file.key, own]), deleted=_AlsoDeleted(file.deleted, own)) if own else file
 
-    files = tuple(less(file, rows[place]) for place, file in enumerate(snapshot.table.files))
-    return replace(snapshot, digest=served_digest(snapshot.digest, move), table=replace(snapshot.table, files=files))
+    return replace(table, files=tuple(less(file, rows[place]) for place, file in enumerate(table.files)))
 
 
 def served_by_spark(workspace: Workspace, location: str, move: Move) -> Served:
+    served = Served(location, move.position.number, held=move.held)
     if move.left_out is None:
-        return Served(location, move.position.number)
+        return served
     path = workspace.open_quarantine(move.dataset).path_of(move.left_out)
-    return Served(location, move.position.number, path, move.left_out.columns)
+    return replace(served, left_out=path, columns=move.left_out.columns)

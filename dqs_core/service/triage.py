@@ -4,11 +4,10 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from dqs_core.domain.audit import Act
+from dqs_core.domain.audit import Act, require_signature
 from dqs_core.domain.errors import UsageError, suggest
 from dqs_core.domain.quarantine import ID, LeftOut
 from dqs_core.domain.samples import conceal, exposure_of, strictest
-from dqs_core.service.gating import require_signature
 from dqs_core.service.index import find_standing
 from dqs_core.service.workspace import Workspace
 

@@ -22,6 +22,7 @@ def add_move(ledger: Ledger, move: Move) -> None:
         "snapshot": move.snapshot,
         "state": move.state,
         "waivers": move.waivers,
+        "withheld_partitions": move.held.names if move.held else (),
         "quarantined_rows": move.left_out.rows if move.left_out else 0,
     }
     reason = move.reason or f"version {move.position.number} is {move.state}"
@@ -59,7 +60,11 @@ def _why_paid(waiver: Waiver, standing: Standing) -> str | None:
         if not (pointer and standing.promoted) or pointer.waivers or pointer.position < waiver.position:
             return None
         decision = decide(policy.under(w for w in policy.waivers if w.kind != "override"), standing.promoted)
-        return f"version {pointer.position.number} is promoted without one" if decision.eligible else None
+        return (
+            f"version {pointer.position.number} is promoted without one"
+            if decision.eligible and not (decision.held or decision.excused)
+            else None
+        )
     rules = [rule for rule in policy.rules if rule.fingerprint in waiver.fingerprints]
     if waiver.kind == "circuit":
         return (

@@ -1,10 +1,11 @@
 """Keeps a SQL view on the promoted version, for readers outside Python."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from dqs_core.domain.canonical import digest
 from dqs_core.domain.errors import DqsError, StoreError
-from dqs_core.domain.gate import Served, Standing, refusal
+from dqs_core.domain.gate import Served, Standing, gap_refusal, refusal
 from dqs_core.service.index import find_standing
 from dqs_core.service.serving import served_by_spark, served_digest
 from dqs_core.service.workspace import Workspace
@@ -14,17 +15,24 @@ def wanted_view(standing: Standing) -> str:
     """A view must not outlive the gate's own willingness to serve."""
     pointer = standing.pointer
     shown = pointer and [pointer.position.number, served_digest(pointer.snapshot, pointer)]
-    return digest([standing.policy.view, standing.policy.location, refusal(standing) or shown])
+    return digest(
+        [standing.policy.view, standing.policy.location, standing.policy.withhold, refusal(standing) or shown]
+    )
 
 
-def _target(workspace: Workspace, standing: Standing) -> Served | str:
-    if (reason := refusal(standing)) or standing.pointer is None:
-        return reason or ""
-    return served_by_spark(workspace, standing.policy.location, standing.pointer)
+def _targets(workspace: Workspace, standing: Standing, view: str) -> dict[str, Served | str]:
+    """SQL has no argument by which to accept a gap, so there is a second view for that."""
+    lenient = f"{view}_with_gaps"
+    strict: Served | str = refusal(standing) or ""
+    with_gaps = strict
+    if standing.pointer and not strict:
+        with_gaps = served_by_spark(workspace, standing.policy.location, standing.pointer)
+        strict = replace(with_gaps, gap_error=gap_refusal(standing, f"select other partitions, or read {lenient}"))
+    return {view: strict} | ({lenient: with_gaps} if standing.policy.withhold == "partitions" else {})
 
 
 def view_is_behind(workspace: Workspace, standing: Standing) -> bool:
-    if standing.policy.view is None:
+    if standing.policy.view is None or workspace.base:
         return False
     with workspace.store.reading() as ledger:
         return ledger.shown(standing.dataset) != wanted_view(standing)
@@ -39,12 +47,13 @@ def update_view(workspace: Workspace, dataset: str) -> Iterator[str]:
     while True:
         with workspace.store.reading() as ledger:
             standing = find_standing(ledger, dataset)
-        if not (standing and standing.policy.view):
+        if not (standing and standing.policy.view) or workspace.base:  # a branch has the same name for the view
             return
         if written == wanted_view(standing) or (written is None and not view_is_behind(workspace, standing)):
             return
         try:
-            workspace.point_view(standing.policy.view, _target(workspace, standing))
+            for view, target in _targets(workspace, standing, standing.policy.view).items():
+                workspace.point_view(view, target)
         except StoreError:
             raise
         except DqsError as error:

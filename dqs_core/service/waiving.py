@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
-from dqs_core.domain.audit import Act
-from dqs_core.domain.decision import State, decide, objecting
+from dqs_core.domain.audit import Act, require_signature
+from dqs_core.domain.decision import State, decide, failing
 from dqs_core.domain.dossier import Dossier
 from dqs_core.domain.errors import RefusedError, UsageError
 from dqs_core.domain.gate import Standing
@@ -15,7 +15,7 @@ from dqs_core.domain.waivers import KINDS, LONGEST, waivers_in
 from dqs_core.service.checking import find_version
 from dqs_core.service.debts import Debt, debt_of, find_debt
 from dqs_core.service.evaluation import Request, evaluate
-from dqs_core.service.gating import changed_meanwhile, leave_out, move_to, promote, require_signature
+from dqs_core.service.gating import changed_meanwhile, leave_out, move_to, promote
 from dqs_core.service.index import dossier_of, recorded_standing, refresh, refresh_with_children
 from dqs_core.service.observation import inspect, observe
 from dqs_core.service.ports import Ledger
@@ -43,8 +43,12 @@ def override(workspace: Workspace, dataset: str, number: int, expiry: Expiry, by
     standing, version = find_version(workspace, dataset, number)
     with workspace.store.reading() as ledger:
         target = _blocked(ledger, standing, version.position)
-    standing = inspect(workspace, standing, target)
+    if target.lacks_result(standing.policy.rules):  # so that it is known what is being overridden
+        evaluate(workspace, standing, [version], Request("manual"))
+    else:
+        inspect(workspace, standing, target)
     with workspace.store.reading() as ledger:
+        standing = recorded_standing(ledger, dataset)
         target = _blocked(ledger, standing, version.position)
     if target.problem:
         raise RefusedError(f"version {number} of {dataset} cannot be read, so it cannot be promoted: {target.problem}")
@@ -57,7 +61,7 @@ def override(workspace: Workspace, dataset: str, number: int, expiry: Expiry, by
             "generation": version.generation,
             "version": version.number,
             "snapshot": target.snapshot,
-            "fingerprints": sorted({rule.fingerprint for rule in objecting(policy, target)}),
+            "fingerprints": sorted(failing(policy.under(()), target)),
             "expires_at": _expires_at(expiry, ledger.now).isoformat(),
         }
         entry = ledger.audit.add(Act(dataset, "override", by, reason, facts))
@@ -72,10 +76,9 @@ def _blocked(ledger: Ledger, standing: Standing, at: Position) -> Dossier:
         raise UsageError(f"{name} is promoted at version {pointer.position.number}; name that or a later one")
     if pointer and pointer.pin and at != pointer.position:
         raise RefusedError(pointer.pin)
-    promoted = pointer is not None and pointer.position == at
-    dossier = dossier_of(ledger, standing, at, standing.compared_by_gate(at), promoted=promoted)
+    dossier = dossier_of(ledger, standing, at, standing.compared_by_gate(at), promoted=False)
     lasting = replace(standing.policy, waivers=tuple(w for w in standing.policy.waivers if w.kind != "override"))
-    if decide(lasting, dossier).eligible:
+    if (decision := decide(lasting, dossier)).eligible and not decision.held:
         raise UsageError(
             f"version {at.number} of {name} is not blocked, so it needs no override; run `dqs promote {name}`"
         )
@@ -126,9 +129,12 @@ def renew_terms(workspace: Workspace, dataset: str) -> tuple[str, ...]:
     """After a change to what enforces, so that consumers need not wait for the next check. Returns warnings."""
     with workspace.store.reading() as ledger:
         standing = recorded_standing(ledger, dataset)
-    unscreened = {each.version for each in (standing.latest, standing.promoted) if each and each.unscreened}
+    unscreened = {
+        each.version for each in (standing.latest, standing.promoted) if each and (each.unscreened or each.unplaced)
+    }
     evaluate(workspace, standing, list(unscreened), Request("manual"))
-    if standing.pointer and not standing.replaced and (standing.pointer.waivers or standing.awaits_quarantine):
+    in_part = standing.awaits_quarantine or standing.policy.withhold == "partitions"
+    if standing.pointer and not standing.replaced and (standing.pointer.waivers or standing.pointer.held or in_part):
         return promote(workspace, dataset, up_to=standing.pointer.position.number).warnings
     return tuple(update_view(workspace, dataset))
 

@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 class Workspace:
     """Definitions and the engine load on demand, since reading a state needs neither.
 
-    A draft has a scratch `store`, and draws on the facts in the `original`.
+    A draft has a scratch `store`, and draws on the facts in the `original`. A branch has a `base`, which it can only
+    read. `code_location` is who is acting, where that is known.
     """
 
     definitions: Callable[[], Mapping[str, "Definition"]]
@@ -35,6 +36,8 @@ class Workspace:
     open_quarantine: Callable[[str], Quarantine]
     progress: Progress = lambda task, done, total: None
     original: Store | None = None
+    base: "Workspace | None" = None
+    code_location: str | None = None
 
     def now(self) -> datetime:
         return self.store.now()

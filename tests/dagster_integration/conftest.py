@@ -6,13 +6,11 @@ from demo.daemon import SteppedDaemon
 
 
 class Deployment(SteppedDaemon):
-    """A lake's definitions on a real, persistent Dagster instance."""
+    """Definitions on a real, persistent Dagster instance."""
 
-    def __init__(self, lake, instance, assets=(), **options):
-        resource = dqs_dagster.DqsResource(definitions=str(lake.quality), home=str(lake.home))
-        ours = dqs_dagster.build_definitions(resource, **options)
-        self.definitions = dg.Definitions.merge(dg.Definitions(assets=list(assets)), ours)
-        super().__init__(self.definitions, instance)
+    def __init__(self, definitions, instance):
+        self.definitions = definitions
+        super().__init__(definitions, instance)
 
     def materializations(self, asset):
         return self.instance.fetch_materializations(dg.AssetKey(asset), limit=100, ascending=True).records
@@ -29,6 +27,16 @@ class Deployment(SteppedDaemon):
 
 
 @pytest.fixture
-def deploy(lake):
+def instance():
     with dg.instance_for_test(overrides={"telemetry": {"enabled": False}}) as instance:
-        yield lambda *assets, **options: Deployment(lake, instance, assets, **options)
+        yield instance
+
+
+@pytest.fixture
+def deploy(lake, instance):
+    def deployment(*assets, **options):
+        resource = dqs_dagster.DqsResource(definitions=str(lake.quality), home=str(lake.home))
+        ours = dqs_dagster.build_definitions(resource, **options)
+        return Deployment(dg.Definitions.merge(dg.Definitions(assets=list(assets)), ours), instance)
+
+    return deployment

@@ -15,10 +15,11 @@ def slow(limit):
 
 @pytest.fixture
 def poisoned(lake):
-    """The query passed on version 0. With less time, which needs no approval, it now finishes on no version."""
+    """The query passed on version 0. With less time, it now finishes on no version."""
     lake.define(*SOUND, slow("1m"), stale_after="1d")
     lake.ship({"x": [1]})
     lake.define(*SOUND, slow("0.02s"), stale_after="1d")
+    assert "time limit of slow" in lake.project.approve("t", **SIGNED).changes[0].summary
     return lake
 
 
@@ -101,6 +102,25 @@ def test_bad_data_opens_no_circuit(lake, promoted):
         lake.project.override("t", 1, expires="1h", **SIGNED)
         lake.write({"s": ["2"]})
     assert (checks(lake, 7), circuits(lake)) == (["unknown"] * 7, [])
+
+
+def test_bad_data_that_came_during_probation_opens_no_circuit(lake):
+    lake.define("not_null: s")
+    lake.ship({"s": ["1"]})
+    lake.define("not_null: s", CAST)
+    lake.ship({"s": ["junk"]})
+    lake.project.backfill("t")
+    lake.project.approve("t", **SIGNED)
+    lake.write({"s": ["-5"]})
+    assert (checks(lake, 4), circuits(lake)) == (["unknown"] * 4, [])
+
+
+def test_a_shorter_time_limit_waits_for_approval(lake):
+    lake.define(slow("1m"))
+    lake.ship({"x": [1]})
+    lake.define(slow("0.001s"), time_limit="0.001s")
+    assert lake.ship({"x": [2]}, mode="overwrite").promoted_version == 1
+    assert len(lake.project.state("t").awaiting_approval) == 2
 
 
 def test_an_outage_of_the_engine_opens_no_circuit(lake, fault):

@@ -11,7 +11,7 @@ from deltalake import DeltaTable
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dqs_core import DefinitionError, UnreadableError, UsageError
+from dqs_core import DefinitionError, RefusedError, UnreadableError, UsageError
 from tests.support import Lake, digests
 
 POSITIVE = "{range: x, min: 0, name: positive, action: quarantine}"
@@ -98,7 +98,56 @@ def test_a_vacuum_does_not_lift_the_block(spoilt):
     spoilt.vacuum()
     report = spoilt.project.check("t")
     assert (report.state, report.eligible) == ("unknown", False)
-    assert "version 0 is needed" in report.reasons[0]
+    assert "version 1 wrote cannot be told" in report.reasons[0]
+
+
+def test_a_vacuum_jams_nothing_that_was_within_the_ceiling(lake):
+    lake.define(POSITIVE)
+    lake.ship(batch(100, -1))
+    lake.write(batch(100, -2))
+    lake.project.check("t")
+    lake.table().optimize.compact()
+    lake.vacuum()
+    assert not lake.ship(batch(1)).withheld
+
+
+def test_an_update_of_other_columns_is_no_repair(lake):
+    lake.define(POSITIVE)
+    for rows in (batch(5_000), batch(3, -1)):
+        lake.ship(rows | {"note": ["a"] * len(rows["x"])})
+    lake.table().update({"note": "'b'"})
+    assert lake.project.check("t").state == "bad"
+
+
+@pytest.mark.parametrize("judged_live", [False, True])
+def test_a_rollback_cannot_reach_a_version_that_held_the_bad_batch(spoilt, judged_live):
+    (spoilt.ship if judged_live else spoilt.write)(batch(1_000))
+    spoilt.table().delete("x = -1")
+    spoilt.project.check("t")
+    spoilt.project.promote("t")
+    spoilt.project.backfill("t")
+    with pytest.raises(RefusedError, match="version 1 wrote"):
+        spoilt.project.rollback("t", 2, **SIGNED)
+
+
+def test_new_orphans_of_a_promoted_child_are_left_out_too(lake):
+    lake.define("not_null: x", name="parent")
+    lake.define("{references: x, to: parent.x, action: quarantine}")
+    lake.ship({"x": [1, 2]}, "parent")
+    lake.ship(batch(200, 2, 3))
+    lake.ship({"x": [1]}, "parent", mode="overwrite")
+    lake.project.check("t")
+    with pytest.raises(RefusedError, match="belong in quarantine"):
+        lake.read()
+    assert (lake.project.promote("t").quarantined_rows, unusual(lake)) == (2, [])
+
+
+def test_advice_that_becomes_quarantine_is_applied_to_the_promoted_version(lake):
+    lake.define(POSITIVE.replace("quarantine", "advise"), "not_null: x")
+    lake.ship(batch(100, -1))
+    lake.ship(batch(1, None))
+    lake.define(POSITIVE, "not_null: x")
+    assert (lake.ship(batch(1)).promoted_version, unusual(lake)) == (0, [])
 
 
 def test_a_bad_batch_is_let_through_by_an_override_less_its_rows(spoilt):
@@ -112,6 +161,13 @@ def test_a_bad_batch_blocks_when_nothing_has_been_promoted(lake):
     for rows in (batch(5_000), batch(3, -1), batch(100)):
         lake.write(rows)
     assert lake.project.check("t").state == "bad"
+    lake.project.override("t", 2, expires="1m", **SIGNED)
+    lake.project.reconcile(promote=True)
+    lake.advance(minutes=2)
+    assert lake.project.state("t").promoted_version is None
+    lake.table().optimize.compact()
+    lake.vacuum()
+    assert lake.project.check("t").state == "unknown"
 
 
 def test_new_bad_rows_are_not_offset_by_old_ones_that_a_commit_removes(lake):

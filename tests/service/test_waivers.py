@@ -132,6 +132,38 @@ def test_an_override_accepts_a_change_that_was_meant(lake):
     assert (lake.project.state("t").promoted_version, debts(lake)) == (2, [])
 
 
+@pytest.mark.parametrize("waiver", ["override", "suppress"])
+def test_a_loss_does_not_outlast_its_waiver(lake, waiver):
+    lake.define("{row_count_change: 20%, name: steady}", FILLED)
+    lake.ship({"x": list(range(100))})
+    lake.overwrite({"x": list(range(50))})
+    if waiver == "override":
+        lake.write({"x": [1]})
+        lake.project.backfill("t")
+        lake.project.override("t", 2, expires="1h", **SIGNED)
+    else:
+        lake.project.suppress("t", "steady", expires="1h", **SIGNED)
+        lake.project.reconcile(promote=True)
+        lake.write({"x": [1]})
+    assert lake.project.reconcile(promote=True)[0].promoted_version == 2
+    lake.advance(hours=2)
+    assert (lake.project.state("t").promoted_version, len(debts(lake))) == (0, 1)
+
+
+def test_a_promoted_child_is_in_doubt_once_its_parent_has_fallen_back(lake):
+    lake.define(POSITIVE, name="parent")
+    lake.define("{references: x, to: parent.x}")
+    lake.ship({"x": [1]}, "parent")
+    lake.ship({"x": [-1]}, "parent")
+    lake.project.override("parent", 1, expires="1m", **SIGNED)
+    lake.ship({"x": [-1]})
+    lake.ship({"x": [99]})
+    lake.advance(minutes=2)
+    assert not lake.project.state("t").safe_to_read
+    lake.project.reconcile()
+    assert lake.project.state("t").promoted_state == "bad"
+
+
 def test_a_child_follows_its_parent_back(lake):
     lake.define(POSITIVE, name="parent")
     lake.define("{references: x, to: parent.x}")

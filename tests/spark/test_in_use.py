@@ -1,6 +1,7 @@
 """Spark as its users have it: their session, catalog, streams and Dagster resources."""
 
 import sys
+from datetime import date
 
 import dagster as dg
 import pyarrow as pa
@@ -105,6 +106,23 @@ def test_the_view_and_the_frame_leave_out_the_rows_in_quarantine(lake, spark):
     assert (
         values(spark.table("sifted")) == values(lake.project.read_spark("t")) == sorted(lake.read()["x"]) == [1, 4, 6]
     )
+
+
+def test_sql_readers_see_a_held_partition_only_as_an_error(lake, spark):
+    lake.define(POSITIVE, view="daily", withhold="partitions")
+    days = [date(2026, 3, day) for day in (1, 2, 3)]
+    assert lake.ship({"day": days, "x": [1, -2, 3], "inner": [{"y": 1}] * 3}, partition_by="day").warnings == ()
+    assert values(spark.sql("SELECT * FROM daily WHERE day = '2026-03-03' AND x > 0")) == [3]
+    for query in (
+        "* FROM daily",
+        "count(*) FROM daily",
+        "x FROM daily WHERE x > 0",
+        "1 FROM daily WHERE day < '2026-03-03'",
+    ):
+        with pytest.raises(PySparkException, match=r"promoted without day=2026-03-02.*daily_with_gaps"):
+            spark.sql(f"SELECT {query}").collect()
+    assert values(spark.table("daily_with_gaps")) == values(lake.project.read_spark("t", allow_gaps=True)) == [1, 3]
+    assert values(lake.project.read_spark("t", ["x"], partitions=days[0])) == [1]
 
 
 def test_a_name_or_a_view_that_is_amiss_is_reported(lake, spark):

@@ -9,10 +9,12 @@ from typing import Any
 
 from dqs_core.adapters.definitions.groups import Group, expand
 from dqs_core.adapters.definitions.own_code import KINDS_FILE, load_kinds
+from dqs_core.adapters.definitions.variables import Variables
 from dqs_core.adapters.definitions.yaml_text import Node, read_documents
 from dqs_core.domain.assertions import Assertion, Sql
 from dqs_core.domain.dataset import MAX_ASSERTIONS, Dataset, conflicts, flattened, too_many
 from dqs_core.domain.errors import DefinitionError, Problem
+from dqs_core.domain.policy import ELSEWHERE, FROM_ASSET
 from dqs_core.service.definition import Definition
 
 
@@ -31,7 +33,7 @@ class DefinitionFolder:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder.absolute()
-        self._loaded: tuple[object, dict[str, Definition]] | None = None
+        self._loaded: tuple[object, Variables, dict[str, Definition]] | None = None
 
     def __call__(self) -> dict[str, Definition]:
         if not self._folder.is_dir():
@@ -39,9 +41,29 @@ class DefinitionFolder:
             raise DefinitionError([Problem(f"there is no folder of definitions at {self._folder}; {remedy}")])
         files = sorted(_definition_files(self._folder))
         signature = [(path, _stamp(path)) for path in [*files, f"{self._folder}/{KINDS_FILE}"]]
-        if self._loaded is None or self._loaded[0] != signature:
-            self._loaded = (signature, _finish(_load(self._folder / KINDS_FILE, files), self._folder))
-        return self._loaded[1]
+        if self._loaded is None or self._loaded[0] != signature or self._loaded[1].have_changed:
+            variables = Variables()
+            drafts = _load(
+                self._folder / KINDS_FILE, [draft for path in files for draft in _read(Path(path))], variables
+            )
+            self._loaded = signature, variables, _finish(drafts, self._folder)
+        return self._loaded[2]
+
+
+def dataset_in(path: Path) -> Dataset:
+    """One file's dataset, for data that is not its source's. It may use the groups and kinds beside it."""
+    drafts = _read(path := path.absolute())
+    nodes = [draft.node for draft in drafts if draft.node and not _is_group(draft.node)]
+    for node in (node for node in nodes if isinstance(node.value, dict)):
+        node.children["source"], node.value["source"] = Node(FROM_ASSET, node.line), FROM_ASSET
+    if len(nodes) != 1 and not drafts[0].problems:
+        drafts[0].report([Problem(f"the file defines {len(nodes)} datasets; give one that defines exactly one")])
+    if any(isinstance(node.value, dict) and "'include'" in str(node.value.get("assertions")) for node in nodes):
+        others = (draft for file in _definition_files(path.parent) if Path(file) != path for draft in _read(Path(file)))
+        drafts += [draft for draft in others if draft.node and _is_group(draft.node)]
+    drafts = _load(path.with_name(KINDS_FILE), drafts, Variables())
+    parents = [parent for draft in drafts for _, assertion in draft.assertions for parent in assertion.parents()]
+    return next(iter(_finish(drafts, path.parent, parents).values())).dataset
 
 
 def _definition_files(folder: Path) -> Iterator[str]:
@@ -87,13 +109,18 @@ class _Draft:
             self.problems.append(replace(problem, file=self.place, line=line))
 
 
-def _load(kinds: Path, files: Sequence[str]) -> list[_Draft]:
+def _load(kinds: Path, drafts: Sequence[_Draft], variables: Variables) -> list[_Draft]:
     code = _Draft(path=kinds)
     try:
         load_kinds(kinds)
     except DefinitionError as error:
         code.report(error.problems)
-    drafts = [draft for path in files for draft in _read(Path(path))]
+    for draft in drafts:
+        unset: list[Problem] = []
+        draft.node = draft.node and variables.filled(draft.node, unset)
+        if unset:  # anything else that is wrong with it would only follow from this
+            draft.report(unset)
+            draft.node = None
     documents = [(draft, draft.node) for draft in drafts if draft.node]
     groups: dict[str, Group] = {}
     for draft, node in documents:
@@ -152,6 +179,8 @@ def _build(draft: _Draft, node: Node, groups: Mapping[str, Group]) -> None:
     if "name" in options or name is None:
         options.pop("name", None)
         draft.report([Problem("name the dataset with `dataset: NAME`", ("name",))])
+    if "source" not in options:
+        draft.report([Problem(f"source is missing; give the table's path, or `{FROM_ASSET}` for a Dagster asset's")])
     try:
         draft.dataset = Dataset(
             "unnamed" if name is None else name, assertions=[each for _, each in draft.assertions], **options
@@ -175,25 +204,30 @@ def _vet_queries(draft: _Draft) -> None:
                 draft.report([Problem(str(error))], "assertions", place)
 
 
-def _finish(drafts: Sequence[_Draft], root: Path) -> dict[str, Definition]:
+def _finish(drafts: Sequence[_Draft], root: Path, foreign: Sequence[str] = ()) -> dict[str, Definition]:
     # A file that could not be parsed most likely defines the dataset that it is named after.
     names = [d.name or d.path.stem if d.path else d.name or "" for d in drafts if d.name or d.problems]
     first: dict[str, _Draft] = {}
     for draft in drafts:
-        draft.report(conflicts(draft.assertions, names))
+        draft.report(conflicts(draft.assertions, [*names, *foreign]))
+        if draft.dataset and draft.dataset.source == ELSEWHERE and draft.assertions:
+            draft.report(
+                [Problem("a dataset that is defined elsewhere has its assertions there; move these")], "assertions"
+            )
         _vet_queries(draft)
         if draft.name and first.setdefault(draft.name, draft) is not draft:
             message = f"{draft.name} is also defined in {first[draft.name].place}; rename or remove one"
             draft.report([Problem(message)], "dataset")
     if problems := [problem for draft in drafts for problem in draft.problems]:
         raise DefinitionError(sorted(problems, key=lambda problem: (problem.file or "", problem.line or 0)))
-    return {name: _locate(draft, root) for name, draft in sorted(first.items())}
+    located = {name: _locate(draft, root) for name, draft in sorted(first.items())}
+    return {name: definition for name, definition in located.items() if definition.location != ELSEWHERE}
 
 
 def _locate(draft: _Draft, root: Path) -> Definition:
     assert draft.dataset is not None
     source = location = str(draft.dataset.source)
-    if not re.match("[A-Za-z][A-Za-z0-9+.-]+://", source):
+    if source not in (FROM_ASSET, ELSEWHERE) and not re.match("[A-Za-z][A-Za-z0-9+.-]+://", source):
         path = Path(os.path.expanduser(source))  # noqa: PTH111 (pathlib's raises for an unknown user)
         location = os.path.normpath((draft.path.parent if draft.path else root) / path)
         source = os.path.normpath(source) if path.is_absolute() else os.path.relpath(location, root)

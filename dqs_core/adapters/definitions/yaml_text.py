@@ -79,6 +79,8 @@ def _syntax_error(error: yaml.MarkedYAMLError, text: str) -> DefinitionError:
         remedy = "delete the ``` lines that came with the pasted text"
     elif spaced := [place for place, line in enumerate(lines[: number + 1]) if "\N{NO-BREAK SPACE}" in line]:
         number, remedy = spaced[-1], "replace the no-break space on this line with a plain one"
+    elif "${" in lines[number]:
+        remedy = "inside { } or [ ], put quotes around a value with a ${VARIABLE}"
     elif "escape" in str(error.problem):
         remedy = "put a pattern or a Windows path in single quotes"
     else:

@@ -45,10 +45,10 @@ class DuckDBEngine:
         hashed = cached_runs(self.cache.section("keys"), table.files, repeats)
         return [file for file in table.files if file.key not in hashed]
 
-    def read(self, table: Table, columns: Sequence[tuple[str, Tree]]) -> "pa.RecordBatchReader":
+    def read(self, table: Table, columns: Sequence[tuple[str, Tree]], where: Tree) -> "pa.RecordBatchReader":
         from dqs_core.adapters.duckdb import streams
 
-        return streams.read(self._connect, table, columns)
+        return streams.read(self._connect, table, columns, where)
 
     def blamed(
         self, table: Table, columns: Sequence[tuple[str, Tree]], blames: Sequence[Blame | Query], reason: str
@@ -57,10 +57,12 @@ class DuckDBEngine:
 
         return streams.blamed(self._connect, table, columns, blames, reason)
 
-    def offenders(self, table: Table, blames: Sequence[Blame], seconds: float) -> Iterator[tuple[int, int, str, str]]:
+    def offenders(
+        self, table: Table, blames: Sequence[Blame], columns: Sequence[Column], seconds: float
+    ) -> Iterator[tuple[int, int, str, str, str]]:
         from dqs_core.adapters.duckdb import streams
 
-        return streams.offenders(self._connect, table, blames, seconds)
+        return streams.offenders(self._connect, table, blames, columns, seconds)
 
     def rows_at(
         self, table: Table, columns: Sequence[tuple[str, Tree]], places: Sequence[tuple[int, int]]

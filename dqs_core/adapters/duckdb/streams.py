@@ -25,7 +25,7 @@ Connect = Callable[[float | None], Connection]
 Columns = Sequence[tuple[str, Tree]]
 
 
-def read(connect: Connect, table: Table, columns: Columns) -> pa.RecordBatchReader:
+def read(connect: Connect, table: Table, columns: Columns, where: Tree) -> pa.RecordBatchReader:
     def batches() -> Iterator[Any]:
         with closing(connect(None)) as connection:
             connection.fetch("SET preserve_insertion_order = true")
@@ -33,7 +33,8 @@ def read(connect: Connect, table: Table, columns: Columns) -> pa.RecordBatchRead
                 part = replace(table, files=table.files[start : start + _FILES_PER_READ])
                 relation = connection.relation(part)
                 selected = ", ".join(relation.logical(value) for _, value in columns)
-                yield from connection.stream(f"SELECT {selected} FROM {relation.sql()}", part)
+                condition = relation.test(where)
+                yield from connection.stream(f"SELECT {selected} FROM {relation.sql()} WHERE {condition}", part)
 
     return _reader(columns, batches())
 
@@ -59,22 +60,23 @@ def blamed(
 
 
 def offenders(
-    connect: Connect, table: Table, blames: Sequence[Blame], seconds: float
-) -> Iterator[tuple[int, int, str, str]]:
+    connect: Connect, table: Table, blames: Sequence[Blame], columns: Sequence[Column], seconds: float
+) -> Iterator[tuple[int, int, str, str, str]]:
     with closing(connect(seconds)) as connection:
         for blame in blames:
             relation = connection.relation(table)
-            values = [FILE, ROW, _content_hash(relation, table), relation.logical(blame.reason)]
-            yield from connection.fetch(
-                _blamed_rows(connection, table, relation, values, blame), table, *_parents(blame)
+            hashes = (_hash_of(relation, own) for own in ([Column((field,)) for field in table.schema], columns))
+            rows = _blamed_rows(
+                connection, table, relation, [FILE, ROW, *hashes, relation.logical(blame.reason)], blame
             )
+            yield from connection.fetch(rows, table, *_parents(blame))
 
 
-def _content_hash(relation: DuckDBRelation, table: Table) -> str:
+def _hash_of(relation: DuckDBRelation, columns: Sequence[Column]) -> str:
     """NULLs are left out, so that a row is the same after a column is added."""
-    fields = sorted(table.schema, key=lambda field: field.name)
-    cells = (f"{string(f.name)} || md5(CAST({relation.logical(Column((f,)))} AS VARCHAR))" for f in fields)
-    return f"md5(concat({', '.join(cells)}))"
+    ordered = sorted(columns, key=lambda column: column.name)
+    cells = (f"{string(column.name)} || md5(CAST({relation.logical(column)} AS VARCHAR))" for column in ordered)
+    return f"md5(concat({', '.join([string(''), *cells])}))"
 
 
 def rows_at(

@@ -1,7 +1,7 @@
 """What goes through Spark's own Delta support: catalog names, DataFrames for consumers, and views."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
 
 _DIALECT = SparkDialect()
+_MOST_STAND_INS = 100
 
 
 def location_of(spark: "SparkSession", source: str) -> str:
@@ -32,17 +33,61 @@ def frame_of(spark: "SparkSession", served: Served) -> "DataFrame":
 
 
 def _select(spark: "SparkSession", served: Served) -> str:
-    whole = f"SELECT t.* FROM {_table(served.location)} VERSION AS OF {served.version} AS t"
+    rows = f"SELECT t.* FROM {_table(served.location)} VERSION AS OF {served.version} AS t"
+    types = {field.name: field.dataType.simpleString() for field in spark.sql(rows).schema} if served.held else {}
+    held = [
+        {column: _literal(label, types[column]) for column, label in zip(served.held.columns, labels, strict=True)}
+        for labels in served.held.labels
+    ] if served.held else []  # fmt: skip
+    conditions = [f"NOT ({' AND '.join(f'{_column([c])} <=> {v}' for c, v in each.items())})" for each in held]
+    if served.where is not None:
+        conditions.append(_balanced("OR", [_compared(each) for each in served.where] or ["false"]))
+    query = f"{rows}{_less_quarantined(spark, served)} WHERE {_balanced('AND', conditions or ['true'])}"
+    if not served.gap_error:
+        return query
+    # A row that raises stands for each partition. The optimiser drops it from a query that filters the partition out.
+    error = f"raise_error({_DIALECT.string(served.gap_error)})"
+    for values in held if len(held) <= _MOST_STAND_INS else [{}]:
+        cells = (values.get(column, error) for column in types)
+        query += f" UNION ALL SELECT {', '.join(cells)} WHERE {error} IS NULL"
+    return query
+
+
+def _less_quarantined(spark: "SparkSession", served: Served) -> str:
     if served.left_out is None:
-        return whole
+        return ""
     pattern = re.sub(r"[][\\{}*?]", r"\\\g<0>", served.left_out)
     listed = f"parquet.{_DIALECT.quote(f'file:{pattern}')}"
     types = dict(spark.sql(f"SELECT * FROM {listed}").dtypes)
     same = ["true"]
     for place, steps in enumerate(served.columns):
-        sides = ".".join(["t", *map(_DIALECT.quote, steps)]), f"q.value_{place}"
+        sides = _column(steps), f"q.value_{place}"
         same.append(" <=> ".join(f"to_json({s})" if "<" in types[f"value_{place}"] else s for s in sides))
-    return f"{whole} LEFT ANTI JOIN {listed} AS q ON {' AND '.join(same)}"
+    return f" LEFT ANTI JOIN {listed} AS q ON {' AND '.join(same)}"
+
+
+def _column(steps: Sequence[str]) -> str:
+    return ".".join(["t", *map(_DIALECT.quote, steps)])
+
+
+def _literal(text: str | None, type: str) -> str:
+    written = "NULL" if text is None else _DIALECT.string(text)
+    return f"unhex({written})" if type == "binary" else f"CAST({written} AS {type})"
+
+
+def _compared(comparisons: Sequence[tuple[Sequence[str], str, str | None, str]]) -> str:
+    parts = (
+        f"{_column(c)} {'<=>' if text is None else op} {_literal(text, type)}" for c, op, text, type in comparisons
+    )
+    return f"({' AND '.join(parts)})"
+
+
+def _balanced(connective: str, parts: Sequence[str]) -> str:
+    """A long chain would overflow the optimiser's stack."""
+    if len(parts) == 1:
+        return parts[0]
+    half = len(parts) // 2
+    return f"({_balanced(connective, parts[:half])} {connective} {_balanced(connective, parts[half:])})"
 
 
 def point_view(spark: "SparkSession", view: str, target: Served | str) -> None:

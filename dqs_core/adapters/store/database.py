@@ -42,11 +42,17 @@ def parse_url(written: str) -> URL:
 class SqlStore:
     """Writers take turns: by an immediate transaction on SQLite, and an advisory lock on PostgreSQL."""
 
-    def __init__(self, url: URL, clock: Callable[[], datetime]) -> None:
-        self.now = clock
+    def __init__(
+        self, url: URL, clock: Callable[[], datetime], namespace: str | None = None, *, writable: bool = True
+    ) -> None:
+        """A namespace is a file of its own on SQLite, and a schema on PostgreSQL."""
+        self.now, self._writable = clock, writable
         self._url, self._sqlite = url, url.get_backend_name() == "sqlite"
         self._in_memory = self._sqlite and url.database in (None, "", ":memory:")
         self._path = Path(url.database).absolute() if self._sqlite and url.database and not self._in_memory else None
+        self._schema = None if namespace is None or self._sqlite else f"dqs_{namespace}"
+        if self._path and namespace:
+            self._path = self._path.with_stem(f"{self._path.stem}.{namespace}")
         self._current = self._in_memory
 
     def scratch(self) -> "SqlStore":
@@ -61,6 +67,8 @@ class SqlStore:
 
     @contextmanager
     def writing(self, wait_seconds: int = _WAIT_SECONDS) -> Iterator[SqlLedger]:
+        if not self._writable:
+            raise StoreError("a branch only reads the records of its base")
         with self._explaining():
             self._prepare(create=True)
             with self._transaction(exclusive=True, wait_seconds=wait_seconds) as connection:
@@ -99,6 +107,8 @@ class SqlStore:
                 connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_LOCK})")
             else:
                 connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+            if self._schema:
+                connection.exec_driver_sql(f"SET LOCAL search_path = {self._schema}")
             yield connection
             connection.commit()
 
@@ -114,6 +124,8 @@ class SqlStore:
                 found = self._format(connection)
             if found is None and not create:
                 return False
+            if found != FORMATS[-1] and not self._writable:
+                raise StoreError(f"the store {self} has the older format {found}; upgrade its own deployment first")
             if found != FORMATS[-1]:
                 with self._transaction(exclusive=True) as connection:
                     self._make_current(connection)
@@ -123,6 +135,8 @@ class SqlStore:
     def _make_current(self, connection: Connection) -> None:
         """A new store is made directly: importing Alembic takes longer than a small check."""
         if self._format(connection) is None:
+            if self._schema and not inspect(connection).has_schema(self._schema):
+                connection.exec_driver_sql(f"CREATE SCHEMA {self._schema}")
             metadata.create_all(connection)
             refuse_changes(connection, RECORDS)
             connection.execute(text(f"CREATE TABLE {FORMAT_TABLE} (version_num VARCHAR(32) NOT NULL PRIMARY KEY)"))

@@ -162,6 +162,10 @@ class SqlLedger:
     def verdicts(self, keys: Collection[str]) -> dict[str, Verdict]:
         return {key: _verdict(body) for key, body in self._keyed(t.verdicts.c.key, keys, t.verdicts.c.body).items()}
 
+    def has_verdict(self, dataset: str, fingerprint: str) -> bool:
+        query = self._of(t.verdicts, dataset).where(t.verdicts.c.fingerprint == fingerprint)
+        return self._execute(query.limit(1)).first() is not None
+
     def add_evaluation(self, evaluation: Evaluation) -> None:
         reached = {result.verdict.question.key: result.verdict for result in evaluation.results if result.verdict}
         known = self._keyed(t.verdicts.c.key, reached, t.verdicts.c.outcome)
@@ -207,7 +211,8 @@ class SqlLedger:
         return self._all(Move, self._of(t.moves, dataset).order_by(t.moves.c.sequence))
 
     def add_move(self, move: Move) -> None:
-        self._add(t.moves, [_row(move, t.moves) | {"left_out": move.left_out and asdict(move.left_out)}])
+        parts = {"left_out": move.left_out and asdict(move.left_out), "held": move.held and asdict(move.held)}
+        self._add(t.moves, [_row(move, t.moves) | parts])
 
     def reads(self, dataset: str, generation: int) -> list[Read]:
         query = self._of(t.reads, dataset).where(t.reads.c.generation == generation)

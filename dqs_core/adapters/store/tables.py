@@ -172,6 +172,7 @@ moves = Table(
     _required("preceded_by", Document),
     _required("waivers", Document),
     _required("left_out", Document),
+    _required("held", Document),
     Column("moved_by", Words),
     Column("reason", Words),
 )

@@ -8,12 +8,14 @@ from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from dqs_core.cli.terminal import badge, say, score_text, styled, table, warn
+from dqs_core.domain.partitions import some_of
 from dqs_core.domain.quantities import count_of, show_duration
 
 if TYPE_CHECKING:
     from dqs_core.adapters.scaffold import Scaffold
     from dqs_core.domain.errors import Problem
     from dqs_core.domain.gate import DatasetState
+    from dqs_core.examples import Tests
     from dqs_core.service.gating import Promotion
     from dqs_core.service.reports import Report, VerdictReport
     from dqs_core.service.triage import Listing
@@ -77,6 +79,8 @@ def _show_failure(verdict: VerdictReport) -> None:
     say("  ", badge(verdict.outcome, 6), styled(verdict.assertion, "bold"), styled(f"  ({notes})", "dim"))
     say(styled("        expected  ", "dim"), verdict.expected)
     say(styled("        seen      ", "dim"), verdict.seen)
+    if verdict.failing_partitions:
+        say(styled("        in        ", "dim"), some_of(verdict.failing_partitions))
     if sample := verdict.failing_rows:
         null = styled("NULL", "dim italic")
         rows = ([null if c is None else c for c in row[:_SAMPLE_COLUMNS]] for row in sample.rows[:_SAMPLE_ROWS])
@@ -102,6 +106,8 @@ def show_promotion(promotion: Promotion) -> None:
             f": consumers {'now' if promotion.moved else 'still'} read version {promoted}",
             _less(promotion.quarantined_rows),
         )
+    if promotion.withheld_partitions:
+        say(styled(f"  held back: {some_of(promotion.withheld_partitions)}", "red"))
     if promotion.withheld and promotion.latest_version not in (None, promoted):
         say(styled(f"  version {promotion.latest_version} is withheld", "red"))
     for reason in promotion.reasons:
@@ -152,6 +158,17 @@ def show_state(state: DatasetState) -> None:
 def show_lint(datasets: Sequence[str], warnings: Sequence[Problem]) -> None:
     warn(warnings)
     say(f"{count_of(len(datasets), 'dataset')} valid, with {count_of(len(warnings), 'warning')}.")
+
+
+def show_tests(tests: Tests) -> None:
+    wrong = [example for example in tests.examples if not example.ok]
+    for each in wrong:
+        say(styled(f"{each.file}, line {each.line}: ", "dim"), styled(each.assertion, "bold"))
+        say(f"  example {each.number} should {each.expect}, but gives ", badge(each.outcome), f": {each.seen}")
+    warn(tests.warnings)
+    say(f"{count_of(len(tests.examples), 'example')} run; {len(wrong):,} wrong.")
+    if tests.unproven:
+        say(f"No example shows that these can fail: {some_of(tests.unproven)}")
 
 
 def show_scaffold(made: Scaffold) -> None:

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any, ClassVar, Literal
 
 from dqs_core.domain.canonical import digest
+from dqs_core.domain.examples import Examples
 from dqs_core.domain.options import (
     Allowance,
     ColumnNames,
@@ -25,7 +26,7 @@ from dqs_core.domain.syntax import Syntax, Word, call, meaning_of
 
 KINDS: dict[str, type["Assertion"]] = {}
 Dimension = Literal["completeness", "validity", "freshness", "uniqueness", "consistency"]
-_POLICY = ("name", "description", "owner", "tags", "dimension", "severity", "action", "time_limit")
+_POLICY = ("name", "description", "owner", "tags", "dimension", "severity", "action", "time_limit", "examples")
 _CONDITIONS = ("where", "parent_where")
 
 
@@ -49,6 +50,7 @@ class Assertion:
     action: Action | None = None
     where: Condition | None = None
     by: ColumnNames = ()
+    examples: Examples | None = dataclasses.field(default=None, hash=False)
 
     def __init_subclass__(cls) -> None:
         if "kind" in vars(cls):

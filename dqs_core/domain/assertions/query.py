@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from dqs_core.domain.assertions.base import Bounded, CountingAssertion
 from dqs_core.domain.options import Duration, Labels, Text, definition, listed
-from dqs_core.domain.quantities import parse_number
+from dqs_core.domain.quantities import parse_duration, parse_number
 
 
 @definition
@@ -40,6 +40,10 @@ class Sql(Bounded, CountingAssertion):
     @property
     def uses_as_of(self) -> bool:
         return re.search("as_of", self.query, re.IGNORECASE) is not None
+
+    @property
+    def seconds(self) -> float:
+        return parse_duration(str(self.time_limit or "10m")).total_seconds()
 
     def parents(self) -> tuple[str, ...]:
         return listed(self.uses)

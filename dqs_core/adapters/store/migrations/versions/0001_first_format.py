@@ -34,7 +34,8 @@ _RECORDS = {
     "error:text? gone:bool degraded:bool",
     "dqs_facts": "key:text* body:text",
     "dqs_moves": "dataset:text* sequence:int* kind:text generation:int number:bigint snapshot:text location:text "
-    "moved_at:time guarded:bool state:text preceded_by:text waivers:text left_out:text moved_by:text? reason:text?",
+    "moved_at:time guarded:bool state:text preceded_by:text waivers:text left_out:text held:text "
+    "moved_by:text? reason:text?",
     "dqs_audit": "sequence:bigint* at:text dataset:text action:text actor:text reason:text detail:text previous:text "
     "hash:text refers_to:bigint?",
     "dqs_reads": "id:serial* dataset:text generation:int number:bigint consumer:text read_at:time run_id:text?",

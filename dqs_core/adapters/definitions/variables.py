@@ -1,0 +1,49 @@
+"""Environment variables in definition files."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from dqs_core.adapters.definitions.yaml_text import Node
+from dqs_core.domain.errors import Problem
+
+_REFERENCE = re.compile(r"\$(\$)?\{([A-Za-z_][A-Za-z0-9_]*)(?::-([^}]*))?\}")
+
+
+@dataclass
+class Variables:
+    """Remembers what it looked up, so that a change can be noticed."""
+
+    used: dict[str, str | None] = field(default_factory=dict)
+
+    @property
+    def have_changed(self) -> bool:
+        return any(os.environ.get(name) != value for name, value in self.used.items())
+
+    def filled(self, node: Node, problems: list[Problem]) -> Node:
+        """Only values are filled in, after parsing, so what a variable holds stays text. An empty one is unset."""
+        if not any("${" in text for text in _texts(node)):
+            return node
+        if isinstance(node.value, str):
+            return Node(_REFERENCE.sub(lambda found: self._value(found, node.line, problems), node.value), node.line)
+        children = {key: self.filled(child, problems) for key, child in node.children.items()}
+        values = {key: child.value for key, child in children.items()}
+        return Node(list(values.values()) if isinstance(node.value, list) else values, node.line, node.size, children)
+
+    def _value(self, reference: re.Match[str], line: int, problems: list[Problem]) -> str:
+        escaped, name, default = reference.groups()
+        if escaped:
+            return reference[0][1:]
+        self.used[name] = os.environ.get(name)
+        if (value := self.used[name] or default) is None:
+            remedy = f"set it, or give a default as in ${{{name}:-value}}"
+            problems.append(Problem(f"the environment variable {name} is not set; {remedy}", line=line))
+        return reference[0] if value is None else value
+
+
+def _texts(node: Node) -> Iterator[str]:
+    if isinstance(node.value, str):
+        yield node.value
+    for child in node.children.values():
+        yield from _texts(child)

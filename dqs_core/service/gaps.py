@@ -1,0 +1,65 @@
+"""Stops a reader who would otherwise be given too little, and not know it."""
+
+from collections.abc import Sequence
+
+from dqs_core.domain.decision import decide
+from dqs_core.domain.errors import EvaluationError, RefusedError, UnreadableError
+from dqs_core.domain.gate import Standing, gap_refusal
+from dqs_core.domain.partitions import some_of
+from dqs_core.domain.snapshot import Table
+from dqs_core.planning.measures import Measure
+from dqs_core.planning.pruning import Selector, pruned, select
+from dqs_core.service.engines import open_session
+from dqs_core.service.measuring import measure_one
+from dqs_core.service.sources import open_source
+from dqs_core.service.workspace import Workspace
+
+_ACCEPT = "accept the gap with allow_gaps"
+
+
+def refuse_gaps(workspace: Workspace, standing: Standing, table: Table, selectors: Sequence[Selector] | None) -> None:
+    """`table` is what would be served. A partition that has rows there is served, whatever has come since."""
+    assert standing.pointer is not None
+    held, promoted = standing.pointer.held, standing.pointer.position.number
+    values = [dict(zip(held.columns, labels, strict=True)) for labels in held.labels] if held else []
+    if held and (selectors is None or any(each.may_overlap(own) for each in selectors for own in values)):
+        raise RefusedError(str(gap_refusal(standing, _ACCEPT)))
+    if not (empty := _without_rows(workspace, standing, table, selectors or ())):
+        return
+    source = open_source(workspace, standing.dataset, standing.policy)
+    if (newest := source.versions()[-1]) != promoted or standing.replaced:
+        later = source.snapshot(newest).table
+        rebound = [select(later, each.wanted, standing.policy.timezone) for each in empty]
+        absent = _without_rows(workspace, standing, pruned(later, rebound), rebound)
+        if withheld := [str(each.wanted) for each in rebound if each not in absent]:
+            raise RefusedError(
+                f"{some_of(withheld)} of {standing.dataset} is withheld: it is not in promoted version {promoted}, and "
+                f"version {newest} {_why_not(standing, newest)}; see `dqs state {standing.dataset}`"
+            )
+    if not standing.policy.allow_empty and (unwritten := [str(e.wanted) for e in empty if not e.wanted.written]):
+        raise RefusedError(f"{standing.dataset} has no rows for {some_of(unwritten)}; write them first, or {_ACCEPT}")
+
+
+def _why_not(standing: Standing, newest: int) -> str:
+    if standing.latest is None or standing.latest.version.number != newest or standing.latest.rows is None:
+        return "has not been judged yet"
+    if standing.pointer and standing.pointer.pin:
+        return f"waits, since {standing.pointer.pin.partition(';')[0]}"
+    decision = decide(standing.policy, standing.latest)
+    return "has not been promoted yet" if decision.eligible else f"is {decision.state} ({decision.reasons[0]})"
+
+
+def _without_rows(
+    workspace: Workspace, standing: Standing, table: Table, selectors: Sequence[Selector]
+) -> list[Selector]:
+    if not (selectors and table.files):
+        return list(selectors)
+    counts = [Measure("count", each.condition) for each in selectors]
+    in_the_log = all(bound.column.name in table.partition_columns for each in selectors for bound in each.bounds)
+    engine = workspace.embedded().name if in_the_log else standing.policy.engine
+    try:
+        with open_session(workspace, engine, standing.policy.time_limit_seconds) as session:
+            states = measure_one(session, workspace.cache, table, counts)
+        return [each for each, count in zip(selectors, counts, strict=True) if not states.of(count)]
+    except EvaluationError as error:
+        raise UnreadableError(f"the partitions of {standing.dataset} cannot be counted: {error}") from None

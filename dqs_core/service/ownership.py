@@ -1,0 +1,68 @@
+"""Which code location a dataset belongs to. Only that one may say how it is defined."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from dqs_core.domain.audit import DQS, Act, require_signature
+from dqs_core.domain.errors import RefusedError, UsageError, suggest
+from dqs_core.domain.policy import FROM_ASSET
+from dqs_core.service.index import owner_of, refresh
+from dqs_core.service.ports import Store
+from dqs_core.service.workspace import Workspace
+
+if TYPE_CHECKING:
+    from dqs_core.service.definition import Definition
+
+
+@dataclass(frozen=True)
+class Transfer:
+    dataset: str
+    code_location: str
+
+
+def completed(
+    load: Callable[[], Mapping[str, "Definition"]],
+    store: Store,
+    select: Collection[str] | None,
+    sources: Mapping[str, str],
+) -> Mapping[str, "Definition"]:
+    """The selected definitions, with the sources that come from assets. Outside Dagster, those are as recorded."""
+    definitions = dict(load())
+    if unknown := next((name for name in select or () if name not in definitions), None):
+        raise UsageError(f"there is no dataset {unknown!r} to select; {suggest(unknown, definitions)}")
+    definitions = {name: each for name, each in definitions.items() if select is None or name in select}
+    for name in [name for name, each in definitions.items() if each.location == FROM_ASSET]:
+        if (location := sources.get(name)) is None:
+            with store.reading() as ledger:
+                location = revision.written.location if (revision := ledger.revision(name)) else FROM_ASSET
+        definitions[name] = replace(definitions[name], location=location)
+    return definitions
+
+
+def claim(workspace: Workspace, dataset: str) -> None:
+    """The first code location to look at a dataset owns it. Raises RefusedError for any other."""
+    ours = workspace.code_location
+    with workspace.store.writing() as ledger:
+        if (owner := owner_of(ledger, dataset)) is None:
+            ledger.audit.add(Act(dataset, "claim", DQS, f"{ours} defines it", {"code_location": ours}))
+            if ledger.revision(dataset):
+                refresh(ledger, dataset)
+    if owner not in (None, ours):
+        raise RefusedError(
+            f"{dataset} belongs to the code location {owner}, and {ours} defines it too; leave it out of one, "
+            f"or move it with `dqs transfer {dataset} --to {ours}`"
+        )
+
+
+def transfer(workspace: Workspace, dataset: str, to: str, by: str, reason: str) -> Transfer:
+    """Its history, pointer and probation stay as they are."""
+    require_signature(by, reason)
+    if not to.strip():
+        raise UsageError("name the code location that is to own the dataset")
+    with workspace.store.writing() as ledger:
+        if ledger.revision(dataset) is None:
+            raise UsageError(f"the store has no dataset {dataset!r}; {suggest(dataset, ledger.datasets())}")
+        ledger.audit.add(Act(dataset, "claim", by, reason, {"code_location": to}))
+        refresh(ledger, dataset)
+    return Transfer(dataset, to)

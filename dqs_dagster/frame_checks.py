@@ -1,0 +1,60 @@
+"""Asset checks on a frame in memory, for assets whose destination DQS cannot read."""
+
+import time
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import dagster as dg
+
+from dqs_core.frames import FrameDefinition, check_frame, dataset_of
+from dqs_dagster.checks import check_specs
+from dqs_dagster.resource import as_failure
+from dqs_dagster.results import evaluations
+
+
+class FrameChecks:
+    """Judges an asset's frame before its IO manager is given it. Nothing is recorded in DQS's store.
+
+    Args:
+        asset: The asset's key.
+        definition: As for `dqs_core.check_frame`.
+
+    Example:
+        .. code-block:: python
+
+            checks = FrameChecks("orders", "quality/orders.yaml")
+
+            @dg.asset(check_specs=checks.specs)
+            def orders():
+                yield from checks.output(extract_orders())
+    """
+
+    def __init__(self, asset: str | dg.AssetKey, definition: FrameDefinition) -> None:
+        self._asset = dg.AssetKey.from_user_string(asset) if isinstance(asset, str) else asset
+        self._dataset = dataset_of(definition)
+        self.specs = check_specs(self._asset, self._dataset)
+
+    def output(self, frame: Any, *, given: Mapping[str, Any] | None = None) -> Iterator[Any]:
+        """The frame and the checks' results. One that the gate would withhold fails the step, and is not written.
+
+        Nothing here can leave rows out, so `quarantine` blocks.
+        """
+        started, monitored = time.monotonic(), self._dataset.mode == "monitor"
+        with as_failure():
+            report = check_frame(frame, self._dataset, given=given)
+        blocks = not report.eligible or (not monitored and any(verdict.quarantined for verdict in report.verdicts))
+        names, seconds = self._dataset.named_assertions, time.monotonic() - started
+        results = list(evaluations(self._asset, names, report, None, seconds, None, blocks=blocks))
+        if blocks:
+            # As a result, each would be shown on the last materialization, which was sound.
+            yield from results
+            raise dg.Failure(results[-1].description, allow_retries=False)
+        yield dg.Output(frame)
+        for each in results:
+            yield dg.AssetCheckResult(
+                check_name=each.check_name,
+                passed=each.passed,
+                severity=each.severity,
+                description=each.description,
+                metadata=each.metadata,
+            )
