@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from dqs_core import UnreadableError
-from dqs_core.adapters.relational import packing
+from dqs_core.adapters.relational import states
 from tests.support import Lake, digests
 
 POSITIVE = "{range: x, min: 0}"
@@ -78,9 +78,9 @@ def test_a_bad_file_in_a_folder_leaves_consumers_on_the_files_before_it(lake, so
 def test_a_file_that_is_overwritten_during_the_scan_gets_no_verdict(lake, monkeypatch):
     lake.define(POSITIVE, source="../lake/t.parquet")
     lake.save("t.parquet", parquet({"x": [-1]}))
-    measure = packing.measure
+    measure = states.measure
     with monkeypatch.context() as patch:
-        patch.setattr(packing, "measure", lambda *args: lake.save("t.parquet", parquet({"x": [1]})) and measure(*args))
+        patch.setattr(states, "measure", lambda *args: lake.save("t.parquet", parquet({"x": [1]})) and measure(*args))
         assert "changed while it was being read" in lake.project.check("t").reasons[0]
     lake.save("t.parquet", parquet({"x": [-1]}))
     assert ship(lake) == (0, "bad", None)

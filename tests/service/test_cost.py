@@ -5,7 +5,7 @@ import random
 import pyarrow.parquet as pq
 import pytest
 
-from dqs_core.adapters.relational import packing
+from dqs_core.adapters.relational import states
 from dqs_core.domain.errors import TransientError
 from tests.support import digests, outcomes, read_actions
 
@@ -38,7 +38,7 @@ def test_explain_runs_nothing_and_knows_what_is_left_to_read(lake, monkeypatch):
     lake.define(*ASSERTIONS, "{unique: large, name: key}", "{metric: mean(lost), min: 0}")
     lake.write(rows())
     with monkeypatch.context() as patch:
-        patch.setattr(packing, "measure", None)
+        patch.setattr(states, "measure", None)
         plan = lake.project.explain("t")
     assert not lake.home.exists()
     planned, (file,) = {each.assertion: each for each in plan.assertions}, lake.data_files()
@@ -127,7 +127,7 @@ def test_a_slice_is_tried_again_by_itself_when_a_worker_is_lost(lake, monkeypatc
     lake.define(*ASSERTIONS[:2])
     for seed in range(3):
         lake.write(rows(seed))
-    tries, measure, unlucky = [], packing.measure, str(lake.data_files()[1])
+    tries, measure, unlucky = [], states.measure, str(lake.data_files()[1])
 
     def flaky(database, table, *more):
         tries.append(table.files[0].path)
@@ -135,7 +135,7 @@ def test_a_slice_is_tried_again_by_itself_when_a_worker_is_lost(lake, monkeypatc
             raise TransientError("a worker was lost")
         return measure(database, table, *more)
 
-    monkeypatch.setattr(packing, "measure", flaky)
+    monkeypatch.setattr(states, "measure", flaky)
     assert (lake.project.check("t").state, len(tries)) == ("good", 5)
 
 

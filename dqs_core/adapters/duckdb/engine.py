@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from dqs_core.adapters.duckdb.connection import Connection
 from dqs_core.adapters.duckdb.relation import DuckDBRelation, path_list
 from dqs_core.adapters.duckdb.shortcuts import with_shortcuts
-from dqs_core.adapters.relational import clashes, packing
+from dqs_core.adapters.relational import clashes, states
 from dqs_core.adapters.relational.explaining import SqlOnly, sql_of
 from dqs_core.adapters.relational.relation import ROW
 from dqs_core.domain.snapshot import DataFile, Table
@@ -90,7 +90,7 @@ class _Session:
     def measure(self, table: Table, measures: Sequence[Measure]) -> list[list[Partial]]:
         values = {each.value.key: each.value for each in measures}
         quickened = {key: with_shortcuts(self.connection, table, value) for key, value in values.items()}
-        return packing.measure(
+        return states.measure(
             self.connection, table, [replace(each, value=quickened[each.value.key]) for each in measures]
         )
 

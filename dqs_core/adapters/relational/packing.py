@@ -1,4 +1,4 @@
-"""Runs fused scans. Many conditions are counted with two aggregates, by grouping the rows on the set that they meet.
+"""Counts many conditions with two aggregates, by grouping the rows on the set that they meet.
 
 Violations are rare, and an engine spends more on feeding an aggregate than on most tests. Where it is vectorised, one
 test of them all finds the few rows whose set has to be worked out.
@@ -7,35 +7,13 @@ test of them all finds the few rows whose set has to be worked out.
 from collections.abc import Sequence
 
 from dqs_core.adapters.relational.relation import FILE, ROW, Database
-from dqs_core.adapters.relational.scans import (
-    fetchable_groups,
-    group_reader,
-    input_of,
-    measuring_sql,
-    refuse_too_many_groups,
-    rows_with,
-)
+from dqs_core.adapters.relational.scans import fetchable_groups, input_of, measuring_sql, rows_with
 from dqs_core.domain.snapshot import Table
-from dqs_core.planning.measures import Measure, Partial
+from dqs_core.planning.measures import Measure
 from dqs_core.planning.tree import Op, Tree
 
 FEWEST = 4
 _BITS = 62
-
-
-def measure(database: Database, table: Table, measures: Sequence[Measure]) -> list[list[Partial]]:
-    shared = measures[0]
-    refuse_too_many_groups(database, table, shared.groups)
-    states: list[list[Partial]] = [[{} for _ in measures] for _ in range(1 if table.as_one else len(table.files))]
-    group_of, width = group_reader(shared.groups), len(shared.groups) + len(shared.bins)
-    keeps_zero = [each.aggregate in ("min", "max") for each in measures]
-    parents = [shared.lookup.parent] if shared.lookup else []
-    for file, *cells in database.fetch(packed_sql(database, table, measures), table, *parents):
-        group = group_of(cells[:width])
-        for state, cell, zero_counts in zip(states[file], cells[width:], keeps_zero, strict=True):
-            if cell or (zero_counts and cell is not None):
-                state[group] = cell
-    return states
 
 
 def packed_sql(database: Database, table: Table, measures: Sequence[Measure]) -> str:

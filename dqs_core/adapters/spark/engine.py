@@ -5,7 +5,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from dqs_core.adapters.relational import clashes, packing
+from dqs_core.adapters.relational import clashes, states
 from dqs_core.adapters.relational.explaining import SqlOnly, sql_of
 from dqs_core.adapters.spark.relation import SparkRelation
 from dqs_core.domain.snapshot import DataFile, Table
@@ -57,11 +57,11 @@ class _Session:
         self.connection.cancel()
 
     def measure(self, table: Table, measures: Sequence[Measure]) -> list[list[Partial]]:
-        states: dict[str, list[Partial]] = {}
+        found: dict[str, list[Partial]] = {}
         for part in _compilable(measures):
-            by_file = packing.measure(self.connection, table, part)
-            states |= {each.key: list(own) for each, own in zip(part, zip(*by_file, strict=True), strict=True)}
-        return [list(own) for own in zip(*(states[each.key] for each in measures), strict=True)]
+            by_file = states.measure(self.connection, table, part)
+            found |= {each.key: list(own) for each, own in zip(part, zip(*by_file, strict=True), strict=True)}
+        return [list(own) for own in zip(*(found[each.key] for each in measures), strict=True)]
 
     def repeats(self, table: Table, repeats: Repeats, versions: Sequence[Sequence[int]]) -> list[Clashing]:
         """A few suspects are sent back as a filter, which spares the second scan its shuffle."""
