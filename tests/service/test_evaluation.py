@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from dqs_core import UsageError
-from dqs_core.adapters.duckdb import connection, key_hashes, repeats, shortcuts
+from dqs_core.adapters.duckdb import connection, repeats, shortcuts, suspects
 from dqs_core.domain.errors import TimeLimitError
 from tests.support import digests, outcomes
 
@@ -107,7 +107,7 @@ def test_the_time_limit_stops_a_running_query():
 
 
 @pytest.mark.parametrize(
-    ("module", "setting"), [(key_hashes, "HASHES_AT_ONCE"), (repeats, "MAX_SUSPECTS"), (repeats, "MAX_SIGHTINGS")]
+    ("module", "setting"), [(suspects, "HASHES_AT_ONCE"), (repeats, "MAX_SUSPECTS"), (repeats, "MAX_SIGHTINGS")]
 )
 def test_each_route_to_repeated_keys_agrees(lake, monkeypatch, module, setting):
     monkeypatch.setattr(module, setting, 2)

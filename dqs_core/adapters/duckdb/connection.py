@@ -27,6 +27,12 @@ _SETTINGS = {
     "python_enable_replacements": False,
     "preserve_insertion_order": False,
 }
+_CURSOR_SETTINGS = """
+    SET TimeZone = 'UTC'; SET Calendar = 'gregorian'; SET enable_progress_bar = false;
+    SET disable_parquet_prefetching = true  -- holding whole row groups of local files only costs memory
+"""
+#: Batches of so many rows stay in the processor's cache.
+SMALL_BATCH_ROWS = 16_384
 
 
 class Connection:
@@ -52,9 +58,7 @@ class Connection:
     def _cursor(self) -> duckdb.DuckDBPyConnection:
         if (thread := threading.get_ident()) not in self._cursors:
             self._cursors[thread] = self._database.cursor()
-            self._cursors[thread].execute(
-                "SET TimeZone = 'UTC'; SET Calendar = 'gregorian'; SET enable_progress_bar = false"
-            )
+            self._cursors[thread].execute(_CURSOR_SETTINGS)
         return self._cursors[thread]
 
     @contextmanager
@@ -93,12 +97,10 @@ class Connection:
         confirm(reading)
         return rows
 
-    def arrays(self, sql: str, *reading: Table) -> list[Any]:
-        """Each column as a NumPy array."""
-        with self._running(reading):
-            columns = self._cursor.execute(sql).fetchnumpy()
-        confirm(reading)
-        return list(columns.values())
+    def arrays(self, sql: str, *reading: Table) -> Iterator[list[Any]]:
+        """Batches, with each column as a NumPy array. There may be no NULL."""
+        for batch in self.stream(sql, *reading, batch_rows=SMALL_BATCH_ROWS):
+            yield [column.to_numpy() for column in batch.columns]
 
     def schema_of(self, sql: str) -> Any:
         with self._running(()):
@@ -133,11 +135,12 @@ class Connection:
             return self._out_of_time()
         confirm(reading)
         message = re.split(r"\n\s*\n|\nLINE ", str(error))[0].replace("\n", " ")[:400]
-        if isinstance(error, duckdb.OutOfMemoryException):
+        # Once a stream has begun, every error is an OSError, so the kind is taken from the message.
+        if message.startswith("Out of Memory Error"):
             return EvaluationError("DuckDB ran out of memory; raise DQS_MEMORY_LIMIT")
         # A damaged parent harms only the assertions that refer to it, so only the first table counts.
         for file in reading[0].files if reading else ():
-            if file.path in str(error).partition("\nLINE ")[0] and not isinstance(error, duckdb.ConversionException):
+            if file.path in str(error).partition("\nLINE ")[0] and not message.startswith("Conversion Error"):
                 name = Path(file.path).name
                 return UnreadableError(f"the data file {name} is corrupt or gone ({message.replace(file.path, name)})")
         return EvaluationError(f"DuckDB could not run it: {message}")

@@ -1,12 +1,12 @@
-"""Names the keys that may be repeated, from sorted 64-bit hashes of each file's keys.
+"""Keeps the sorted hashes of each file's keys in packs beside the cache, so a commit hashes only its own files.
 
-The hashes are kept in packs beside the cache, so a commit costs the hashing of its own files, and a sort.
+An entry is the top 48 bits of a hash, and below them the block of rows that holds the key.
 """
 
 import uuid
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
@@ -18,20 +18,22 @@ import numpy as np
 import numpy.typing as npt
 
 from dqs_core.adapters.duckdb.connection import Connection
-from dqs_core.adapters.relational.relation import FILE
+from dqs_core.adapters.relational.relation import FILE, ROW
 from dqs_core.domain.snapshot import DataFile, Table, slices
 from dqs_core.planning.measures import Repeats
 from dqs_core.planning.tree import key_of, keys_in
 from dqs_core.service.ports import Cache
 
-HASHES_AT_ONCE = 2_000_000
+BLOCK_ROWS = 1024
+#: The block of a key that is in many, or in one that is too far down. It is also the mask of an entry's block.
+ANYWHERE = 2**16 - 1
 _BYTES_AT_ONCE = 128 * 2**20
 _FILES_AT_ONCE = 1_000
 Hashes = npt.NDArray[np.uint64]
 
 
 class Run(NamedTuple):
-    """One file's sorted hashes, of which none is there more than twice: a stretch of a pack."""
+    """One file's sorted entries, of which no more than two have one hash: a stretch of a pack."""
 
     pack: str
     start: int
@@ -40,13 +42,17 @@ class Run(NamedTuple):
 
 
 def name_of(repeats: Repeats) -> str:
-    return key_of("hashes", duckdb.__version__, keys_in(repeats.parts), repeats.scope.key)
+    return key_of("hashes", duckdb.__version__, BLOCK_ROWS, ANYWHERE, keys_in(repeats.parts), repeats.scope.key)
 
 
-def hashing_sql(connection: Connection, table: Table, repeats: Repeats) -> str:
-    relation = connection.relation(table)
-    hashed, scope = relation.dialect.hash(list(map(relation.plain, repeats.parts))), relation.test(repeats.scope)
-    return f"SELECT {FILE}, {hashed} AS h FROM {relation.sql()} WHERE {scope}"
+def shortened(hashed: str) -> str:
+    """SQL for a hash as `hashes_in` gives it."""
+    return f"({hashed} | CAST({ANYWHERE} AS UBIGINT))"
+
+
+def hashes_in(entries: Hashes) -> Hashes:
+    """Each is the greatest entry that its key could have."""
+    return entries | np.uint64(ANYWHERE)
 
 
 def cached_runs(cache: Cache, files: Sequence[DataFile], repeats: Repeats) -> dict[str, Run]:
@@ -61,34 +67,39 @@ class KeyHashes:
         self._folders = [folder / "keys" for folder in cache.folders()]
         runs = cached_runs(cache, table.files, repeats)
         self._runs = {
-            key: runs[key] for key, hashes in self._each(runs) if zlib.crc32(hashes.data) == runs[key].checksum
+            key: runs[key] for key, entries in self._each(runs) if zlib.crc32(entries.data) == runs[key].checksum
         }
         for part in slices([f for f in table.files if f.key not in self._runs], _BYTES_AT_ONCE, _FILES_AT_ONCE):
             packed = self._pack(connection, replace(table, files=tuple(part)), repeats)
             cache.save({key: {name_of(repeats): run} for key, run in packed.items()})
             self._runs |= packed
 
+    def count(self, files: Collection[str]) -> int:
+        return sum(self._runs[key].size for key in files)
+
+    def of(self, files: Collection[str]) -> Iterator[tuple[str, Hashes]]:
+        """Each file's entries. Only one pack is in memory at a time."""
+        for key, entries in self._each({key: self._runs[key] for key in files}):
+            if len(entries) != self._runs[key].size:
+                raise OSError("a pack of hashes was removed meanwhile")
+            yield key, entries
+
     def _pack(self, connection: Connection, table: Table, repeats: Repeats) -> dict[str, Run]:
-        places, hashes = connection.arrays(hashing_sql(connection, table, repeats), table)
         pieces = defaultdict(list)
-        for start, end in pairwise(
-            [0, *(np.flatnonzero(places[1:] != places[:-1]) + 1), len(places)] if len(places) else ()
-        ):
-            pieces[places[start]].append(hashes[start:end])
+        for places, entries in connection.arrays(_entries_sql(connection, table, repeats), table):
+            for start, end in pairwise([0, *(np.flatnonzero(places[1:] != places[:-1]) + 1), len(places)]):
+                if start < end:
+                    pieces[places[start]].append(entries[start:end])
         runs, start, name = {}, 0, uuid.uuid4().hex
         self._folders[-1].mkdir(parents=True, exist_ok=True)
         with (self._folders[-1] / name).open("wb") as pack:
             for place, file in enumerate(table.files):
-                own = np.concatenate([hashes[:0], *pieces.pop(place, ())])
-                own.sort()
-                if (third := own[2:] == own[:-2]).any():
-                    own = np.concatenate([own[:2], own[2:][~third]])
+                own = _as_run(np.concatenate([np.empty(0, np.uint64), *pieces.pop(place, ())]))
                 pack.write(own.data)
                 runs[file.key], start = Run(name, start, len(own), zlib.crc32(own.data)), start + len(own)
         return runs
 
     def _each(self, wanted: dict[str, Run]) -> Iterator[tuple[str, Hashes]]:
-        """Each file's hashes. Only one pack is in memory at a time."""
         by_pack = defaultdict(list)
         for key, run in wanted.items():
             by_pack[run.pack].append((key, run))
@@ -96,38 +107,21 @@ class KeyHashes:
             pack = next(filter(len, (_mapped(folder / name) for folder in self._folders)), np.empty(0, np.uint64))
             yield from ((key, pack[run.start : run.start + run.size]) for key, run in runs)
 
-    def _whole(self) -> Iterator[tuple[str, Hashes]]:
-        for key, hashes in self._each(self._runs):
-            if len(hashes) != self._runs[key].size:
-                raise OSError("a pack of hashes was removed meanwhile")
-            yield key, hashes
 
-    def suspects(self, most: int) -> Hashes | None:
-        """The hashes that occur more than once, in order. None if there are over `most`."""
-        passes = sum(run.size for run in self._runs.values()) // HASHES_AT_ONCE + 1
-        limits = np.array([2**64 * number // passes for number in range(passes)], np.uint64)
-        cuts = {key: [*hashes.searchsorted(limits).tolist(), len(hashes)] for key, hashes in self._whole()}
-        found = [np.empty(0, np.uint64)]
-        for number in range(passes):
-            merged, filled = np.empty(sum(at[number + 1] - at[number] for at in cuts.values()), np.uint64), 0
-            for key, hashes in self._whole():
-                piece = hashes[cuts[key][number] : cuts[key][number + 1]]
-                merged[filled : (filled := filled + len(piece))] = piece
-            merged.sort()
-            found.append(np.unique(merged[1:][merged[1:] == merged[:-1]]))
-            if sum(map(len, found)) > most:
-                return None
-        return np.concatenate(found)
+def _entries_sql(connection: Connection, table: Table, repeats: Repeats) -> str:
+    relation = connection.relation(table)
+    hashed, scope = relation.dialect.hash(list(map(relation.plain, repeats.parts))), relation.test(repeats.scope)
+    block = f"CAST(least({ROW} >> {BLOCK_ROWS.bit_length() - 1}, {ANYWHERE}) AS UBIGINT)"
+    entry = f"({hashed} & CAST({2**64 - 1 - ANYWHERE} AS UBIGINT)) | {block}"
+    return f"SELECT {FILE}, {entry} AS entry FROM {relation.sql()} WHERE {scope}"
 
-    def holders(self, suspects: Hashes) -> dict[str, list[int]]:
-        """Those of the hashes that each file has."""
-        found = {}
-        for key, hashes in self._whole():
-            if len(hashes) and (
-                own := suspects[hashes[hashes.searchsorted(suspects) % len(hashes)] == suspects].tolist()
-            ):
-                found[key] = own
-        return found
+
+def _as_run(entries: Hashes) -> Hashes:
+    entries.sort()
+    if (has_two_more := (entries[2:] ^ entries[:-2]) <= ANYWHERE).any():
+        entries[1:-1][has_two_more] |= np.uint64(ANYWHERE)
+        return np.concatenate([entries[:2], entries[2:][~has_two_more]])
+    return entries
 
 
 def _mapped(path: Path) -> Hashes:

@@ -1,18 +1,19 @@
 """Finds repeated keys. Hashes name suspects, whose real values are then compared, so a collision changes nothing."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from dqs_core.adapters.duckdb.connection import Connection
-from dqs_core.adapters.duckdb.key_hashes import Hashes, KeyHashes, name_of
+from dqs_core.adapters.duckdb.key_hashes import ANYWHERE, BLOCK_ROWS, Hashes, KeyHashes, name_of, shortened
+from dqs_core.adapters.duckdb.suspects import Holders, find_holders, find_suspects
 from dqs_core.adapters.relational import clashes
 from dqs_core.adapters.relational.dialect import select_list
 from dqs_core.adapters.relational.relation import FILE, ROW
 from dqs_core.adapters.relational.scans import fetchable_groups, group_reader, refuse_too_many_groups
 from dqs_core.domain.canonical import digest
-from dqs_core.domain.snapshot import Table
+from dqs_core.domain.snapshot import DataFile, Table
 from dqs_core.planning.measures import SAMPLE_ROWS, Clashing, Repeats
 from dqs_core.planning.tree import key_of, keys_in
 from dqs_core.service.ports import Cache
@@ -20,6 +21,8 @@ from dqs_core.service.ports import Cache
 MAX_SUSPECTS = 2_000_000
 #: Up to so many sightings of suspects are remembered, so that the next commit need not read the old files for them.
 MAX_SIGHTINGS = 50_000
+LARGE_FILE_BYTES = 8 * 2**20
+_MOST_BLOCKS = 32
 
 #: By file and by hash: a digest of the real key, its group, its rows, and the first and the last of them.
 _Sightings = Mapping[str, Mapping[str, list[list[Any]]]]
@@ -28,17 +31,18 @@ _Sightings = Mapping[str, Mapping[str, list[list[Any]]]]
 def find_repeats(
     connection: Connection, cache: Cache, table: Table, repeats: Repeats, versions: Sequence[Sequence[int]]
 ) -> list[Clashing]:
-    holders = None
+    holders, files = None, list(dict.fromkeys(file.key for file in table.files))
     try:
         hashes = KeyHashes(connection, cache, table, repeats)
-        suspects = hashes.suspects(MAX_SUSPECTS)
+        suspects = find_suspects(hashes, cache, name_of(repeats), files, MAX_SUSPECTS)
         if suspects is not None and len(suspects) <= MAX_SIGHTINGS:
-            holders = hashes.holders(suspects)
+            holders = find_holders(hashes, files, suspects, MAX_SIGHTINGS)
     except OSError:
         suspects = None
-    if holders is not None and sum(map(len, holders.values())) <= MAX_SIGHTINGS:
-        sightings = _sightings(connection, cache, table, repeats, holders)
-        return [_tally([table.files[place].key for place in places], sightings) for places in versions]
+    if holders is not None:
+        if (sightings := _sightings(connection, cache, table, repeats, holders)) is not None:
+            return [_tally([table.files[place].key for place in places], sightings) for places in versions]
+        suspects = None
     return clashes.find_repeats(connection, table, repeats, versions, _among(connection, suspects))
 
 
@@ -47,33 +51,58 @@ def _among(connection: Connection, suspects: Hashes | None) -> clashes.Narrowing
         return lambda rows, _: rows
     import pyarrow as pa
 
-    return lambda rows, hashed: f"{rows} SEMI JOIN {connection.register(pa.table({'h': suspects}))} ON h = {hashed}"
+    name = connection.register(pa.table({"h": suspects}))
+    return lambda rows, hashed: f"{rows} SEMI JOIN {name} ON h = {shortened(hashed)}"
 
 
 def _sightings(
-    connection: Connection, cache: Cache, table: Table, repeats: Repeats, holders: Mapping[str, list[int]]
-) -> _Sightings:
+    connection: Connection, cache: Cache, table: Table, repeats: Repeats, holders: Holders
+) -> _Sightings | None:
+    """None if a key is not where its hash says, so that the hashes cannot be trusted."""
     name = key_of("sightings", name_of(repeats), keys_in(repeats.groups))
     cached = cache.load(holders)
     known = {key: cached.get(key, {}).get(name, {}) for key in holders}
-    lacking = {key: new for key, own in holders.items() if (new := [h for h in own if str(h) not in known[key]])}
+    lacking = {
+        key: new
+        for key, own in holders.items()
+        if (new := {h: at for h, at in own.items() if str(h) not in known[key]})
+    }
     if lacking:
         part = replace(table, files=tuple(file for file in table.files if file.key in lacking))
-        found = _look_up(connection, part, repeats, {h for own in lacking.values() for h in own})
+        refuse_too_many_groups(connection, part, repeats.groups)
+        found: dict[tuple[str, int], list[Any]] = {}
+        for files, among in _readings(part.files, lacking):
+            wanted = {h for file in files for h in lacking[file.key]}
+            found |= _look_up(connection, replace(table, files=files), repeats, wanted, among)
+        if any((key, h) not in found for key, own in lacking.items() for h in own):
+            return None
         for key, own in lacking.items():
             known[key] |= {str(h): found[key, h] for h in own}
         cache.save({key: {name: known[key]} for key in lacking})
     return {key: {str(h): known[key][str(h)] for h in own} for key, own in holders.items()}
 
 
+def _readings(files: Sequence[DataFile], wanted: Holders) -> Iterator[tuple[tuple[DataFile, ...], str]]:
+    """Files, with a condition on their rows. In a large file, the pages without a wanted block are not decoded."""
+    whole = []
+    for file in files:
+        blocks = set().union(*wanted[file.key].values())
+        if file.size < LARGE_FILE_BYTES or ANYWHERE in blocks or len(blocks) > _MOST_BLOCKS:
+            whole.append(file)
+        else:
+            spans = (f"{ROW} BETWEEN {at * BLOCK_ROWS} AND {(at + 1) * BLOCK_ROWS - 1}" for at in sorted(blocks))
+            yield (file,), " OR ".join(spans)
+    if whole:
+        yield tuple(whole), "true"
+
+
 def _look_up(
-    connection: Connection, table: Table, repeats: Repeats, hashes: set[int]
-) -> Mapping[tuple[str, int], list[Any]]:
-    refuse_too_many_groups(connection, table, repeats.groups)
+    connection: Connection, table: Table, repeats: Repeats, hashes: set[int], among: str
+) -> dict[tuple[str, int], list[Any]]:
     relation, trees = connection.relation(table), (*repeats.parts, *repeats.groups)
     columns, scope, width = relation.aliased("g", trees), relation.test(repeats.scope), len(repeats.parts)
-    hashed = relation.dialect.hash(list(columns)[:width])
-    rows = f"(SELECT {FILE}, {ROW}, {select_list(columns)} FROM {relation.sql()} WHERE {scope})"
+    hashed = shortened(relation.dialect.hash(list(columns)[:width]))
+    rows = f"(SELECT {FILE}, {ROW}, {select_list(columns)} FROM {relation.sql()} WHERE ({among}) AND {scope})"
     wanted = f"(SELECT unnest(CAST('{sorted(hashes)}' AS UBIGINT[])) AS h)"
     query = (
         f"SELECT {FILE}, {hashed}, count(*), min({ROW}), max({ROW}), {', '.join(fetchable_groups(relation, trees))} "
