@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from dqs_core.adapters.duckdb.connection import Connection
 from dqs_core.adapters.duckdb.relation import DuckDBRelation, path_list
 from dqs_core.adapters.duckdb.shortcuts import with_shortcuts
+from dqs_core.adapters.duckdb.sifting import measure_sifted
 from dqs_core.adapters.relational import clashes, states
 from dqs_core.adapters.relational.explaining import SqlOnly, sql_of
 from dqs_core.adapters.relational.relation import ROW
@@ -88,11 +89,15 @@ class _Session:
         self.connection.cancel()
 
     def measure(self, table: Table, measures: Sequence[Measure]) -> list[list[Partial]]:
-        values = {each.value.key: each.value for each in measures}
-        quickened = {key: with_shortcuts(self.connection, table, value) for key, value in values.items()}
-        return states.measure(
-            self.connection, table, [replace(each, value=quickened[each.value.key]) for each in measures]
-        )
+        found = measure_sifted(self.connection, table, measures)
+        if rest := [each for each in measures if each.key not in found]:
+            values = {each.value.key: each.value for each in rest}
+            quickened = {key: with_shortcuts(self.connection, table, value) for key, value in values.items()}
+            answers = states.measure(
+                self.connection, table, [replace(each, value=quickened[each.value.key]) for each in rest]
+            )
+            found |= {each.key: [own[place] for own in answers] for place, each in enumerate(rest)}
+        return states.by_file(found, measures)
 
     def repeats(self, table: Table, repeats: Repeats, versions: Sequence[Sequence[int]]) -> list[Clashing]:
         from dqs_core.adapters.duckdb.repeats import find_repeats

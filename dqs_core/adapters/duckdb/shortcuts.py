@@ -11,8 +11,8 @@ from dqs_core.domain.snapshot import Table
 from dqs_core.planning.tree import TRUE, Column, Op, Tree, op, test, text
 
 WORTHWHILE_BYTES = 16 * 2**20
-_GLANCE_ROWS = 2048
-_MOST_VALUES = 10
+GLANCE_ROWS = 2048
+MOST_VALUES = 10
 
 
 def with_shortcuts(connection: Connection, table: Table, tree: Tree) -> Tree:
@@ -28,8 +28,8 @@ def _rewrite(connection: Connection, table: Table, tree: Tree) -> Tree:
         return replace(tree, arguments=tuple(_rewrite(connection, table, part) for part in tree.arguments))
     relation = connection.relation(table)
     selected = f"{relation.plain(column)} AS value, {relation.plain(tree)} AS matches"
-    glance = f"SELECT {selected} FROM {relation.sql()} LIMIT {_GLANCE_ROWS}"
-    values = connection.fetch(f"SELECT DISTINCT value FROM ({glance}) WHERE matches LIMIT {_MOST_VALUES + 1}", table)
-    if not 0 < len(values) <= _MOST_VALUES:
+    glance = f"SELECT {selected} FROM {relation.sql()} LIMIT {GLANCE_ROWS}"
+    values = connection.fetch(f"SELECT DISTINCT value FROM ({glance}) WHERE matches LIMIT {MOST_VALUES + 1}", table)
+    if not 0 < len(values) <= MOST_VALUES:
         return tree
     return op("case", BOOLEAN, test("in", column, *(text(value) for (value,) in values)), TRUE, tree)

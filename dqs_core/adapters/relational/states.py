@@ -1,6 +1,6 @@
 """Runs a fused scan, and reads each file's states from its rows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from dqs_core.adapters.relational.packing import packed_sql
 from dqs_core.adapters.relational.relation import Database
@@ -22,3 +22,13 @@ def measure(database: Database, table: Table, measures: Sequence[Measure]) -> li
             if cell or (zero_counts and cell is not None):
                 state[group] = cell
     return states
+
+
+def by_measure(database: Database, table: Table, measures: Sequence[Measure]) -> dict[str, list[Partial]]:
+    """For one of several scans that answer some measures between them."""
+    found = measure(database, table, measures)
+    return {each.key: [own[place] for own in found] for place, each in enumerate(measures)}
+
+
+def by_file(found: Mapping[str, Sequence[Partial]], measures: Sequence[Measure]) -> list[list[Partial]]:
+    return [list(own) for own in zip(*(found[each.key] for each in measures), strict=True)]
