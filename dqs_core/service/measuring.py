@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import pairwise
 from typing import TypeVar
 
 from dqs_core.domain.errors import EvaluationError, TimeLimitError, TransientError, UnreadableError
@@ -12,6 +13,7 @@ from dqs_core.domain.snapshot import DataFile, Table, slices
 from dqs_core.planning.measures import Answer, Measure, Need, Overlaps, Partial, Query, Repeats, States, merge_into
 from dqs_core.service.bundles import bundle_entry, bundled, shared_out, unbundle
 from dqs_core.service.ports import Cache, Session
+from dqs_core.service.totals import recall, remember
 
 T = TypeVar("T")
 # States are cached after each slice, so an interrupted scan loses little.
@@ -46,9 +48,13 @@ class Measurer:
         self._needs = {key: need for _, needs in demands for key, need in needs.items()}
         self._parts: dict[str, dict[str, Partial | EvaluationError]] = {}
         self._unmerged: dict[tuple[int, str], Answer | EvaluationError] = {}
-        self._holders: dict[str, int] = defaultdict(int)  # for each file, a bit for each version that holds it
-        for place, (table, _) in enumerate(demands):
-            for file in table.files:
+        tables = [table for table, _ in demands]
+        self._totals = recall(cache, tables, _measures(self._needs.values()))
+        # For each file, a bit for each version that holds it. A total is one too, so that no bundle spans its end.
+        self._holders: dict[str, int] = defaultdict(int)
+        totalled = [tables[0].files[:count] for count in {total.files for total in self._totals.values()}]
+        for place, files in enumerate([*(table.files for table in tables), *totalled]):
+            for file in files:
                 self._holders[file.key] |= 1 << place
         self.steps = [*self._scans(), *self._own_plans()]
         self.scanned: set[str] = set()
@@ -77,12 +83,18 @@ class Measurer:
     def _table(self, files: Iterable[DataFile]) -> Table:
         return replace(self._demands[0][0], files=tuple(files))
 
+    def _totalled(self, key: str) -> int:
+        """So many of the first files need no states of their own for that measure."""
+        return self._totals[key].files if key in self._totals else 0
+
     def _scans(self) -> Iterator[Step]:
         wanted: dict[DataFile, frozenset[str]] = {}
         for table, needs in self._demands:
-            keys = frozenset(key for key, need in needs.items() if isinstance(need, Measure))
-            for file in table.files:
-                wanted[file] = before | keys if (before := wanted.get(file)) and before != keys else keys
+            starts = {measure.key: self._totalled(measure.key) for measure in _measures(needs.values())}
+            for start, end in pairwise([*sorted(set(starts.values())), len(table.files)]):
+                keys = frozenset(key for key, own in starts.items() if own <= start)
+                for file in table.files[start:end]:
+                    wanted[file] = before | keys if (before := wanted.get(file)) and before != keys else keys
         cached = self._cache.load([file.key for file in wanted])
         unbundle(cached, self._holders)
         lacking = defaultdict(list)
@@ -179,11 +191,18 @@ class Measurer:
             wholes = {
                 measure.key: self._merge(measure, wholes[measure.key], added)
                 if grows and measure.key in wholes
-                else self._merge(measure, {}, files)
+                else self._merge_all(measure, files)
                 for measure in _measures(needs.values())
             }
             merged = set(files)
+            if place == len(self._demands) - 1:
+                grown = {key: whole for key, whole in wholes.items() if self._totalled(key) < len(files)}
+                remember(self._cache, files, {key: whole for key, whole in grown.items() if isinstance(whole, dict)})
             yield States({key: wholes[key] if key in wholes else self._unmerged[place, key] for key in needs})
+
+    def _merge_all(self, measure: Measure, files: Sequence[str]) -> Partial | EvaluationError:
+        total = self._totals.get(measure.key)
+        return self._merge(measure, total.state(), files[total.files :]) if total else self._merge(measure, {}, files)
 
     def _merge(
         self, measure: Measure, whole: Partial | EvaluationError, files: Iterable[str]
