@@ -50,7 +50,8 @@ def _rounded(number: Tree) -> Tree:
     small = op("multiply", DOUBLE, number, Value(2.0**-45, DOUBLE))  # so that the next step cannot overflow
     spread = op("multiply", DOUBLE, small, Value(2.0**44 + 1, DOUBLE))
     leading = op("subtract", DOUBLE, spread, op("subtract", DOUBLE, spread, small))
-    return op("case", DOUBLE, test("is_finite", number), leading, number)
+    half = op("multiply", DOUBLE, leading, Value(2.0**44, DOUBLE))  # few digits, so it is quick to cache as text
+    return op("case", DOUBLE, test("is_finite", number), half, number)
 
 
 def _at(bins: list[_Bin], rank: int) -> Number:

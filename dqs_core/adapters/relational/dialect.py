@@ -8,6 +8,7 @@ from dqs_core.domain.schema import DataType
 from dqs_core.domain.values import Plain, show
 from dqs_core.planning.tree import Op, Tree
 
+LONG_DIGITS = 18
 SHARED_TEMPLATES = {
     **{relation: f"({{0}} {relation} {{1}})" for relation in ("=", "<>", "<", "<=", ">", ">=")},
     **{name: name + "({all})" for name in ("coalesce", "greatest", "least", "length", "replace", "contains")},
@@ -74,7 +75,7 @@ class Dialect:
     def fetchable(self, sql: str, type: DataType) -> str:
         """A computed value in the form that Python receives as a plain one."""
         if type.name == "decimal":
-            return self.unscaled(sql, type, wide=True)
+            return self.unscaled(sql, type, wide=type.precision > LONG_DIGITS)
         if type.is_floating:
             return f"(CAST({sql} AS DOUBLE) + 0)"  # which turns -0.0 into 0.0
         return f"lower(hex({sql}))" if type == schema.BINARY else sql

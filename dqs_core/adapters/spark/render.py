@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cache
 from types import MappingProxyType
 
-from dqs_core.adapters.relational.dialect import SHARED_TEMPLATES, Dialect
+from dqs_core.adapters.relational.dialect import LONG_DIGITS, SHARED_TEMPLATES, Dialect
 from dqs_core.domain import schema
 from dqs_core.domain.schema import DataType
 from dqs_core.domain.values import DAY
@@ -90,7 +90,6 @@ _TIME_FIELDS = {
     "H": "H", "I": "h", "M": "m", "S": "s", "p": "a", "f": "SSSSSS",
 }  # fmt: skip
 _DOUBLE_DIGITS = 15
-_LONG_DIGITS = 18
 
 
 class SparkDialect(Dialect):
@@ -109,7 +108,7 @@ class SparkDialect(Dialect):
         return f"unix_micros(CAST({sql} AS TIMESTAMP))" if type.is_temporal else sql
 
     def unscaled(self, sql: str, type: DataType, *, wide: bool) -> str:
-        if type.scale and type.precision <= _LONG_DIGITS:
+        if type.scale and type.precision <= LONG_DIGITS:
             return f"CAST({sql} * {10**type.scale}BD AS BIGINT)"
         digits = f"replace(CAST({sql} AS STRING), '.', '')" if type.scale else sql
         return f"CAST({digits} AS {'DECIMAL(38,0)' if wide else 'BIGINT'})"
