@@ -15,7 +15,7 @@ from pyspark.sql import SparkSession
 from pyspark.sql.types import StructType
 
 from dqs_core.adapters.relational.relation import ROW, confirm
-from dqs_core.adapters.spark.relation import PATH, SparkRelation, uri_of
+from dqs_core.adapters.spark.relation import PATH, SIZE, SparkRelation, uri_of
 from dqs_core.domain.errors import DqsError, EvaluationError, TimeLimitError, TransientError, UnreadableError
 from dqs_core.domain.snapshot import Table
 
@@ -117,7 +117,8 @@ class Connection:
             columns = [
                 files[SparkRelation.dialect.quote(field["name"])].alias(alias) for alias, field in fields.items()
             ]
-            selected = files.select(place["file_path"].alias(PATH), place["row_index"].alias(ROW), *columns)
+            marks = [place["file_path"].alias(PATH), place["file_size"].alias(SIZE), place["row_index"].alias(ROW)]
+            selected = files.select(*marks, *columns)
             selected.createTempView(name := next(self._names))
         return name
 

@@ -59,9 +59,8 @@ class _Session:
     def measure(self, table: Table, measures: Sequence[Measure]) -> list[list[Partial]]:
         found: dict[str, list[Partial]] = {}
         for part in _compilable(measures):
-            by_file = states.measure(self.connection, table, part)
-            found |= {each.key: list(own) for each, own in zip(part, zip(*by_file, strict=True), strict=True)}
-        return [list(own) for own in zip(*(found[each.key] for each in measures), strict=True)]
+            found |= states.by_measure(self.connection, table, part)
+        return states.by_file(found, measures)
 
     def repeats(self, table: Table, repeats: Repeats, versions: Sequence[Sequence[int]]) -> list[Clashing]:
         """A few suspects are sent back as a filter, which spares the second scan its shuffle."""

@@ -6,6 +6,8 @@ samples are kept by.
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
@@ -15,9 +17,11 @@ from dqs_core.adapters.spark.render import SparkDialect
 from dqs_core.domain import schema
 from dqs_core.domain.schema import DataType, Field
 from dqs_core.domain.snapshot import Table
+from dqs_core.domain.values import Plain
 
 PATH = "file_path"
-#: Names a view of some Parquet files with PATH, ROW, and the fields of a schema in Spark's JSON under those aliases.
+SIZE = "file_size"
+#: Names a view of some Parquet files with PATH, SIZE, ROW, and fields in Spark's JSON under those aliases.
 ReadFiles = Callable[[Sequence[str], Mapping[str, dict[str, Any]]], str]
 
 
@@ -30,19 +34,30 @@ class SparkRelation(Relation):
 
     def _scan(self, stored: Mapping[str, Field], partitions: Mapping[str, Field]) -> str:
         files = self._table.files
-        rows = self._read_files(list({file.path: None for file in files}), {a: _json(f) for a, f in stored.items()})
+        paths = list({file.path: None for file in files})
+        rows = self._read_files(paths, {alias: _json(field) for alias, field in stored.items()})
+        column, type, marks = _telling_apart(paths)
         known = self._constants(
-            {"known_path": schema.STRING, FILE: schema.INTEGER} | {alias: f.type for alias, f in partitions.items()},
+            {"mark": type, FILE: schema.INTEGER} | {alias: field.type for alias, field in partitions.items()},
             [
-                (uri_of(file.path), place, *(file.partition_values[field.name] for field in partitions.values()))
+                (marks[file.path], place, *(file.partition_values[field.name] for field in partitions.values()))
                 for place, file in enumerate(files)
             ],
         )
         # A row that found no file would vanish from an inner join.
-        selected = {FILE: f"coalesce({FILE}, raise_error('DQS did not ask for the file ' || {PATH}))"}
+        selected = {FILE: f"coalesce({FILE}, raise_error('DQS did not ask for a file whose {column} is ' || {column}))"}
         selected |= {alias: alias for alias in (ROW, *stored, *partitions)}
-        joined = f"{rows} LEFT JOIN {known} f ON {PATH} = known_path"
+        joined = f"{rows} LEFT JOIN {known} f ON {column} = mark"
         return f"(SELECT /*+ BROADCAST(f) */ {select_list(selected)} FROM {joined})"
+
+
+def _telling_apart(paths: Sequence[str]) -> tuple[str, DataType, Mapping[str, Plain]]:
+    """A column of the view, and its value in each file. Looking up each row's path costs more than most checks."""
+    with suppress(OSError):
+        sizes = {path: Path(path).stat().st_size for path in paths}
+        if len(set(sizes.values())) == len(paths):
+            return SIZE, schema.LONG, sizes
+    return PATH, schema.STRING, {path: uri_of(path) for path in paths}
 
 
 def uri_of(path: str) -> str:
