@@ -2,6 +2,8 @@
 
 import random
 import re
+import subprocess
+import sys
 
 import pyarrow as pa
 import pytest
@@ -95,3 +97,14 @@ def test_texts_of_many_shapes_are_not_sifted(lake, monkeypatch, rows_left):
     texts = ["".join(rng.choices("a0-", k=12)) for _ in range(3000)]
     assert lake.judge({"s": [*texts, "!"]}, "{matches: s, pattern: '(a|[0-9]|-)+x?0?-?'}")[0].violations == 1
     assert rows_left == [None]
+
+
+def test_neither_sifting_nor_hashing_imports_pandas(lake):
+    lake.define(*ON_SHAPE, "unique: s")
+    lake.write(codes(random.Random(3), 3000))
+    script = (
+        "import sys, dqs_core; from dqs_core.adapters.duckdb import sifting; sifting.WORTHWHILE_BYTES = 0;"
+        "sifting.MOST_CORES = 1024; dqs_core.open_project().check('t');"
+        "assert 'pyarrow.compute' in sys.modules and 'pandas' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", script], cwd=lake.root, check=True)

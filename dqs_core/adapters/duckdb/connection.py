@@ -99,8 +99,10 @@ class Connection:
 
     def arrays(self, sql: str, *reading: Table) -> Iterator[list[Any]]:
         """Batches, with each column as a NumPy array. There may be no NULL."""
+        import numpy as np
+
         for batch in self.stream(sql, *reading, batch_rows=SMALL_BATCH_ROWS):
-            yield [column.to_numpy() for column in batch.columns]
+            yield list(map(np.from_dlpack, batch.columns))  # `to_numpy` would import pandas, where that is installed
 
     def schema_of(self, sql: str) -> Any:
         with self._running(()):

@@ -48,7 +48,7 @@ def has_none_of(shapes: Collection[bytes | None], translation: bytes) -> Callabl
 
     singly = np.frombuffer(translation, np.uint8)
     in_pairs = singly[np.arange(2**16, dtype=np.uint16).view(np.uint8)].view(np.uint16)  # half as many look-ups
-    known = pa.array(list(shapes), pa.binary())
+    known = _as_array(shapes)
 
     def test(texts: Any) -> Any:
         validity, offsets, data = texts.view(pa.binary()).buffers()
@@ -63,3 +63,14 @@ def has_none_of(shapes: Collection[bytes | None], translation: bytes) -> Callabl
         return pc.invert(pc.is_in(pa.Array.from_buffers(pa.binary(), len(texts), buffers, offset=texts.offset), known))
 
     return test
+
+
+def _as_array(values: Collection[bytes | None]) -> Any:
+    """`pyarrow.array` would import pandas, where that is installed."""
+    import numpy as np
+    import pyarrow as pa
+
+    validity = np.packbits(np.array([value is not None for value in values], bool), bitorder="little")
+    offsets = np.cumsum([0, *(len(value or b"") for value in values)], dtype=np.int32)
+    buffers = [validity.tobytes(), offsets.tobytes(), b"".join(filter(None, values))]
+    return pa.Array.from_buffers(pa.binary(), len(values), list(map(pa.py_buffer, buffers)))
