@@ -2,15 +2,18 @@
 
 import random
 from collections import Counter
+from contextlib import closing
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from dqs_core.adapters.delta import DeltaSource
 from dqs_core.adapters.duckdb import key_hashes, repeats, suspects
 from dqs_core.adapters.duckdb.connection import Connection
 from dqs_core.adapters.duckdb.render import DuckDBDialect
-from tests.support import outcomes
+from dqs_core.domain.errors import EvaluationError, TimeLimitError
+from dqs_core.planning.tree import Column
 
 
 @pytest.fixture(autouse=True)
@@ -86,9 +89,21 @@ def test_zeros_and_nans_of_either_sign_are_one_key(lake):
     assert lake.judge({"x": [0.0, float("nan"), 1.0, -0.0, -float("nan")]}, "unique: x")[0].violations == 4
 
 
-def test_a_key_that_cannot_be_converted_late_in_a_file_harms_only_its_assertion(lake):
-    lake.write({"x": [1], "y": [1]})
-    (file,) = lake.data_files()
-    pq.write_table(pa.table({"x": pa.repeat(1, 500_001), "y": ["1"] * 500_000 + ["one"]}), file)
-    lake.define("{not_null: x, name: a}", "{unique: y, name: b}")
-    assert outcomes(lake.project.check("t")) == {"a": "pass", "b": "error"}
+def test_a_value_that_cannot_be_converted_late_in_a_stream_does_not_condemn_the_file(lake):
+    lake.write({"x": [1]})
+    pq.write_table(pa.table({"x": ["1"] * 500_000 + ["one"]}), *lake.data_files())
+    table = DeltaSource(str(lake.path())).snapshot(0).table
+    with closing(Connection(None, 1, "256MiB")) as connection:
+        relation = connection.relation(table)
+        batches = connection.arrays(f"SELECT {relation.plain(Column(table.schema))} FROM {relation.sql()}", table)
+        next(batches)
+        with pytest.raises(EvaluationError, match="Conversion Error"):
+            list(batches)
+
+
+def test_a_cancelled_stream_does_not_just_end():
+    with closing(Connection(None, 1, "256MiB")) as connection:
+        next(batches := connection.arrays("SELECT range FROM range(100000000)"))
+        connection.cancel()
+        with pytest.raises(TimeLimitError):
+            list(batches)

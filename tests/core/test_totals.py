@@ -68,7 +68,7 @@ def test_a_bundle_that_spans_the_end_of_a_total_is_not_used(lake, monkeypatch):
     for value in range(6):
         lake.write({"x": [2**value]})
     lake.project.check("t")
-    lake.project.check("t", 1)
+    lake.project.check("t", 2)
     lake.write({"x": [64]})
     lake.define("{metric: sum(x), min: 0}", "not_null: x")  # which has no total, so the bundle is loaded
     assert lake.project.check("t").verdicts[0].value == 127
