@@ -26,6 +26,7 @@ _SETTINGS = {
     "enable_external_file_cache": False,  # each file is read once, so caching it only costs memory
     "python_enable_replacements": False,
     "preserve_insertion_order": False,
+    "read_ahead_depth": 0,  # handing each small file over from another thread costs more than reading it
 }
 _CURSOR_SETTINGS = """
     SET TimeZone = 'UTC'; SET Calendar = 'gregorian'; SET enable_progress_bar = false;
