@@ -40,20 +40,7 @@ def build_checks(guarded: Guarded) -> dg.AssetChecksDefinition:
 
     @dg.multi_asset_check(name=f"dqs_judge_{identifier(guarded.name)}", specs=specs, can_subset=True)
     def judge(context: dg.AssetCheckExecutionContext, dqs: DqsResource) -> Iterator[Any]:
-        workspace, started = workspace_of(dqs), time.monotonic()
-        with as_failure():
-            version, materialization, trigger = _subject(context, workspace, guarded)
-            producer_seconds = _step_seconds(context.instance, materialization)
-            request = Request(
-                trigger, context.run.run_id, producer_seconds=producer_seconds, place=bool(guarded.partitioning)
-            )
-            report = check(workspace, guarded.name, version, request, as_candidate=True)
-            spent = spending_in_run(workspace, guarded.name, report.version, context.run.run_id)
-            blocks = not report.eligible or (
-                trigger == "materialization" and _is_held(context, workspace, guarded, report)
-            )
-        seconds, names = time.monotonic() - started, guarded.dataset.named_assertions
-        for evaluation in evaluations(guarded.candidate, names, report, materialization, seconds, spent, blocks=blocks):
+        for evaluation in judge_in_run(context.op_execution_context, dqs, guarded):
             if evaluation.asset_check_key in context.selected_asset_check_keys:
                 # The publishing step waits for the summary's output.
                 yield dg.Output(
@@ -67,10 +54,23 @@ def build_checks(guarded: Guarded) -> dg.AssetChecksDefinition:
     return judge
 
 
-def _is_held(context: dg.AssetCheckExecutionContext, workspace: Workspace, guarded: Guarded, report: Report) -> bool:
+def judge_in_run(context: dg.OpExecutionContext, dqs: DqsResource, guarded: Guarded) -> list[dg.AssetCheckEvaluation]:
+    """The summary comes last."""
+    workspace, started = workspace_of(dqs), time.monotonic()
+    with as_failure():
+        version, materialization, trigger = _subject(context, workspace, guarded)
+        producer_seconds = _step_seconds(context.instance, materialization)
+        request = Request(trigger, context.run_id, producer_seconds=producer_seconds, place=bool(guarded.partitioning))
+        report = check(workspace, guarded.name, version, request, as_candidate=True)
+        spent = spending_in_run(workspace, guarded.name, report.version, context.run_id)
+        blocks = not report.eligible or _is_held(context, workspace, guarded, report)
+    seconds, names = time.monotonic() - started, guarded.dataset.named_assertions
+    return list(evaluations(guarded.candidate, names, report, materialization, seconds, spent, blocks=blocks))
+
+
+def _is_held(context: dg.OpExecutionContext, workspace: Workspace, guarded: Guarded, report: Report) -> bool:
     """Whether a partition that this run wrote is among those held back, so that the run must not end green."""
-    step = context.op_execution_context
-    if not (report.withheld_partitions and guarded.partitioning and step.has_partitions):
+    if not (report.withheld_partitions and guarded.partitioning and context.has_partitions):
         return False
     with workspace.store.reading() as ledger:
         standing = recorded_standing(ledger, guarded.name)
@@ -99,7 +99,7 @@ def _describe(assertion: Assertion) -> str:
 
 
 def _subject(
-    context: dg.AssetCheckExecutionContext, workspace: Workspace, guarded: Guarded
+    context: dg.OpExecutionContext, workspace: Workspace, guarded: Guarded
 ) -> tuple[int | None, dg.EventLogRecord | None, str]:
     """The version that this run wrote, or else the one that a sensor named, or else the newest."""
     run = context.run

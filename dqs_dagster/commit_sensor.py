@@ -13,6 +13,7 @@ from dqs_core.service.observation import Sighting, observe_all
 from dqs_core.service.views import view_is_behind, wanted_view
 from dqs_core.service.workspace import Workspace
 from dqs_dagster import tags
+from dqs_dagster.check_job import mirroring_run
 from dqs_dagster.internals import is_being_written
 from dqs_dagster.materializations import Materializations
 from dqs_dagster.runs import Cursor, busy_datasets, live_run
@@ -127,7 +128,4 @@ class _Tick:
 
     def mirror(self, guarded: Guarded, occasion: str) -> None:
         if self.cursor.may_ask(guarded.name, "mirror", occasion):
-            request = dg.RunRequest(
-                job_name=guarded.check_job, asset_selection=[guarded.published.key], asset_check_keys=[]
-            )
-            self.requests.append(request)
+            self.requests.append(mirroring_run(guarded))

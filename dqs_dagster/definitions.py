@@ -11,6 +11,7 @@ from dqs_core.service.workspace import Workspace
 from dqs_dagster import tags
 from dqs_dagster.actions import build_action_jobs
 from dqs_dagster.backfill import build_backfill_job
+from dqs_dagster.check_job import build_check_job
 from dqs_dagster.checks import build_checks
 from dqs_dagster.commit_sensor import notice_commits
 from dqs_dagster.gate import build_published
@@ -77,7 +78,7 @@ def assemble(
 ) -> dg.Definitions:
     _refuse_unknown([*external, *schedules], [each.name for each in guarded])
     _refuse_shared_keys(guarded)
-    check_jobs = {each.name: _check_job(each) for each in guarded}
+    check_jobs = {each.name: build_check_job(each) for each in guarded}
     jobs = [*check_jobs.values(), *map(build_backfill_job, guarded)]
 
     def sensor(name: str, tick: _Tick, seconds: int, description: str) -> dg.SensorDefinition:
@@ -131,16 +132,6 @@ def _external(guarded: Guarded) -> dg.AssetSpec:
         deps=[],
         automation_condition=None,
         metadata={k: v for k, v in guarded.published.metadata.items() if k != DATASET_KEY},
-    )
-
-
-def _check_job(guarded: Guarded):  # type: ignore[no-untyped-def]  # Dagster does not export its type
-    return dg.define_asset_job(
-        guarded.check_job,
-        dg.AssetSelection.checks(*guarded.checks) | dg.AssetSelection.assets(guarded.published.key),
-        description=f"Judges a version of {guarded.name}, and promotes it if it may be.",
-        tags={**tags.LIVE, tags.DATASET: guarded.name},
-        executor_def=dg.in_process_executor,
     )
 
 

@@ -27,36 +27,42 @@ def build_published(guarded: Guarded) -> dg.AssetsDefinition:
         backfill_policy=guarded.backfill_policy,
     )
     def publish(context: dg.AssetExecutionContext, dqs: DqsResource) -> Iterator[dg.MaterializeResult[None]]:
-        workspace = workspace_of(dqs)
-        with as_failure():
-            # Without a check in the same run, this only shows where the pointer already is.
-            if (judged := _judged_in_this_run(context, guarded)) is not None:
-                promotion = promote(workspace, guarded.name, up_to=judged)
-                context.log.info("; ".join(promotion.reasons))
-                warnings = promotion.warnings
-            else:
-                warnings = tuple(update_view(workspace, guarded.name))
-            for warning in warnings:
-                context.log.warning(warning)
-            with workspace.store.reading() as ledger:
-                standing = find_standing(ledger, guarded.name)
-            pointer = standing.pointer if standing else None
-            if not (standing and pointer):
-                is_new = False
-            elif guarded.partitioning:
-                is_new = _publish_partitions(context, workspace, guarded, guarded.partitioning, standing)
-            else:
-                is_new = not ((shown := last_shown(context.instance, guarded)) and shown.is_of(pointer))
-        if not (is_new and standing and pointer):
-            context.log.info(f"Nothing new is promoted for this step's consumers; `dqs state {guarded.name}` says why.")
-            return
-        facts = facts_of(standing, whole=guarded.partitioning is None)
-        yield dg.MaterializeResult(metadata=facts, data_version=dg.DataVersion(label_of(pointer.position)))
+        if (standing := run_gate(context.op_execution_context, dqs, guarded)) and standing.pointer:
+            facts = facts_of(standing, whole=guarded.partitioning is None)
+            yield dg.MaterializeResult(metadata=facts, data_version=dg.DataVersion(label_of(standing.pointer.position)))
 
     return publish
 
 
-def _judged_in_this_run(context: dg.AssetExecutionContext, guarded: Guarded) -> int | None:
+def run_gate(context: dg.OpExecutionContext, dqs: DqsResource, guarded: Guarded) -> Standing | None:
+    """Returns the standing if there is something new for this run's consumers.
+
+    Without a check in the same run, this only shows where the pointer already is.
+    """
+    workspace = workspace_of(dqs)
+    with as_failure():
+        if (judged := _judged_in_this_run(context, guarded)) is not None:
+            promotion = promote(workspace, guarded.name, up_to=judged)
+            context.log.info("; ".join(promotion.reasons))
+            warnings = promotion.warnings
+        else:
+            warnings = tuple(update_view(workspace, guarded.name))
+        for warning in warnings:
+            context.log.warning(warning)
+        with workspace.store.reading() as ledger:
+            standing = find_standing(ledger, guarded.name)
+        if standing and standing.pointer and guarded.partitioning:
+            return (
+                standing if _publish_partitions(context, workspace, guarded, guarded.partitioning, standing) else None
+            )
+    shown = last_shown(context.instance, guarded)
+    if standing and standing.pointer and not (shown and shown.is_of(standing.pointer)):
+        return standing
+    context.log.info(f"Nothing new is promoted; `dqs state {guarded.name}` says why.")
+    return None
+
+
+def _judged_in_this_run(context: dg.OpExecutionContext, guarded: Guarded) -> int | None:
     for evaluation in checks_in_run(context.instance, context.run.run_id):
         if evaluation.asset_check_key == guarded.summary and "version" in evaluation.metadata:
             return int(str(evaluation.metadata["version"].value))
@@ -64,7 +70,7 @@ def _judged_in_this_run(context: dg.AssetExecutionContext, guarded: Guarded) -> 
 
 
 def _publish_partitions(
-    context: dg.AssetExecutionContext,
+    context: dg.OpExecutionContext,
     workspace: Workspace,
     guarded: Guarded,
     partitioning: Partitioning,
@@ -92,7 +98,7 @@ def _publish_partitions(
         written = known.latest_version_of(partition)
         return partition not in held and (partition in brought if written is None else written <= number)
 
-    own = set(context.partition_keys) if context.has_partition_key or context.has_partition_key_range else set()
+    own = set(context.partition_keys) if context.has_partitions else set()
     waiting = own if refusal(standing) else {partition for partition in own if not is_served(partition)}
     if waiting:
         context.log.warning(f"Withheld, or not yet written: {some_of(sorted(waiting))}.")

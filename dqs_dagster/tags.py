@@ -7,5 +7,6 @@ TRIGGER = "dqs/trigger"
 LANE = "dqs/lane"
 PARTITION = "dagster/partition"
 
+MIRROR = "mirror"
 LIVE = {LANE: "live", "dagster/priority": "10"}
 BACKFILL = {LANE: "backfill", "dagster/priority": "-10"}

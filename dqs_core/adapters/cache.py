@@ -60,6 +60,12 @@ class FileCache:
                 database.executemany(f"INSERT OR REPLACE INTO {_TABLE} VALUES (?, ?)", rows)
                 database.execute("COMMIT")
 
+    def clear(self) -> None:
+        if self.writable:
+            with suppress(sqlite3.Error, OSError), self._connect("rw") as database:
+                database.execute("PRAGMA secure_delete = ON")
+                database.execute(f"DELETE FROM {_TABLE} WHERE file GLOB ?", [f"{self.prefix}*"])
+
     @contextmanager
     def _connect(self, mode: str) -> Iterator[sqlite3.Connection]:
         uri = f"{self.path.absolute().as_uri()}?mode={mode}"

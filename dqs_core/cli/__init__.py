@@ -22,7 +22,7 @@ for commands in (judging, rows, past, governing, waivers, costs, setup):
 
 def main() -> None:
     # Imports and states make many long-lived objects, and tracing them again and again costs a tenth of a check.
-    gc.set_threshold(200_000)
+    gc.set_threshold(1_000_000)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy would start threads that spin, and are never used
     try:
         app()

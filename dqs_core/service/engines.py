@@ -4,6 +4,7 @@ import threading
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from time import monotonic
 from typing import Any
 
 from dqs_core.domain.snapshot import DataFile, Table
@@ -24,12 +25,14 @@ class _LazySession:
     def __init__(self, workspace: Workspace, engine: str, seconds: float | None, stack: ExitStack) -> None:
         self._workspace, self._engine, self._seconds, self._stack = workspace, engine, seconds, stack
         self._open: dict[str, Any] = {}
-        self._opening = threading.Lock()
+        self._opening, self._started = threading.Lock(), 0.0
 
     def _of(self, engine: Engine) -> Any:
         with self._opening:
             if engine.name not in self._open:
-                self._open[engine.name] = self._stack.enter_context(engine.session(self._seconds))
+                self._started = self._started or monotonic()  # the engines share one allowance
+                left = None if self._seconds is None else max(self._seconds - (monotonic() - self._started), 0)
+                self._open[engine.name] = self._stack.enter_context(engine.session(left))
             return self._open[engine.name]
 
     @property

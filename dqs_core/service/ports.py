@@ -24,6 +24,9 @@ if TYPE_CHECKING:
     from dqs_core.planning.measures import Blame, Clashing, Measure, Need, Overlaps, Partial, Queried, Query, Repeats
     from dqs_core.planning.tree import Column, Tree
 
+#: The section of the cache that holds sampled values.
+CELLS = "cells"
+
 
 class Source(Protocol):
     """One view of a table. Every method raises UnreadableError with the cause."""
@@ -150,6 +153,8 @@ class Cache(Protocol):
     def save(self, entries: Mapping[str, Mapping[str, Any]]) -> None:
         """Adds to what each file already has."""
 
+    def clear(self) -> None: ...
+
     def folders(self) -> Sequence[Path]:
         """Where disposable files may be found. New ones go into the last."""
 
@@ -232,6 +237,8 @@ class Ledger(Protocol):
 
     def samples(self, keys: Collection[str]) -> dict[str, Sample]: ...
     def put_samples(self, samples: Mapping[str, Sample]) -> None: ...
+
+    def drop_samples(self, dataset: str) -> None: ...
 
     def shown(self, dataset: str) -> str | None:
         """A digest of what the dataset's view was last set to."""

@@ -6,9 +6,10 @@ from dqs_core.domain.errors import UsageError, suggest
 from dqs_core.domain.gate import Standing
 from dqs_core.domain.policy import AssertionRevision, Policy, Revision, Rule
 from dqs_core.domain.probation import enforce, with_source_of
+from dqs_core.domain.samples import exposure_of, strictest
 from dqs_core.domain.snapshot import Version
 from dqs_core.service.index import refresh, refresh_with_children
-from dqs_core.service.ports import Ledger
+from dqs_core.service.ports import CELLS, Ledger
 from dqs_core.service.sources import holds, open_source
 from dqs_core.service.workspace import Workspace
 
@@ -24,6 +25,10 @@ def adopt(workspace: Workspace, definition: "Definition") -> Standing:
         if recorded and recorded.digest == definition.digest:
             return refresh(ledger, name)
         ledger.add_revision(*next_revision(workspace, ledger, definition))
+        was = exposure_of(recorded.enforced.classification) if recorded else "withheld"
+        if strictest(was, exposure_of(definition.dataset.classification)) != was:
+            ledger.drop_samples(name)
+            workspace.cache.section(CELLS).clear()
         return refresh_with_children(ledger, name)
 
 

@@ -9,7 +9,7 @@ from dqs_core.domain.samples import Exposure, Sample, conceal
 from dqs_core.domain.snapshot import DataFile, Table
 from dqs_core.planning.measures import Place
 from dqs_core.planning.tree import Column, key_of
-from dqs_core.service.ports import Cache, Session
+from dqs_core.service.ports import CELLS, Cache, Session
 
 _CONTEXT_COLUMNS = 6
 _FILES_AT_ONCE = 2
@@ -23,7 +23,7 @@ def take_samples(
     exposure: Exposure,
 ) -> dict[str, Sample]:
     """Each file is opened once, and its cells are cached already masked. Any failure only costs the samples."""
-    cache = cache.section("cells")
+    cache = cache.section(CELLS)
     context = [Column((field,)) for field in table.schema[:_CONTEXT_COLUMNS]]
     shown = {key: list({c.key: c for c in (*own, *context)}.values()) for key, (own, _) in wanted.items()}
 

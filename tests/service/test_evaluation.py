@@ -212,3 +212,17 @@ def test_small_files_are_measured_as_one_until_one_of_them_goes(lake, monkeypatc
     assert check() == ([("4",)], 9, 4)
     assert [version.state for version in lake.project.backfill("t").versions] == ["good"] * 2 + ["bad"] * 4
     assert [lake.project.verdicts("t", number).verdicts[1].value for number in range(6)] == [1, 3, 6, 10, 12, 9]
+
+
+def test_a_stricter_classification_removes_the_samples_that_were_kept(lake):
+    def kept():
+        with closing(sqlite3.connect(lake.home / "cache.sqlite")) as cache:
+            entries = [zlib.decompress(entry) for (entry,) in cache.execute("SELECT entry FROM states_1")]
+        with closing(sqlite3.connect(lake.home / "store.sqlite")) as store:
+            return "secret" in str(entries), "secret" in str(store.execute("SELECT * FROM dqs_samples").fetchall())
+
+    lake.write({"x": ["secret"]})
+    for settings, expected in (({}, True), ({"classification": "confidential"}, False)):
+        lake.define("{length: x, max: 2}", **settings)
+        lake.project.check("t")
+        assert kept() == (expected, expected)

@@ -228,6 +228,10 @@ class SqlLedger:
     def put_samples(self, samples: Mapping[str, Sample]) -> None:
         self._put(t.samples.c.key, [{"key": key, "sample": asdict(sample)} for key, sample in samples.items()])
 
+    def drop_samples(self, dataset: str) -> None:
+        own = select(t.verdicts.c.key).where(t.verdicts.c.dataset == dataset)
+        self._execute(delete(t.samples).where(t.samples.c.key.in_(own)))
+
     def shown(self, dataset: str) -> str | None:
         return self._keyed(t.views.c.dataset, [dataset], t.views.c.shown).get(dataset)
 
