@@ -41,7 +41,8 @@ def test_python_examples_run(orders, code):
     if "defs" in names:
         dg.Definitions.validate_loadable(names["defs"])
         assert names["defs"].resolve_job_def("dqs_check_orders").execute_in_process().success
-    assert orders.project.state("orders").state == "good"
+    if "check_frame" not in code and "FrameChecks" not in code:  # those assert their own results
+        assert orders.project.state("orders").state == "good"
 
 
 @pytest.mark.parametrize("text", [block for block in blocks("yaml") if "dataset:" in block.values[0]])
@@ -52,6 +53,7 @@ def test_definition_examples_pass(orders, text):
         return
     orders.save("../drop/orders-1.csv", "order_id;amount;day;sku\n1;1.234;01/02/2026;1.10\n2;N/A;02/02/2026;2\n")
     assert orders.project.check("orders").state == "good"
+    assert all(example.ok for example in orders.project.test().examples)
 
 
 def test_the_assertion_reference_is_current():
