@@ -77,9 +77,14 @@ def _is_held(context: dg.OpExecutionContext, workspace: Workspace, guarded: Guar
         assert standing.latest is not None
         number = report.version or 0
         dossier = next(candidates(ledger, standing, replace(standing.latest.version, number=number), number))
-    held = guarded.partitioning.keys_of(decide(standing.policy, dossier).held, context.instance)
-    run = context.instance.get_records_for_run(context.run.run_id, of_type=dg.DagsterEventType.ASSET_MATERIALIZATION)
-    return any(record.asset_key == guarded.candidate and record.partition_key in held for record in run.records)
+    held, known = (
+        decide(standing.policy, dossier).held,
+        Materializations(context.instance, workspace, guarded, standing),
+    )
+    run = context.instance.get_records_for_run(context.run_id, of_type=dg.DagsterEventType.ASSET_MATERIALIZATION)
+    keys = guarded.partitioning.keys_of(held, context.instance)
+    written = (str(record.partition_key) for record in run.records if record.asset_key == guarded.candidate)
+    return any(partition in keys or known.wrote_into(partition, held) for partition in written)
 
 
 def _step_seconds(instance: dg.DagsterInstance, materialization: dg.EventLogRecord | None) -> float | None:

@@ -98,7 +98,6 @@ def assemble(
         ("dqs_commit_sensor", notice_commits, intervals[0], "Judges each new table version."),
         ("dqs_reconciliation_sensor", sweep, intervals[1], "Judges versions that lack a verdict."),
     )
-    published = {each.published.key.to_user_string(): each.name for each in guarded}
     return dg.Definitions(
         assets=[*map(build_published, guarded), *(_external(each) for each in guarded if each.name in external)],
         asset_checks=[build_checks(each) for each in guarded],
@@ -117,9 +116,7 @@ def assemble(
         ],
         resources={
             RESOURCE_KEY: resource,
-            IO_MANAGER_KEY: PromotedVersionIOManager(
-                dqs=resource, datasets_by_key=published, pandas_by_default=sorted(pandas_by_default)
-            ),
+            IO_MANAGER_KEY: PromotedVersionIOManager(dqs=resource, pandas_by_default=sorted(pandas_by_default)),
         },
     )
 

@@ -34,14 +34,15 @@ class FrameChecks:
         self._dataset = dataset_of(definition)
         self.specs = check_specs(self._asset, self._dataset)
 
-    def output(self, frame: Any, *, given: Mapping[str, Any] | None = None) -> Iterator[Any]:
+    def output(self, frame: Any, *, given: Mapping[str, Any] | None = None, name: str = "result") -> Iterator[Any]:
         """The frame and the checks' results. One that the gate would withhold fails the step, and is not written.
 
-        Nothing here can leave rows out, so `quarantine` blocks.
+        Nothing here can leave rows out, so `quarantine` blocks. In a multi-asset, give the output's `name`.
         """
         started, monitored = time.monotonic(), self._dataset.mode == "monitor"
+        judged, frame = _settled(frame)
         with as_failure():
-            report = check_frame(frame, self._dataset, given=given)
+            report = check_frame(judged, self._dataset, given=given)
         blocks = not report.eligible or (not monitored and any(verdict.quarantined for verdict in report.verdicts))
         names, seconds = self._dataset.named_assertions, time.monotonic() - started
         results = list(evaluations(self._asset, names, report, None, seconds, None, blocks=blocks))
@@ -49,12 +50,24 @@ class FrameChecks:
             # As a result, each would be shown on the last materialization, which was sound.
             yield from results
             raise dg.Failure(results[-1].description, allow_retries=False)
-        yield dg.Output(frame)
+        yield dg.Output(frame, name)
         for each in results:
             yield dg.AssetCheckResult(
+                asset_key=self._asset,
                 check_name=each.check_name,
                 passed=each.passed,
                 severity=each.severity,
                 description=each.description,
                 metadata=each.metadata,
             )
+
+
+def _settled(frame: Any) -> tuple[Any, Any]:
+    """The same rows to judge and to write. A stream is read only once, and a lazy frame anew each time."""
+    if hasattr(frame, "read_all"):
+        return (table := frame.read_all()), table.to_reader()
+    if type(frame).__name__ == "LazyFrame":
+        return (collected := frame.collect()), collected.lazy()
+    if type(frame).__module__.startswith("pyspark"):
+        frame = frame.localCheckpoint()
+    return frame, frame

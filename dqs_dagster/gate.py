@@ -8,9 +8,10 @@ from dqs_core.domain.gate import Standing, refusal
 from dqs_core.domain.partitions import some_of
 from dqs_core.service.gating import promote
 from dqs_core.service.index import find_standing
+from dqs_core.service.lookup import serving_workspace
 from dqs_core.service.views import update_view
 from dqs_core.service.workspace import Workspace
-from dqs_dagster.internals import checks_in_run
+from dqs_dagster.internals import checks_in_run, materialized_partitions
 from dqs_dagster.materializations import Materializations
 from dqs_dagster.partitions import Partitioning
 from dqs_dagster.resource import IO_MANAGER_KEY, DqsResource, as_failure, workspace_of
@@ -49,6 +50,7 @@ def run_gate(context: dg.OpExecutionContext, dqs: DqsResource, guarded: Guarded)
             warnings = tuple(update_view(workspace, guarded.name))
         for warning in warnings:
             context.log.warning(warning)
+        workspace = serving_workspace(workspace, guarded.name)
         with workspace.store.reading() as ledger:
             standing = find_standing(ledger, guarded.name)
         if standing and standing.pointer and guarded.partitioning:
@@ -85,20 +87,22 @@ def _publish_partitions(
     known, number = Materializations(instance, workspace, guarded, standing), pointer.position.number
     held, shown = partitioning.keys_of(pointer.held, instance), last_shown(instance, guarded)
     is_behind = not (shown and shown.is_of(pointer))
-    brought: set[str] = set()
+    own, brought = set(context.partition_keys if context.has_partitions else ()), set[str]()
     if is_behind and not standing.replaced:
         before = shown.position.number if shown and shown.position.generation == pointer.position.generation else -1
-        changed = known.changes.between(*sorted((before, number)))
-        brought = partitioning.keys_of(changed, instance) | known.partitions_written(before, number)
+        present = partitioning.keys_of(known.changes.between(-1, number), instance)
+        brought = partitioning.keys_of(known.changes.between(*sorted((before, number))), instance)
         if before > number:  # going back takes away the partitions that came since
-            brought &= partitioning.keys_of(known.changes.between(-1, number), instance)
-        brought = brought.union(shown.held if shown else ()) - held
+            brought &= present
+        brought |= known.partitions_written(before, number) | set(shown.held if shown else ())
+        brought |= present - materialized_partitions(instance, key)  # rows may come before their key exists
+    held |= {partition for partition in brought | own if known.wrote_into(partition, pointer.held)}
+    brought -= held
 
     def is_served(partition: str) -> bool:
         written = known.latest_version_of(partition)
         return partition not in held and (partition in brought if written is None else written <= number)
 
-    own = set(context.partition_keys) if context.has_partitions else set()
     waiting = own if refusal(standing) else {partition for partition in own if not is_served(partition)}
     if waiting:
         context.log.warning(f"Withheld, or not yet written: {some_of(sorted(waiting))}.")

@@ -6,7 +6,7 @@ from typing import Any
 import dagster as dg
 
 from dqs_core.service.reading import read, read_frame
-from dqs_dagster.resource import DqsResource, as_failure, reader_for, workspace_of
+from dqs_dagster.resource import DATASET_KEY, DqsResource, as_failure, reader_for, workspace_of
 
 _TYPES = "a DataFrame of pandas, Polars or Spark, a polars.LazyFrame, a pyarrow.Table or a pyarrow.RecordBatchReader"
 
@@ -19,14 +19,17 @@ class PromotedVersionIOManager(dg.ConfigurableIOManager):
     """
 
     dqs: dg.ResourceDependency[DqsResource]
-    datasets_by_key: dict[str, str]
     pandas_by_default: list[str]
 
     def handle_output(self, context: dg.OutputContext, obj: object) -> None:
         """There is nothing to store: publishing only moves a pointer."""
 
     def load_input(self, context: dg.InputContext) -> object:
-        dataset, wanted = self.datasets_by_key[context.asset_key.to_user_string()], context.dagster_type.typing_type
+        upstream, wanted = context.upstream_output, context.dagster_type.typing_type
+        if (dataset := (upstream.definition_metadata if upstream else {}).get(DATASET_KEY)) is None:
+            raise dg.Failure(
+                f"{context.asset_key.to_user_string()} names no dataset; add {DATASET_KEY!r} to its metadata"
+            )
         kind = f"{getattr(wanted, '__module__', '').partition('.')[0]}.{getattr(wanted, '__name__', '')}"
         if wanted in (Any, object):
             kind = "pandas.DataFrame" if dataset in self.pandas_by_default else "pyarrow.Table"

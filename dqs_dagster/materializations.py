@@ -7,6 +7,7 @@ from functools import cache
 import dagster as dg
 
 from dqs_core.domain.gate import Standing
+from dqs_core.domain.partitions import Partitions
 from dqs_core.domain.snapshot import Version
 from dqs_core.service.changes import Changes
 from dqs_core.service.workspace import Workspace
@@ -69,7 +70,9 @@ class Materializations:
         return next((record for record in possible if self.version_of(record) == version.number), None)
 
     def of_run(self, run_id: str) -> dg.EventLogRecord | None:
-        return next((record for record in self._newest_first if record.run_id == run_id), None)
+        """Of its last commit. A run of several partitions reports them in the order of their keys."""
+        own = (record for record in self._newest_first if record.run_id == run_id)
+        return max(own, key=lambda record: self.version_of(record) or 0, default=None)
 
     def partitions_written(self, after: int, up_to: int) -> set[str]:
         """By the materializations of the versions in between. That takes in what the table's own partitions miss."""
@@ -81,6 +84,16 @@ class Materializations:
     def latest_version_of(self, partition: str) -> int | None:
         wanted = dg.AssetRecordsFilter(self._key, asset_partitions=[partition])
         return next(map(self.version_of, self._instance.fetch_materializations(wanted, limit=1).records), None)
+
+    def wrote_into(self, partition: str, held: Partitions | None) -> bool:
+        """Whether its last commit changed any of those, as one does whose rows have the wrong day."""
+        if held is None or (number := self.latest_version_of(partition)) is None:
+            return False
+        changed = self.changes.between(number - 1, number)
+        strays = Partitions.of(held.columns, set(changed.labels).intersection(held.labels))
+        own = self._partitioning.keys_of(strays, self._instance) if self._partitioning else set()
+        # Those that have keys are held under them, so a commit of several days holds back only the bad ones.
+        return len(own) < len(strays.labels) or (bool(own) and partition not in self._keys_of(number))
 
     def are_behind(self, version: Version) -> bool:
         """Whether one for this version would be in order as the asset's newest."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -14,6 +14,7 @@ from dqs_core.domain.partitions import Partitions, Period, Wanted
 
 #: The metadata by which Dagster's database IO managers know an asset's partition columns.
 COLUMNS_KEY = "partition_expr"
+_SHORTEST_DAY = timedelta(hours=23)
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class Partitioning:
             values[column] = parts[name]
             if isinstance(definition, dg.TimeWindowPartitionsDefinition):
                 window = definition.time_window_for_partition_key(parts[name])
-                values[column] = Period(window.start, window.end, parts[name])
+                values[column] = Period(window.start, window.end, parts[name], window.end.strftime(definition.fmt))
         return Wanted(values, written)
 
     def keys_of(self, partitions: Partitions | None, instance: dg.DagsterInstance) -> set[str]:
@@ -79,10 +80,21 @@ def _key_for(definition: dg.PartitionsDefinition[Any], label: str | None, instan
         return label if instance.has_dynamic_partition(definition.name, label) else None
     if label is None or definition.has_partition_key(label):
         return label
+    if isinstance(definition, dg.StaticPartitionsDefinition) and label.isdecimal():  # an integer column drops zeros
+        return next(
+            (key for key in definition.get_partition_keys() if key.isdecimal() and int(key) == int(label)), None
+        )
     if isinstance(definition, dg.TimeWindowPartitionsDefinition):
         with suppress(ValueError, OverflowError):
             moment = datetime.fromisoformat(label)
             moment = moment if moment.tzinfo else moment.replace(tzinfo=ZoneInfo(definition.timezone))
+            if ":" not in label:  # a day belongs to the window that starts in it, and to no shorter one
+                moment = moment.replace(hour=23, minute=59)
             key = definition.get_partition_key_for_timestamp(moment.timestamp())
+            if (
+                ":" not in label
+                and (window := definition.time_window_for_partition_key(key)).end - window.start < _SHORTEST_DAY
+            ):
+                return None
             return key if definition.has_partition_key(key) else None
     return None

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 import dagster as dg
 
 from dqs_core import Dataset, DqsError, Project, StoreError
-from dqs_core.domain.partitions import Wanted
 from dqs_core.service.definition import Definition
 from dqs_core.service.reading import Asked, Reader, read, read_frame, wanted_from
 from dqs_core.service.workspace import Workspace
@@ -122,21 +121,18 @@ def reader_for(
 ) -> Reader:
     if (context := _running_step()) is None:
         return Reader("dagster", columns, None, allow_unsafe, wanted_from(partitions), allow_gaps)
-    wanted = _depended_on(context, dataset, input_name) if partitions is None else wanted_from(partitions)
-    return Reader(_consumer(context), columns, context.run_id, allow_unsafe, wanted, allow_gaps)
-
-
-def _depended_on(context: dg.OpExecutionContext, dataset: str, input_name: str | None) -> list[Wanted] | None:
-    """None for the whole table, which is what a step without partitions of its own reads."""
-    for name, spec in upstream_specs(context) if context.has_partitions else ():
+    reader = Reader(_consumer(context), columns, context.run_id, allow_unsafe, wanted_from(partitions), allow_gaps)
+    for name, spec in upstream_specs(context) if partitions is None else ():
         partitioning = Partitioning.of(spec.partitions_def, spec.metadata)
         if partitioning and spec.metadata.get(DATASET_KEY) == dataset and input_name in (None, name):
             if reads_every_partition(context, spec.key):
-                return None
-            keys = context.asset_partition_keys_for_input(name)
-            written = {key for dep in spec.deps for key in materialized_partitions(context.instance, dep.asset_key)}
-            return [partitioning.wanted(key, written=key in written) for key in keys]
-    return None
+                return reader
+            keys, published = (
+                context.asset_partition_keys_for_input(name),
+                materialized_partitions(context.instance, spec.key),
+            )
+            return replace(reader, partitions=[partitioning.wanted(key, written=key in published) for key in keys])
+    return replace(reader, may_filter=context.has_assets_def and context.assets_def.partitions_def is not None)
 
 
 def _consumer(context: dg.OpExecutionContext) -> str:

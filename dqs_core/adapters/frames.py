@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from dqs_core.adapters.files.schemas import read_footer, unite
@@ -44,7 +45,7 @@ def write_frame(frame: Any, folder: Path, schema: Schema | None = None) -> Table
             for batch in rows:
                 writer.write_batch(batch)
         schema = schema or unite({"the frame": read_footer(path)}, as_text_if_mixed=False)
-    except (pa.ArrowException, ValueError, OverflowError, UnreadableError) as error:
+    except (pa.ArrowException, ValueError, TypeError, OverflowError, UnreadableError) as error:
         cause = "; ".join(map(str, error.args)).replace(path.name, "the frame")
         raise UsageError(
             f"the frame cannot be read as a table ({cause}); give each column one name and one type"
@@ -62,6 +63,11 @@ def _as_arrow(frame: Any) -> pa.RecordBatchReader:
         frame = pa.Table.from_pandas(
             (frame.reset_index(named) if named else frame).rename(columns=str), preserve_index=False
         )
+        # An Arrow-backed column keeps its NaN.
+        columns = [
+            pc.if_else(pc.is_nan(c), None, c) if c.type in (pa.float32(), pa.float64()) else c for c in frame.columns
+        ]
+        frame = pa.table(columns, frame.column_names)
     elif "polars" in libraries and hasattr(frame, "lazy"):
         frame = frame.lazy().collect().to_arrow()
     if not hasattr(frame, "__arrow_c_stream__"):

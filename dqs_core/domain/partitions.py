@@ -85,11 +85,12 @@ def held_for(placements: Sequence[Placement | None]) -> Partitions | None:
 
 @dataclass(frozen=True)
 class Period:
-    """From `start` up to `end`. A column that holds no times is taken to hold the `key`."""
+    """From `start` up to `end`. A column that holds no times holds the `key` or, as ISO text, up to `next_key`."""
 
     start: datetime
     end: datetime
     key: str
+    next_key: str
 
     def __str__(self) -> str:
         return self.key

@@ -1,8 +1,11 @@
 """Binds the partitions that a reader asks for: to a condition on rows, and to a test of files."""
 
+import operator
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import datetime
+from typing import Any
 
 from dqs_core.domain import schema
 from dqs_core.domain.errors import EvaluationError, UsageError
@@ -16,6 +19,8 @@ from dqs_core.planning import literals
 from dqs_core.planning.cells import for_readers
 from dqs_core.planning.tree import Column, Tree, Value, all_of, test
 
+_ISO_START = re.compile(r"[0-9]{4}(-[0-9]{2}){0,2}")
+
 
 @dataclass(frozen=True)
 class Bound:
@@ -25,7 +30,7 @@ class Bound:
     value: Tree
     timezone: str
     low: Plain
-    high: int | None = None
+    high: int | str | None = None
 
     def comparisons(self) -> list[tuple[str, Plain]]:
         return [("=", self.low)] if self.high is None else [(">=", self.low), ("<", self.high)]
@@ -39,12 +44,12 @@ class Bound:
         if label is None or self.low is None:
             return label is self.low
         try:
-            plain = plain_of(label, self.value.type, self.timezone)
+            plain: Any = plain_of(label, self.value.type, self.timezone)
         except (ValueError, EvaluationError):
             return True
         if self.high is None:
-            return plain == self.low
-        return isinstance(plain, int) and isinstance(self.low, int) and self.low <= plain < self.high
+            return bool(plain == self.low)
+        return bool(operator.le(self.low, plain) and operator.lt(plain, self.high))
 
 
 @dataclass(frozen=True)
@@ -93,6 +98,8 @@ def _bound(table: Table, name: str, wanted: str | Period | None, timezone: str) 
     try:
         column = Column(resolve(table.schema, name or table.partition_columns[0]))
         value = for_readers(column, timezone)
+        if isinstance(wanted, Period) and value.type == schema.STRING and _ISO_START.fullmatch(wanted.key):
+            return Bound(column, value, timezone, wanted.key, wanted.next_key)
         if not (isinstance(wanted, Period) and value.type.is_temporal):
             return Bound(
                 column, value, timezone, None if wanted is None else plain_of(str(wanted), value.type, timezone)
@@ -101,9 +108,9 @@ def _bound(table: Table, name: str, wanted: str | Period | None, timezone: str) 
         raise UsageError(
             f"the partition {wanted} cannot be selected ({error}); check its column and its type"
         ) from None
-    if value.type == schema.DATE:  # of a period that starts or ends within a day, that whole day is read
-        last = (wanted.end - timedelta(microseconds=1)).date()
-        return Bound(column, value, timezone, to_days(wanted.start.date()), to_days(last) + 1)
+    if value.type == schema.DATE:  # a day belongs to the period that starts in it; a shorter one gets its whole day
+        first = to_days(wanted.start.date())
+        return Bound(column, value, timezone, first, max(to_days(wanted.end.date()), first + 1))
     start, end = (_micros(moment, value.type, timezone) for moment in (wanted.start, wanted.end))
     return Bound(column, value, timezone, start, end)
 

@@ -1,11 +1,12 @@
 """Stops a reader who would otherwise be given too little, and not know it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from dqs_core.domain.decision import decide
 from dqs_core.domain.errors import EvaluationError, RefusedError, UnreadableError
 from dqs_core.domain.gate import Standing, gap_refusal
-from dqs_core.domain.partitions import some_of
+from dqs_core.domain.partitions import Partitions, files_by_partition, some_of
 from dqs_core.domain.snapshot import Table
 from dqs_core.planning.measures import Measure
 from dqs_core.planning.pruning import Selector, pruned, select
@@ -17,14 +18,39 @@ from dqs_core.service.workspace import Workspace
 _ACCEPT = "accept the gap with allow_gaps"
 
 
-def refuse_gaps(workspace: Workspace, standing: Standing, table: Table, selectors: Sequence[Selector] | None) -> None:
+def refuse_held(workspace: Workspace, standing: Standing, whole: Table, selectors: Sequence[Selector] | None) -> None:
+    """`whole` is the promoted version with the partitions that are held back."""
+    if not (standing.pointer and (held := standing.pointer.held)):
+        return
+    values = [dict(zip(held.columns, labels, strict=True)) for labels in held.labels]
+    near = [each for each in selectors or () if any(map(each.may_overlap, values))]
+    partitions = files_by_partition(whole)
+    inside = replace(whole, files=tuple(file for labels in held.labels for file in partitions.get(labels, ())))
+    by_rows = [each for each in near if any(bound.column.name not in held.columns for bound in each.bounds)]
+    if selectors is None or len(_without_rows(workspace, standing, inside, by_rows)) < len(near):
+        raise RefusedError(str(gap_refusal(standing, _ACCEPT)))
+
+
+def refuse_unpromoted(workspace: Workspace, standing: Standing, table: Table) -> None:
+    """For a reader that takes the whole table, and will then pick out a partition that DQS has not been told of."""
+    if not (table.partition_columns and standing.pointer):
+        return
+    source = open_source(workspace, standing.dataset, standing.policy)
+    if (newest := source.versions()[-1]) != standing.pointer.position.number:
+        later = source.snapshot(newest).table
+        if missing := files_by_partition(later).keys() - files_by_partition(table).keys():
+            raise RefusedError(
+                f"this partitioned step reads all of {standing.dataset}, which is promoted without "
+                f"{Partitions.of(later.partition_columns, missing)}: version {newest} {_why_not(standing, newest)}; "
+                f"say which `partitions` it needs, or {_ACCEPT}"
+            )
+
+
+def refuse_empty(workspace: Workspace, standing: Standing, table: Table, selectors: Sequence[Selector]) -> None:
     """`table` is what would be served. A partition that has rows there is served, whatever has come since."""
     assert standing.pointer is not None
-    held, promoted = standing.pointer.held, standing.pointer.position.number
-    values = [dict(zip(held.columns, labels, strict=True)) for labels in held.labels] if held else []
-    if held and (selectors is None or any(each.may_overlap(own) for each in selectors for own in values)):
-        raise RefusedError(str(gap_refusal(standing, _ACCEPT)))
-    if not (empty := _without_rows(workspace, standing, table, selectors or ())):
+    promoted = standing.pointer.position.number
+    if not (empty := _without_rows(workspace, standing, table, selectors)):
         return
     source = open_source(workspace, standing.dataset, standing.policy)
     if (newest := source.versions()[-1]) != promoted or standing.replaced:
@@ -37,7 +63,8 @@ def refuse_gaps(workspace: Workspace, standing: Standing, table: Table, selector
                 f"version {newest} {_why_not(standing, newest)}; see `dqs state {standing.dataset}`"
             )
     if not standing.policy.allow_empty and (unwritten := [str(e.wanted) for e in empty if not e.wanted.written]):
-        raise RefusedError(f"{standing.dataset} has no rows for {some_of(unwritten)}; write them first, or {_ACCEPT}")
+        cause = f", and version {newest} {_why_not(standing, newest)}" if newest != promoted else ""
+        raise RefusedError(f"{standing.dataset} has no rows for {some_of(unwritten)}{cause}; write them, or {_ACCEPT}")
 
 
 def _why_not(standing: Standing, newest: int) -> str:

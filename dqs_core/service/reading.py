@@ -17,7 +17,7 @@ from dqs_core.domain.snapshot import Snapshot, Table
 from dqs_core.planning.cells import for_readers
 from dqs_core.planning.pruning import Selector, pruned, select
 from dqs_core.planning.tree import TRUE, Column, any_of
-from dqs_core.service.gaps import refuse_gaps
+from dqs_core.service.gaps import refuse_empty, refuse_held, refuse_unpromoted
 from dqs_core.service.index import find_standing
 from dqs_core.service.lookup import serving_workspace
 from dqs_core.service.observation import inspect
@@ -44,6 +44,8 @@ class Reader:
     allow_unsafe: bool = False
     partitions: Sequence[Wanted] | None = None
     allow_gaps: bool = False
+    #: Whether it is after some partition, which may not be among `partitions` since it is not known.
+    may_filter: bool = False
 
 
 @dataclass(frozen=True)
@@ -106,13 +108,18 @@ def _serving(own: Workspace, dataset: str, reader: Reader) -> Iterator[_Serving]
         raise RefusedError(f"no version of {dataset} has been promoted; `dqs state {dataset}` says why")
     if not reader.allow_unsafe and (reason := refusal(standing)):
         raise RefusedError(reason)
-    table = served_snapshot(workspace, _promoted_snapshot(workspace, standing, pointer), pointer).table
+    whole = _promoted_snapshot(workspace, standing, pointer)
+    table = served_snapshot(workspace, whole, pointer).table
     selectors = None
     if reader.partitions is not None:
         selectors = [select(table, wanted, standing.policy.timezone) for wanted in reader.partitions]
         table = pruned(table, selectors)
     if not reader.allow_gaps:
-        refuse_gaps(workspace, standing, table, selectors)
+        refuse_held(workspace, standing, whole.table, selectors)
+        if selectors is not None:
+            refuse_empty(workspace, standing, table, selectors)
+        elif reader.may_filter:
+            refuse_unpromoted(workspace, standing, table)
     yield _Serving(workspace, standing, pointer, table, _columns(table.schema, reader.columns), selectors)
     if workspace is not own:
         return

@@ -67,6 +67,22 @@ def test_nan_is_null_only_in_pandas():
     assert outcomes == [["fail", "pass"], ["pass", "fail"]]
 
 
+def test_nan_is_null_in_an_arrow_backed_column_too():
+    frame = pa.table({"x": [float("nan")]}).to_pandas(types_mapper=pd.ArrowDtype)
+    assert check_frame(frame, [NotNull("x")]).state == "bad"
+
+
+def test_a_stream_is_still_whole_after_its_checks():
+    checks, warehouse = FrameChecks("a", [NotNull("x")]), dg.InMemoryIOManager()
+
+    @dg.multi_asset(outs={"a": dg.AssetOut()}, check_specs=checks.specs)
+    def several():
+        yield from checks.output(pa.table({"x": [1, 2]}).to_reader(), name="a")
+
+    dg.materialize([several], resources={"io_manager": warehouse})
+    assert [len(each.read_all()) for each in warehouse.values.values() if each] == [2]
+
+
 def test_other_datasets_and_the_version_before_can_be_given():
     dataset, rows = Dataset("t", assertions=[References("x", to="p.x"), RowCountChange("10%")]), pa.table({"x": [1, 2]})
     lacking = check_frame(rows, dataset)

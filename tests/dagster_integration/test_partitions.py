@@ -195,6 +195,111 @@ def test_an_asset_with_its_own_code_and_two_dimensions(lake, instance, partition
     assert [r.partition_key for r in dagster.materializations(["raw", "t_published"])] == [f"{SUN}|eu", f"{SUN}|o'z"]
 
 
+def guarded(lake, instance, *assets, **options):
+    resource = DqsResource(definitions=str(lake.quality), home=str(lake.home), **options)
+    return Deployment(guard(dg.Definitions(list(assets)), resource), instance)
+
+
+def own_code(lake, rows, partitions=DAILY, column="day", **options):
+    """A writer that commits each of its keys, the newest first, and a consumer that reports what it was given."""
+
+    @dg.asset(partitions_def=partitions, metadata={"partition_expr": column}, **options)
+    def t(context) -> None:
+        for key in reversed(context.partition_keys):
+            lake.write(rows(key), partition_by="day")
+
+    @dg.asset(partitions_def=partitions, **options)
+    def consumer(t: pa.Table) -> None:
+        lake.given = sorted(t["x"].to_pylist())
+
+    return t, consumer
+
+
+@pytest.mark.parametrize("withhold", ["version", "partitions"])
+def test_a_day_whose_rows_have_no_day_is_not_read_as_empty(lake, instance, withhold):
+    lake.define("not_null: day", withhold=withhold)
+    assets = own_code(lake, lambda key: {"day": pa.array([None if key == MON else key], pa.string()), "x": [1]})
+    dagster = guarded(lake, instance, *assets)
+    runs = [dagster.materialize("t", "t_published", checks=True, partition=day).success for day in (SUN, MON)]
+    dagster.settle()
+    assert (runs, [record.partition_key for record in dagster.materializations("t_published")]) == (
+        [True, False],
+        [SUN],
+    )
+    assert not dagster.materialize("consumer", partition=MON).success
+
+
+def test_hours_in_a_table_that_is_partitioned_by_day(lake, instance):
+    lake.define(POSITIVE, withhold="partitions")
+
+    def rows(key):
+        at = datetime.fromisoformat(key).replace(tzinfo=UTC)
+        return {"day": [at.date()], "at": [at], "x": [-1 if key.startswith(MON) else 1]}
+
+    dagster = guarded(
+        lake, instance, *own_code(lake, rows, dg.HourlyPartitionsDefinition(f"{SUN}-00:00", f"{TUE}-00:00"), "at")
+    )
+    hours = [f"{SUN}-05:00", f"{MON}-05:00"]
+    assert [dagster.materialize("t", "t_published", checks=True, partition=hour).success for hour in hours] == [
+        True,
+        False,
+    ]
+    dagster.settle()
+    assert [record.partition_key for record in dagster.materializations("t_published")] == hours[:1]
+    assert [dagster.materialize("consumer", partition=hour).success for hour in hours] == [True, False]
+
+
+@pytest.mark.parametrize("first", [1, -1])
+def test_a_run_of_several_partitions_is_judged_by_its_last_commit(lake, instance, first):
+    lake.define(POSITIVE)
+    rows = lambda key: {"day": [key], "x": [first if key == SUN else 1]}  # noqa: E731
+    dagster = guarded(lake, instance, *own_code(lake, rows, backfill_policy=dg.BackfillPolicy.single_run()))
+    days = {"dagster/asset_partition_range_start": SUN, "dagster/asset_partition_range_end": TUE}
+    run = dagster.launch(dg.RunRequest(job_name="__ASSET_JOB", tags=days))
+    assert (run.success, getattr(lake, "given", None)) == ((True, [1, 1, 1]) if first > 0 else (False, None))
+
+
+def test_a_month_of_days_that_are_text(lake, instance):
+    lake.define(POSITIVE)
+    rows = {"day": [SUN, "2026-03-31", "2026-04-01"], "x": [1, 2, 3]}
+    dagster = guarded(
+        lake, instance, *own_code(lake, lambda _: rows, dg.MonthlyPartitionsDefinition(SUN, "2026-05-01"))
+    )
+    assert (dagster.materialize("t", "t_published", "consumer", checks=True, partition=SUN).success, lake.given) == (
+        True,
+        [1, 2],
+    )
+
+
+def test_consumers_that_dagster_gives_no_matching_partition_are_stopped_too(lake, instance):
+    lake.define(POSITIVE)
+    lake.define("not_null: x", name="other")
+    writer, _ = own_code(lake, lambda key: {"day": [key], "x": [-1 if key == MON else 1]})
+
+    @dg.asset(ins={"t": dg.AssetIn(partition_mapping=dg.SpecificPartitionsPartitionMapping([MON]))})
+    def mapped(t: pa.Table) -> None: ...
+
+    @dg.asset(partitions_def=DAILY, deps=["t_published"])
+    def foreign(dqs: DqsResource) -> None:
+        dqs.read("t")
+
+    stub = dg.AssetSpec("t_published", partitions_def=DAILY, metadata={"dqs/dataset": "t"})
+
+    @dg.asset(partitions_def=DAILY)
+    def declared(t_published: pa.Table) -> None: ...
+
+    dagster = guarded(lake, instance, writer, mapped, select=["t"])
+    elsewhere = guarded(lake, instance, foreign, select=["other"])
+    informed = guarded(lake, instance, stub.with_io_manager_key("dqs_io_manager"), declared, select=["other"])
+    outcomes = []
+    for day in (SUN, MON):
+        dagster.materialize("t", "t_published", checks=True, partition=day)
+        outcomes.append(
+            [d.materialize(a, partition=day).success for d, a in ((elsewhere, "foreign"), (informed, "declared"))]
+        )
+    assert (outcomes, dagster.materialize("mapped").success) == ([[True, True], [False, False]], False)
+
+
 def test_what_cannot_be_guarded_as_it_is_is_refused_on_loading(project, lake):
     lake.define(POSITIVE, source="from_asset")
     resource = DqsResource(definitions=str(lake.quality), store="postgresql://127.0.0.1:1/never_opened")

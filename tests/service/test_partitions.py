@@ -59,7 +59,8 @@ def test_readers_have_to_accept_the_gap(holed):
     state = holed.project.state("t")
     assert (state.state, state.promoted_version, state.safe_to_read) == ("bad", 2, False)
     assert (read(holed, partitions=["a", {"part": "c"}]), read(holed, allow_gaps=True)) == ([1, 3], [1, 3])
-    for partitions in (None, "b", ["a", "b"], {"x": 1}):
+    assert read(holed, partitions={"x": 3}) == [3]
+    for partitions in (None, "b", ["a", "b"], {"x": -2}):
         with pytest.raises(RefusedError, match=r"promoted without part=b .*positive failed"):
             holed.read(partitions=partitions, allow_unsafe=True)
     assert (rewrite(holed, "b", 2).withheld, read(holed), holed.project.state("t").safe_to_read) == (
