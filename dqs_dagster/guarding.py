@@ -65,6 +65,7 @@ def guard(
     }
     if consumers and (definitions.jobs or definitions.schedules or definitions.sensors):
         _refuse_jobs_without_the_gate(merged, routes, consumers)
+        _refuse_jobs_that_lose_assets(dg.Definitions.merge(definitions, ours), merged, set(assets))
     return merged
 
 
@@ -162,3 +163,14 @@ def _refuse_jobs_without_the_gate(
                     f"the job {job} runs {candidate.to_user_string()} and {consumer.to_user_string()} without the gate "
                     f"between them; add {published.to_user_string()} to its selection"
                 )
+
+
+def _refuse_jobs_that_lose_assets(before: dg.Definitions, after: dg.Definitions, own: set[dg.AssetKey]) -> None:
+    """A selection by depth reaches less far once a published asset takes up a step."""
+    kept = dict(selections_of(after))
+    for job, keys in selections_of(before):
+        if lost := sorted(key.to_user_string() for key in (keys & own) - kept.get(job, keys)):
+            raise UsageError(
+                f"the job {job} would no longer run {', '.join(lost)}, since a published asset now comes between; "
+                "select its assets by name, or without a depth"
+            )

@@ -21,7 +21,8 @@ def rule(name, action="block", severity="error"):
 
 def result(name, finding):
     verdict = Verdict(Question("t", 0, "snapshot", name, {}), finding)
-    return Result(name, {}, True, "manual", None if finding.outcome == "error" else verdict, "it broke")
+    reached = None if finding.outcome in ("error", "degraded") else verdict
+    return Result(name, {}, True, "manual", reached, "it broke", degraded=finding.outcome == "degraded")
 
 
 def situation(text, **facts):

@@ -310,3 +310,9 @@ def test_what_cannot_be_guarded_as_it_is_is_refused_on_loading(project, lake):
     with pytest.raises(UsageError, match="add t_published to its selection"):
         guard(own, resource)
     assert guard(own, resource, reroute=False).resolve_assets_def("report").dependency_keys == {dg.AssetKey("t")}
+    near = dg.define_asset_job("near", dg.AssetSelection.assets("t").downstream(depth=1))
+    with pytest.raises(UsageError, match=r"the job near would no longer run .*report"):
+        guard(dg.Definitions(project.assets, jobs=[near], resources=own.resources), resource)
+    far = dg.define_asset_job("far", dg.AssetSelection.assets("t").downstream())
+    guarded = guard(dg.Definitions(project.assets, jobs=[far], resources=own.resources), resource)
+    assert dg.AssetKey("t_published") in guarded.resolve_job_def("far").asset_layer.executable_asset_keys
