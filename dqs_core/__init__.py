@@ -42,6 +42,7 @@ if TYPE_CHECKING:
     from dqs_core.domain.errors import DefinitionError, DqsError, RefusedError, StoreError, UnreadableError, UsageError
     from dqs_core.domain.gate import DatasetState
     from dqs_core.domain.verdict import Outcome
+    from dqs_core.domain.sql_lineage import column_lineage
     from dqs_core.frames import check_frame
     from dqs_core.project import Project, open_project
     from dqs_core.service.reports import Report
@@ -85,6 +86,7 @@ __all__ = [
     "UnreadableError",
     "UsageError",
     "check_frame",
+    "column_lineage",
     "kind",
     "open_project",
     "sql_name",
@@ -99,6 +101,7 @@ _HOMES = {
     "Report": "service.reports",
     "State": "domain.decision",
     "check_frame": "frames",
+    "column_lineage": "domain.sql_lineage",
     "open_project": "project",
 }
 

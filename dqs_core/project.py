@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from dqs_core.domain.gate import DatasetState
     from dqs_core.domain.policy import AssertionRevision
     from dqs_core.examples import Tests
+    from dqs_core.lineage import Lineage
     from dqs_core.service.approval import Probation
     from dqs_core.service.auditing import Audit, Verification
     from dqs_core.service.backfill import Backfill
@@ -73,6 +74,13 @@ class Project:
     @property
     def _workspace(self) -> Workspace:
         return self._base.pinned()
+
+    @property
+    def lineage(self) -> Lineage:
+        """Where data comes from and goes to, and what a fault has reached."""
+        from dqs_core.lineage import Lineage
+
+        return Lineage(self._base.pinned)
 
     def datasets(self) -> list[str]:
         """The names of the defined datasets."""

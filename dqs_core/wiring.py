@@ -1,5 +1,6 @@
 """Reads the settings, and plugs the adapters into a workspace. Heavy ones are imported on first use."""
 
+from dqs_core.domain.lineage.names import identifier_of
 import os
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
     from dqs_core.domain.dataset import Dataset
     from dqs_core.service.definition import Definition
+    from dqs_core.service.reports import Report
 
 Location = str | os.PathLike[str]
 Definitions = Callable[[], Mapping[str, "Definition"]]
@@ -68,12 +70,21 @@ def open_workspace(
             open_frame=partial(_frame, find_spark),
             point_view=partial(_point_view, find_spark),
             open_quarantine=partial(_quarantine, defined, quarantine / (f"@{own.namespace}" if own.namespace else "")),
+            announce=_announce,
             code_location=os.environ.get("DQS_CODE_LOCATION") or None,
             base=workspace_of(Environment(own.name), writable=False) if own.branch else None,
         )
 
     name = environment or os.environ.get("DQS_ENVIRONMENT") or DEFAULT
     return workspace_of(Environment(name, branch or _branch()), writable=True)
+
+
+def _announce(report: "Report", location: str, at: datetime, run_id: str | None) -> None:
+    if os.environ.get("DQS_EMIT_OPENLINEAGE"):
+        from dqs_core.adapters.lineage.emitter import emit
+
+        namespace, name = identifier_of(location)
+        emit(report, namespace or "catalog", name, at, run_id)
 
 
 def _branch() -> str | None:

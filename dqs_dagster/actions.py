@@ -65,6 +65,15 @@ class Owned(dg.Config):
     owner: str | None = None
 
 
+class Clearance(OfDataset):
+    versions: list[int] = Field([], description="By default all that are marked.")
+
+
+def clear_suspects(project: Project, **options: Any) -> object:
+    """Clears a dataset's suspect marks."""
+    return project.lineage.clear(**options)
+
+
 _ACTIONS: list[tuple[Callable[..., Any], type[dg.Config]]] = [
     (Project.override, Override),
     (Project.suppress, Suppression),
@@ -76,6 +85,7 @@ _ACTIONS: list[tuple[Callable[..., Any], type[dg.Config]]] = [
     (Project.approve, OfDataset),
     (Project.rollback, OfVersion),
     (Project.release, OfDataset),
+    (clear_suspects, Clearance),
     (Project.transfer, Transfer),
     (Project.verify_audit, Verification),
 ]

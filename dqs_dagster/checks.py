@@ -1,5 +1,7 @@
 """A dataset's asset checks: all from one evaluation, attached to the materialization that was judged."""
 
+from dqs_core.domain.gate import Write
+from dqs_core.domain.snapshot import Position
 import time
 from collections.abc import Iterator
 from dataclasses import replace
@@ -59,6 +61,8 @@ def judge_in_run(context: dg.OpExecutionContext, dqs: DqsResource, guarded: Guar
     workspace, started = workspace_of(dqs), time.monotonic()
     with as_failure():
         version, materialization, trigger = _subject(context, workspace, guarded)
+        if materialization and materialization.run_id and version is not None:
+            _record_write(workspace, guarded, version, materialization.run_id)
         producer_seconds = _step_seconds(context.instance, materialization)
         request = Request(trigger, context.run_id, producer_seconds=producer_seconds, place=bool(guarded.partitioning))
         report = check(workspace, guarded.name, version, request, as_candidate=True)
@@ -66,6 +70,13 @@ def judge_in_run(context: dg.OpExecutionContext, dqs: DqsResource, guarded: Guar
         blocks = not report.eligible or _is_held(context, workspace, guarded, report)
     seconds, names = time.monotonic() - started, guarded.dataset.named_assertions
     return list(evaluations(guarded.candidate, names, report, materialization, seconds, spent, blocks=blocks))
+
+
+def _record_write(workspace: Workspace, guarded: Guarded, version: int, run_id: str) -> None:
+    with workspace.store.writing() as ledger:
+        if head := ledger.head(guarded.name):
+            at = Position(head.generation, version)
+            ledger.add_write(Write(guarded.name, at, run_id, guarded.candidate.to_user_string()))
 
 
 def _is_held(context: dg.OpExecutionContext, workspace: Workspace, guarded: Guarded, report: Report) -> bool:

@@ -1,5 +1,6 @@
 """Notices commits, and asks for each to be judged and put to the gate."""
 
+from dqs_dagster.asset_graph import capture_graph
 from collections.abc import Sequence
 
 import dagster as dg
@@ -22,6 +23,8 @@ from dqs_dagster.translator import Guarded
 
 #: Of a larger burst of commits, the older ones are left to reconciliation, so the present does not queue.
 _RUNS_PER_DATASET = 5
+_NO_NOTICES: list[object] = [[], [], 0]
+_WHOLE = "(code location)"  # in the cursor, where no dataset can have this name
 _RUNS_PER_TICK = 100  # a tick has a minute; the rest wait for the next
 
 
@@ -32,6 +35,7 @@ def notice_commits(
     sightings = observe_all(
         workspace, [guarded.name for guarded in datasets], lambda refusal: context.log.error(str(refusal))
     )
+    tick.cursor[_WHOLE]["graph"] = capture_graph(context, workspace, datasets, tick.cursor[_WHOLE].get("graph"))
     busy = busy_datasets(context.instance, tags.LIVE)
     records = context.instance.get_asset_records([guarded.published.key for guarded in datasets])
     published = {record.asset_entry.asset_key: record.asset_entry.last_materialization for record in records}
@@ -58,6 +62,11 @@ def notice_commits(
     )
 
 
+def _notices(standing: Standing) -> list[object]:
+    """Changes whenever an observation is due."""
+    return [[w.id for w in standing.policy.waivers], [w.id for w in standing.debts], len(standing.suspects)]
+
+
 class _Tick:
     def __init__(self, instance: dg.DagsterInstance, workspace: Workspace, cursor: Cursor) -> None:
         self._instance, self._workspace, self.cursor = instance, workspace, cursor
@@ -71,10 +80,10 @@ class _Tick:
         # The newest version is judged again when anything else that its state depends on has changed.
         pinned = bool(standing.pointer and standing.pointer.pin)
         waivers = [waiver.id for waiver in standing.policy.waivers]
-        circumstances = digest([standing.revision, standing.promoted_parents, pinned, sighting.problem, waivers])[:12]
-        if memory.get("debts", [[], []]) != (debts := [waivers, [waiver.id for waiver in standing.debts]]):
+        circumstances = digest([standing.revision, standing.promoted_parents, pinned, sighting.problem, waivers, len(standing.suspects)])[:12]
+        if memory.get("notices", _NO_NOTICES) != (notices := _notices(standing)):
             self.events.append(observation_of(guarded, standing))
-            memory["debts"] = debts
+            memory["notices"] = notices
         changed = memory.get("circumstances", circumstances) != circumstances
         if sighting.problem:
             self.requests += [live_run(guarded, None, "commit")] if changed else []

@@ -48,6 +48,10 @@ def upstream_specs(context: dg.OpExecutionContext) -> Iterator[tuple[str, dg.Ass
             yield name, graph.get(key).to_asset_spec()
 
 
+def specs_in(context: dg.SensorEvaluationContext) -> Iterator[dg.AssetSpec]:
+    return (node.to_asset_spec() for node in (context.repository_def.asset_graph.asset_nodes if context.repository_def else ()))
+
+
 def reads_every_partition(context: dg.OpExecutionContext, upstream: dg.AssetKey) -> bool:
     graph = context.job_def.asset_layer.asset_graph
     mappings = (graph.get_partition_mapping(key, upstream) for key in context.selected_asset_keys)

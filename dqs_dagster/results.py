@@ -95,12 +95,13 @@ def evaluations(
         "not_passed": len(failing) + len(report.untried),
         "assertions": _table(Sample(("assertion", "outcome", "expected", "seen"), tuple(failing))) if failing else None,
         "withheld_partitions": dg.MetadataValue.json(list(report.withheld_partitions)) if held else None,
+        "suspect": "; ".join(report.suspect) or None,
         "waivers": "; ".join(report.waivers) or None,
         "awaiting_approval": "; ".join(report.awaiting_approval) or None,
         **(_costs(spent) if spent else {}),
     }
-    text = ". But ".join([f"{headline}: {reasons}" if reasons else headline, *report.waivers[:1]])
-    yield evaluation(SUMMARY_CHECK, report.state.vouched_for and not blocks, blocks, text, facts)
+    text = ". But ".join([f"{headline}: {reasons}" if reasons else headline, *report.waivers[:1], *report.suspect[:1]])
+    yield evaluation(SUMMARY_CHECK, report.state.vouched_for and not (blocks or report.suspect), blocks, text, facts)
 
 
 def _facts(verdict: VerdictReport) -> dict[str, Any]:

@@ -69,13 +69,15 @@ def facts_of(standing: Standing, *, whole: bool) -> dict[str, Any]:
 
 
 def observation_of(guarded: Guarded, standing: Standing) -> dg.AssetObservation:
-    """What no materialization can show: a promotion that was taken back, and debt."""
+    """What no materialization can show: a promotion that was taken back, debt, and suspect versions."""
     debts: list[dict[str, Any]] = [
         {"id": w.id, "owner": w.owner, "in_force": w in standing.policy.waivers, "what": str(w)} for w in standing.debts
     ]
     promoted = standing.pointer.position.number if standing.pointer else None
     summary = refusal(standing) or f"consumers read version {promoted}"
     metadata: dict[str, Any] = {"promoted_version": promoted, "open_debts": len(debts)}
+    metadata["suspect_versions"] = dg.MetadataValue.json(sorted({each.position.number for each in standing.suspects}))
+    summary += "".join(f"; {each}" for each in standing.suspects[-1:])
     if debts:
         columns = [dg.TableColumn(name) for name in debts[0]]
         metadata["debt"] = dg.MetadataValue.table(list(map(dg.TableRecord, debts)), dg.TableSchema(columns))

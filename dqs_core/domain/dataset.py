@@ -1,5 +1,6 @@
 """A dataset: one table, how strictly it is guarded, and what is asserted of it."""
 
+from dqs_core.domain.options import Labels
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -93,6 +94,7 @@ class Dataset:
     owner: Label | None = None
     domain: Label | None = None
     classification: Label | None = None
+    personal_columns: Labels = ()
     timezone: TimeZone = "UTC"
     allow_empty: bool = False
     stale_after: Duration = "15m"

@@ -1,5 +1,7 @@
 """The pointer that consumers follow, and what may be said about it at a given time."""
 
+from dqs_core.domain.lineage.suspects import Suspect
+from dqs_core.domain.partitions import some_of
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -34,6 +36,16 @@ class Read:
     consumer: str
     read_at: datetime
     run_id: str | None = None
+
+
+@dataclass(frozen=True)
+class Write:
+    """A Dagster run made a version."""
+
+    dataset: str
+    position: Position
+    run_id: str
+    producer: str
 
 
 @dataclass(frozen=True)
@@ -75,6 +87,7 @@ class Standing:
     to_judge_again: tuple[Version, ...] = ()
     debts: tuple[Waiver, ...] = ()
     code_location: str | None = None
+    suspects: tuple[Suspect, ...] = ()
     valid_until: datetime = NEVER
 
     @property
@@ -144,6 +157,7 @@ class DatasetState:
     staleness_bound_seconds: float | None = None
     quarantined_rows: int = 0
     withheld_partitions: tuple[str, ...] = ()
+    suspect_versions: tuple[int, ...] = ()
     waivers: tuple[str, ...] = ()
     awaiting_approval: tuple[str, ...] = ()
 
@@ -176,6 +190,11 @@ def state_at(now: datetime, standing: Standing, look: Look | None) -> DatasetSta
         reasons.append(pointer.pin)
     if pointer and pointer.held:
         reasons.append(f"version {pointer.position.number} is promoted without {pointer.held}")
+    own = [str(suspect) for suspect in standing.suspects if pointer and suspect.position == pointer.position]
+    suspected = sorted({suspect.position.number for suspect in standing.suspects})
+    reasons += [f"promoted {each}" for each in own]
+    if suspected:
+        reasons.append(f"suspect versions: {some_of(list(map(str, suspected)))}; see `dqs lineage suspects {standing.dataset}`")
     judged = standing.promoted is not None and standing.promoted.rows is not None
     accepted = promoted is not None and (promoted.state.vouched_for or (promoted.excused and judged))
 
@@ -185,12 +204,13 @@ def state_at(now: datetime, standing: Standing, look: Look | None) -> DatasetSta
         latest_version=standing.latest.version.number if standing.latest else None,
         promoted_version=standing.pointer.position.number if standing.pointer else None,
         promoted_state=promoted.state if promoted else None,
-        safe_to_read=accepted and not (doubts or refusal(standing) or (pointer and pointer.held)),
+        safe_to_read=accepted and not (doubts or own or refusal(standing) or (pointer and pointer.held)),
         withheld_partitions=pointer.held.names if pointer and pointer.held else (),
         score=latest.score if latest else None,
         reasons=(*reasons, *map(str, policy.waivers)),
         quarantined_rows=pointer.left_out.rows if pointer and pointer.left_out else 0,
         waivers=tuple(map(str, policy.waivers)),
+        suspect_versions=tuple(suspected),
         staleness_seconds=age,
         staleness_bound_seconds=policy.stale_after_seconds,
         awaiting_approval=standing.awaiting_approval,

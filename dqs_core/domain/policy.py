@@ -95,6 +95,7 @@ class Policy:
     view: str | None = None
     quarantine_ceiling: str = "2%"
     withhold: Withhold = "version"
+    personal_columns: tuple[str, ...] = ()
     rules: tuple[Rule, ...] = ()
     waivers: tuple[Waiver, ...] = ()
 

@@ -158,6 +158,11 @@ def exposures(moves: Sequence[Move], now: datetime) -> Iterator[tuple[Position, 
             yield move.position, Exposure(move.position.number, move.moved_at, until, seconds)
 
 
+def promoted_at(moves: Sequence[Move], moment: datetime) -> Move | None:
+    move = next((move for move in reversed(moves) if move.moved_at <= moment), None)
+    return move if move and move.serves else None
+
+
 def _readers(reads: Iterable[Read]) -> tuple[Reader, ...]:
     readers = []
     for consumer, group in groupby(sorted(reads, key=lambda r: (r.consumer, r.read_at)), key=lambda r: r.consumer):

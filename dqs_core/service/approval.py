@@ -1,5 +1,6 @@
 """Reports on what is on probation, and approves it."""
 
+from dqs_core.service.lineage.blast import mark_suspects
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -111,6 +112,7 @@ def approve(workspace: Workspace, dataset: str, by: str, reason: str) -> Probati
             )
         ledger.add_revision(replace(signed, enforced=revision.written))
         refresh_with_children(ledger, dataset)
+    mark_suspects(workspace, dataset)
     return replace(report, approved_by=by, warnings=renew_terms(workspace, dataset))
 
 

@@ -38,7 +38,10 @@ def check(
     ):
         evaluate(workspace, standing, [standing.promoted.version], replace(request, run_id=None, producer_seconds=None))
     evaluate(workspace, standing, versions, request)
-    return verdicts(workspace, dataset, at.number, as_candidate=as_candidate)
+    report = verdicts(workspace, dataset, at.number, as_candidate=as_candidate)
+    if not (workspace.original or workspace.base):  # neither a draft's verdicts nor a branch's are of record
+        workspace.announce(report, standing.policy.location, workspace.now(), request.run_id)
+    return report
 
 
 def require_version(workspace: Workspace, dataset: str, version: int | None) -> None:

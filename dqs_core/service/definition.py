@@ -75,6 +75,7 @@ class Definition:
             engine=dataset.engine,
             view=dataset.view,
             withhold=dataset.withhold,
+            personal_columns=listed(dataset.personal_columns),
             quarantine_ceiling=dataset.quarantine_ceiling,
             rules=tuple(rules),
         )

@@ -1,5 +1,6 @@
 """Judges versions and appends the verdicts. It never moves a pointer."""
 
+from dqs_core.service.lineage.blast import mark_around
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
@@ -69,6 +70,7 @@ def evaluate(workspace: Workspace, standing: Standing, versions: Sequence[Versio
     evaluator = Evaluator(workspace, standing, request)
     breaker = Breaker(workspace, standing, partial(_is_poisonous, workspace, standing, request), live=request.for_gate)
     evaluator.run(sorted(versions, key=lambda version: version.number), breaker)
+    mark_around(workspace, standing.dataset, failed=evaluator.found_failure)
     if breaker.closed:  # what consumers read may have got past while a circuit was open
         with workspace.store.reading() as ledger:
             standing = recorded_standing(ledger, standing.dataset)
@@ -105,7 +107,7 @@ class Evaluator:
         self._enforcing = {rule.fingerprint for rule in rules if rule.enforces}
         self._left_aside = [rule for rule in standing.policy.rules if rule not in rules]
         self._places = request.place or standing.policy.withhold == "partitions"
-        self._progress = 0.0, 1.0
+        self._progress, self.found_failure = (0.0, 1.0), False
 
     def run(self, versions: Sequence[Version], breaker: Breaker) -> None:
         done, budget = 0, self._policy.budget
@@ -132,6 +134,7 @@ class Evaluator:
                 self._confirm(case)
                 breaker.assess(case, fingerprints)
                 self._follow_up(case)
+                self.found_failure |= case.rows == 0 or any(v.finding.outcome == Outcome.FAIL for v in case.verdicts.values())
             template = Evaluation(
                 self._standing.dataset, batch[0].version.position, self._standing.revision, self._request.trigger,
                 started_at, (monotonic() - started) / len(batch), self._engine, self._request.run_id,

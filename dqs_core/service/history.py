@@ -1,5 +1,6 @@
 """A table's past under today's assertions: the timeline, and the corruption windows."""
 
+from dqs_core.service.ports import Ledger
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -90,16 +91,17 @@ def windows(workspace: Workspace, dataset: str, assertion: str | None = None) ->
     """The runs of versions that fail one assertion or, without one, that are `bad`."""
     if assertion is not None:
         rule_named(dataset, coming_policy(workspace, dataset), assertion)
-    standing, generation, _ = _known(workspace, dataset)
+    standing = _known(workspace, dataset)[0]
+    with workspace.store.reading() as ledger:
+        return windows_of(ledger, standing, assertion)
+
+
+def windows_of(ledger: Ledger, standing: Standing, assertion: str | None = None) -> Windows:
     # A suppression lets a fault through; it must not hide one.
     lasting = (waiver for waiver in standing.policy.waivers if waiver.kind != "suppression")
-    standing = replace(standing, policy=standing.policy.under(lasting))
-    with workspace.store.reading() as ledger:
-        dossiers, moves, reads = (
-            history_of(ledger, standing),
-            ledger.moves(dataset),
-            ledger.reads(dataset, generation),
-        )
+    standing, dataset = replace(standing, policy=standing.policy.under(lasting)), standing.dataset
+    dossiers, moves = history_of(ledger, standing), ledger.moves(dataset)
+    reads = ledger.reads(dataset, standing.latest.version.generation) if standing.latest else []
     if assertion is None:
         marks = marks_by_state(dossiers, standing.policy)
     else:
@@ -108,7 +110,7 @@ def windows(workspace: Workspace, dataset: str, assertion: str | None = None) ->
     return Windows(
         dataset,
         assertion,
-        tuple(find_windows(versions, marks, moves, reads, workspace.now())),
+        tuple(find_windows(versions, marks, moves, reads, ledger.now)),
         tuple(gaps_in(marks)),
         tuple(number for number, mark in marks.items() if mark == "predates_column"),
     )

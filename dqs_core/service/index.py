@@ -1,5 +1,6 @@
 """The state index: a projection of the append-only records, refreshed by every write that affects it."""
 
+from dqs_core.domain.lineage.suspects import CLEARANCE, MARK, suspects_in
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice, takewhile
@@ -39,6 +40,7 @@ def project_standing(ledger: Ledger, dataset: str) -> Standing | None:
         promoted_parents=_promoted_parents(ledger, dataset, of_parents),
         debts=tuple(debts),
         code_location=owner_of(ledger, dataset),
+        suspects=tuple(suspects_in(ledger.audit.of(dataset, (MARK, CLEARANCE)))),
         valid_until=min((waiver.ends_at for waiver in waivers), default=NEVER),
     )
 

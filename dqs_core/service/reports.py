@@ -66,6 +66,7 @@ class Report:
     awaiting_approval: tuple[str, ...] = ()
     waivers: tuple[str, ...] = ()
     withheld_partitions: tuple[str, ...] = ()
+    suspect: tuple[str, ...] = ()
 
     def _repr_html_(self) -> str:
         from dqs_core.service.notebook import as_html

@@ -1,5 +1,7 @@
 """Records each change to a definition as a revision, and holds back what probation must."""
 
+from contextlib import suppress
+from dqs_core.domain.lineage.events import account_of, dataset_event
 from typing import TYPE_CHECKING
 
 from dqs_core.domain.errors import UsageError, suggest
@@ -25,6 +27,9 @@ def adopt(workspace: Workspace, definition: "Definition") -> Standing:
         if recorded and recorded.digest == definition.digest:
             return refresh(ledger, name)
         ledger.add_revision(*next_revision(workspace, ledger, definition))
+        with suppress(ValueError):  # no event could name such a path either
+            event = dataset_event(name, definition.policy({}))
+            ledger.lineage.add([(event, account_of(event))])
         was = exposure_of(recorded.enforced.classification) if recorded else "withheld"
         if strictest(was, exposure_of(definition.dataset.classification)) != was:
             ledger.drop_samples(name)

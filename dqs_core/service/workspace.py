@@ -13,6 +13,7 @@ from dqs_core.service.ports import Cache, EmbeddedEngine, Engine, Files, Progres
 
 if TYPE_CHECKING:
     from dqs_core.service.definition import Definition
+    from dqs_core.service.reports import Report
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,8 @@ class Workspace:
     point_view: Callable[[str, Served | str], None]
     open_quarantine: Callable[[str], Quarantine]
     progress: Progress = lambda task, done, total: None
+    #: Tells other systems of a check's verdicts. It never raises.
+    announce: Callable[["Report", str, datetime, str | None], None] = lambda report, location, at, run_id: None
     original: Store | None = None
     base: "Workspace | None" = None
     code_location: str | None = None

@@ -1,5 +1,7 @@
 """Turns records into rows and back, inside one transaction."""
 
+from dqs_core.adapters.store.lineage_log import SqlLineageLog
+from dqs_core.domain.gate import Write
 import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -78,7 +80,7 @@ class SqlLedger:
 
     def __init__(self, connection: Connection, now: datetime) -> None:
         self._execute, self.now = connection.execute, now
-        self.audit = SqlAuditLog(connection, now)
+        self.audit, self.lineage = SqlAuditLog(connection, now), SqlLineageLog(connection, now)
 
     def _all(self, kind: type[T], query: Select[Any]) -> list[T]:
         return [_record(kind, row) for row in self._execute(query)]
@@ -220,6 +222,22 @@ class SqlLedger:
 
     def add_read(self, read: Read) -> None:
         self._add(t.reads, [_row(read, t.reads)])
+
+    def consumers(self, dataset: str) -> list[str]:
+        query = select(t.reads.c.consumer).where(t.reads.c.dataset == dataset).distinct()
+        return list(self._execute(query).scalars())
+
+    def writes(self, dataset: str, generation: int) -> list[Write]:
+        return self._all(Write, self._of(t.writes, dataset).where(t.writes.c.generation == generation))
+
+    def add_write(self, write: Write) -> None:
+        known = self._all(Write, self._of(t.writes, write.dataset).where(t.writes.c.run_id == write.run_id))
+        if write.position not in (each.position for each in known):
+            self._add(t.writes, [_row(write, t.writes)])
+
+    def in_run(self, run_id: str) -> tuple[list[Read], list[Write]]:
+        reads, writes = (select(table).where(table.c.run_id == run_id) for table in (t.reads, t.writes))
+        return self._all(Read, reads), self._all(Write, writes)
 
     def samples(self, keys: Collection[str]) -> dict[str, Sample]:
         found = self._keyed(t.samples.c.key, keys, t.samples.c.sample)

@@ -58,6 +58,7 @@ class Document(TypeDecorator[Any]):
 
 
 metadata = MetaData()
+Name = Text().with_variant(Text(collation="C"), "postgresql")  # ordered by its bytes, as on SQLite
 Serial = BigInteger().with_variant(Integer, "sqlite")
 
 
@@ -186,6 +187,7 @@ reads = Table(
     _required("read_at", Moment),
     Column("run_id", Words),
     Index("dqs_reads_by_version", "dataset", "generation", "number"),
+    Index("dqs_reads_by_run", "run_id"),
 )
 audit = Table(
     "dqs_audit",
@@ -195,6 +197,31 @@ audit = Table(
     Column("refers_to", BigInteger),
     Index("dqs_audit_by_action", "action", "dataset"),
     Index("dqs_audit_by_waiver", "refers_to"),
+)
+writes = Table(
+    "dqs_writes",
+    metadata,
+    _key("dataset", Words),
+    _key("generation", Integer),
+    _key("number", BigInteger),
+    _key("run_id", Words),
+    _required("producer", Words),
+    Index("dqs_writes_by_run", "run_id"),
+)
+lineage_events = Table(
+    "dqs_lineage_events",
+    metadata,
+    _key("digest", Name),
+    _required("kind", Text),
+    _required("at", BigInteger),
+    _required("body", Text),
+)
+lineage_rejects = Table(
+    "dqs_lineage_rejects",
+    metadata,
+    _key("digest", Name),
+    _required("received_at", Moment),
+    *(_required(name, Words) for name in ("origin", "reason", "body")),
 )
 RECORDS = tuple(metadata.tables)
 
@@ -219,3 +246,39 @@ looks = Table("dqs_looks", metadata, _key("dataset", Words), _required("looked_a
 standings = Table("dqs_state_index", metadata, _key("dataset", Words), _required("standing", Text))
 parents = Table("dqs_parent_index", metadata, _key("parent", Words), _key("dataset", Words))
 settled = Table("dqs_settled_index", metadata, _key("dataset", Words), _required("revision", Integer), *_position())
+
+# The lineage graph: rebuilt from the events by `dqs lineage rebuild`. Times are in microseconds.
+# A shape is one set of a job's edges, which all the runs that had it share.
+lineage_runs = Table(
+    "dqs_lineage_runs",
+    metadata,
+    _key("job", Name),
+    _key("run_id", Name),
+    _required("started", BigInteger),
+    _required("ended", BigInteger),
+    Column("shape", Name),
+    _required("body", Text),
+    Index("dqs_lineage_runs_by_id", "run_id"),
+    Index("dqs_lineage_runs_by_time", "job", "started"),
+)
+lineage_outputs = Table("dqs_lineage_outputs", metadata, _key("name", Name), _key("job", Name), _key("run_id", Name))
+lineage_edges = Table(
+    "dqs_lineage_edges",
+    metadata,
+    *(_required(name, Name) for name in ("job", "shape", "source", "target")),
+    *(_required(name, Boolean) for name in ("gated", "tables_only", "latest")),
+    Index("dqs_lineage_edges_by_shape", "job", "shape"),
+    Index("dqs_lineage_edges_down", "source", "latest", "target", "tables_only"),
+    Index("dqs_lineage_edges_up", "target", "latest", "source", "tables_only"),
+)
+lineage_aliases = Table(
+    "dqs_lineage_aliases",
+    metadata,
+    _key("name", Name),
+    _required("rank", Integer),
+    _required("canonical", Name),
+    Index("dqs_lineage_aliases_by_table", "canonical"),
+)
+lineage_facts = Table(
+    "dqs_lineage_facts", metadata, _key("name", Name), _key("fact", Name), _required("at", BigInteger), _required("value", Text)
+)

@@ -67,8 +67,8 @@ def _show_report(report: Report, verbose: bool) -> None:
         say(f"  {', '.join(counts)}{rows}; score {score_text(report.score)}")
         if report.untried:
             say(f"  not tried: {', '.join(report.untried)}")
-    for waiver in report.waivers:
-        say("  ", styled(waiver, "yellow"))
+    for notice in (*report.waivers, *report.suspect):
+        say("  ", styled(notice, "yellow"))
     show_awaiting(report.dataset, report.awaiting_approval)
 
 

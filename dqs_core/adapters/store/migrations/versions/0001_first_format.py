@@ -10,6 +10,7 @@ down_revision = None
 
 _TYPES: dict[str, object] = {
     "text": sa.Text(),
+    "name": sa.Text().with_variant(sa.Text(collation="C"), "postgresql"),
     "int": sa.Integer(),
     "bigint": sa.BigInteger(),
     "serial": sa.BigInteger().with_variant(sa.Integer(), "sqlite"),
@@ -32,6 +33,9 @@ _RECORDS = {
     "stamp:text? table_id:text? complete:bool files_scanned:int cost:text",
     "dqs_results": "evaluation_id:bigint* fingerprint:text* historic:bool* compared:text verdict_key:text? "
     "error:text? gone:bool degraded:bool",
+    "dqs_writes": "dataset:text* generation:int* number:bigint* run_id:text* producer:text",
+    "dqs_lineage_events": "digest:name* kind:text at:bigint body:text",
+    "dqs_lineage_rejects": "digest:name* received_at:time origin:text reason:text body:text",
     "dqs_facts": "key:text* body:text",
     "dqs_moves": "dataset:text* sequence:int* kind:text generation:int number:bigint snapshot:text location:text "
     "moved_at:time guarded:bool state:text preceded_by:text waivers:text left_out:text held:text "
@@ -45,10 +49,28 @@ _REPLACEABLE = {
     "dqs_views": "dataset:text* shown:text",
     "dqs_streaks": "dataset:text* fingerprint:text* revision:int count:int tried_at:time",
     "dqs_audit_end": "sequence:bigint* hash:text",
+    "dqs_lineage_runs": "job:name* run_id:name* started:bigint ended:bigint shape:name? body:text",
+    "dqs_lineage_outputs": "name:name* job:name* run_id:name*",
+    "dqs_lineage_edges": "job:name shape:name source:name target:name gated:bool tables_only:bool latest:bool",
+    "dqs_lineage_aliases": "name:name* rank:int canonical:name",
+    "dqs_lineage_facts": "name:name* fact:name* at:bigint value:text",
     "dqs_looks": "dataset:text* looked_at:time problem:text?",
     "dqs_state_index": "dataset:text* standing:text",
     "dqs_parent_index": "parent:text* dataset:text*",
     "dqs_settled_index": "dataset:text* revision:int generation:int number:bigint",
+}
+_INDEXES = {
+    "dqs_evaluations": {"by_version": "dataset generation number"},
+    "dqs_reads": {"by_version": "dataset generation number", "by_run": "run_id"},
+    "dqs_writes": {"by_run": "run_id"},
+    "dqs_audit": {"by_action": "action dataset", "by_waiver": "refers_to"},
+    "dqs_lineage_runs": {"by_id": "run_id", "by_time": "job started"},
+    "dqs_lineage_edges": {
+        "by_shape": "job shape",
+        "down": "source latest target tables_only",
+        "up": "target latest source tables_only",
+    },
+    "dqs_lineage_aliases": {"by_table": "canonical"},
 }
 _REFERENCES = {"evaluation_id": "dqs_evaluations.id", "verdict_key": "dqs_verdicts.key"}
 
@@ -69,8 +91,7 @@ def _column(written: str) -> sa.Column[object]:
 def upgrade() -> None:
     for table, columns in (_RECORDS | _REPLACEABLE).items():
         op.create_table(table, *map(_column, columns.split()))
-    for table in ("dqs_evaluations", "dqs_reads"):
-        op.create_index(f"{table}_by_version", table, ["dataset", "generation", "number"])
-    op.create_index("dqs_audit_by_action", "dqs_audit", ["action", "dataset"])
-    op.create_index("dqs_audit_by_waiver", "dqs_audit", ["refers_to"])
+    for table, indexes in _INDEXES.items():
+        for name, columns in indexes.items():
+            op.create_index(f"{table}_{name}", table, columns.split())
     refuse_changes(op.get_bind(), _RECORDS)

@@ -1,0 +1,1 @@
+"""Where lineage events come from, and where they go."""

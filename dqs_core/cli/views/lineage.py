@@ -1,0 +1,137 @@
+"""Lineage as trees, lists and Mermaid flowcharts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby, pairwise
+from typing import TYPE_CHECKING
+
+import typer
+
+from dqs_core.cli.terminal import badge, printable, say, span, spans, styled, table, warn, when
+from dqs_core.domain.quantities import count_of
+
+if TYPE_CHECKING:
+    from dqs_core.domain.lineage.accounts import Rejected
+    from dqs_core.service.lineage.blast import BlastRadius, SuspectVersion
+    from dqs_core.service.lineage.capture import Ingested
+    from dqs_core.service.lineage.diagnosis import Coverage, RootCause
+    from dqs_core.service.lineage.questions import Graph, Impact, JobRun, PersonalData
+
+_TABLES_ONLY = "  (columns not known)"
+
+
+def show_ingested(result: Ingested) -> None:
+    say(f"Stored {count_of(result.stored, 'event')}; {result.duplicates:,} known already; {result.rejected:,} set aside.")
+    warn(f"{each.origin}: {each.reason}" for each in result.refusals)
+    warn(result.remarks)
+
+
+def show_rejected(rejects: Sequence[Rejected]) -> None:
+    for each in rejects:
+        say(styled(each.origin, "bold"), f": {each.reason}")
+    if not rejects:
+        say("No event has been set aside.")
+
+
+def _show_end(cut_off: str | None, warnings: Sequence[str] = ()) -> None:
+    warn([*warnings, *([f"this is cut off: {cut_off}"] if cut_off else [])])
+
+
+def show_graph(graph: Graph) -> None:
+    from dqs_core.domain.lineage.walks import as_tree
+
+    tables = set(graph.tables_only)
+    for joint, node in as_tree(graph.start, graph.came_from):
+        typer.echo(joint + printable(node) + _TABLES_ONLY * (node in tables))
+    _show_end(graph.cut_off, graph.warnings)
+
+
+def along(paths: Iterable[Sequence[str]]) -> Iterator[tuple[str, str]]:
+    return (edge for path in paths for edge in pairwise(path))
+
+
+def edges_in(*impacts: Impact) -> Iterator[tuple[str, str]]:
+    return along(each.path[-2:] for impact in impacts for own in impact.owners.values() for each in own)
+
+
+def show_mermaid(edges: Iterable[tuple[str, str]], cut_off: str | None) -> None:
+    """Names are labels, in which every sign that Mermaid or HTML would act on is an entity."""
+    ordered = sorted(set(edges))
+    ids = {name: f"n{place}" for place, name in enumerate(sorted({end for edge in ordered for end in edge}))}
+    typer.echo("flowchart LR")
+    for name, id in (ids | ({f"cut off: {cut_off}": "cut"} if cut_off else {})).items():
+        label = "".join(c if c.isalnum() or c in " ./_-" else f"#{ord(c)};" for c in printable(name))
+        typer.echo(f'  {id}["{label}"]')
+    for source, target in ordered:
+        typer.echo(f"  {ids[source]} --> {ids[target]}")
+
+
+def show_impact(impact: Impact) -> None:
+    say(styled(impact.start, "bold"), " reaches:" if impact.owners else " reaches nothing that lineage knows")
+    for owner, affected in impact.owners.items():
+        say("  ", styled(owner or "no known owner", "bold"))
+        for each in affected:
+            via = f"  via {' > '.join(each.path[1:-1])}" if each.path[2:] else ""
+            say(f"    {each.name}", _TABLES_ONLY * each.tables_only, styled(via, "dim"))
+    _show_end(impact.cut_off, impact.warnings)
+
+
+def show_personal_data(report: PersonalData) -> None:
+    for impact in report.columns:
+        show_impact(impact)
+    if not report.columns:
+        say("No column is marked as personal data; list some in a definition's `personal_columns`.")
+
+
+def show_root_cause(result: RootCause) -> None:
+    found = "these were failing" if result.failing else "no guarded dataset is known to have been failing"
+    say("Upstream of ", styled(result.start, "bold"), f" at {when(result.at)}, {found}")
+    for cause in (*result.failing, *result.undecided):
+        role = "promoted" if cause.promoted else "withheld"
+        say("  ", badge(cause.state, 8), f"{cause.dataset} version {cause.version} ({role}): {cause.reasons[0]}")
+        say(styled(f"          {' > '.join(cause.path)}", "dim"))
+    if result.unguarded:
+        say(f"  not guarded: {', '.join(result.unguarded)}")
+    _show_end(result.cut_off)
+
+
+def show_runs(runs: Sequence[JobRun]) -> None:
+    for run in runs:
+        say(styled(run.job, "bold"), f" {run.state}, from {when(run.started_at)}" if run.started_at else "")
+        for verb, uses in (("read ", run.inputs), ("wrote", run.outputs)):
+            for use in uses:
+                say(styled(f"  {verb} ", "dim"), use.name, f" version {use.version}" if use.version else "")
+
+
+def show_coverage(coverage: Coverage) -> None:
+    rows = (
+        (each.dataset, "yes" if each.has_lineage else "no", f"{each.commits:,}", spans(each.unexplained))
+        for each in coverage.datasets
+    )
+    table(["dataset", "has lineage", "commits in 30 days", "unexplained"], rows, indent=0)
+    if (share := coverage.explained_share) is not None:
+        say(f"Lineage explains {int(share * 10_000) / 100:g}% of commits; the aim is {coverage.aim:.1%}.")
+
+
+def show_suspects(suspects: Sequence[SuspectVersion]) -> None:
+    def subject(each: SuspectVersion) -> tuple[str, str, str]:
+        return each.dataset, each.upstream, each.basis
+
+    for (dataset, upstream, basis), group in groupby(sorted(suspects, key=subject), subject):
+        own = list(group)
+        versions, read = spans(sorted({s.version for s in own})), spans(sorted({s.read_version for s in own}))
+        how = "by recorded reads" if basis == "recorded_read" else "by their time, since no read was recorded"
+        say(styled("suspect  ", "bold red"), styled(dataset, "bold"), f" {versions}: made from {upstream} {read}, {how}")
+    if not suspects:
+        say("No version is suspect.")
+
+
+def show_blast_radius(result: BlastRadius) -> None:
+    bad = ", ".join(span(window.first_bad, window.last_bad) for window in result.windows)
+    say(styled(result.dataset, "bold"), f": bad versions {bad}" if bad else ": no judged version is bad")
+    show_suspects(result.suspects)
+    for each in result.possibly_affected:
+        owner = f" ({each.owner})" if each.owner else ""
+        say(styled("possibly affected  ", "yellow"), each.name + owner, styled(f"  {' > '.join(each.path)}", "dim"))
+    _show_end(result.cut_off)

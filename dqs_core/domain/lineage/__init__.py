@@ -1,0 +1,1 @@
+"""Lineage: what events say of it, and walks over the graph."""

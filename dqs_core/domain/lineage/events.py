@@ -1,0 +1,46 @@
+"""Turns an event of any kind into an account. DQS's own kinds say what a dataset is, and what Dagster's graph holds."""
+
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from typing import Any
+
+from dqs_core.domain.lineage import openlineage
+from dqs_core.domain.lineage.accounts import Account, Edge, Event, Rank, time_of
+from dqs_core.domain.lineage.names import checked, identifier_of, is_storage, table_name
+from dqs_core.domain.policy import FROM_ASSET, Policy
+
+
+def account_of(event: Event) -> Account:
+    """Raises ValueError, with the reason, for one that is malformed."""
+    try:
+        match event.kind:
+            case "openlineage":
+                return openlineage.account_of(event.body)
+            case "dataset":
+                names = {name: Rank.STORAGE if is_storage(name) else Rank.OTHER for name in event.body["tables"]}
+                return Account(0, aliases=[names | {event.body["dataset"]: Rank.DATASET}])
+            case "dagster":
+                return _of_graph(event.body)
+        from dqs_core.domain.lineage import dbt, queries  # SQLGlot is slow to import
+
+        return {"dbt": dbt, "sql": queries}[event.kind].account_of(event.body)  # type: ignore[no-any-return]
+    except (KeyError, TypeError, AttributeError) as error:
+        raise ValueError(f"it is not a whole {event.kind} event ({error!r})") from None
+
+
+def dataset_event(dataset: str, policy: Policy) -> Event:
+    """The dataset's name stands for its table, and for the view of that."""
+    tables = [] if policy.location == FROM_ASSET else [table_name(*identifier_of(policy.location))]
+    return Event("dataset", {"dataset": dataset, "tables": [*tables, *([table_name("", policy.view)] if policy.view else [])]})
+
+
+def graph_event(location: str, at: datetime, edges: Iterable[Edge], facts: Mapping[tuple[str, str], str]) -> Event:
+    listed = [[*key, value] for key, value in sorted(facts.items())]
+    return Event("dagster", {"location": location, "at": at.isoformat(), "edges": sorted(edges), "facts": listed})
+
+
+def _of_graph(event: dict[str, Any]) -> Account:
+    facts = {(node, name): value for node, name, value in event["facts"]}
+    account = Account(time_of(event["at"], "the time"), facts=facts)
+    account.declare(checked(f"dagster/{event['location']}"), {Edge(*edge) for edge in event["edges"]})
+    return account

@@ -1,0 +1,132 @@
+"""The Python interface to lineage."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from dqs_core.adapters.lineage.files import Reading, arrival_of, arrivals_in, files_in, write_archive
+from dqs_core.adapters.whole_files import refuse_sources, replacing
+from dqs_core.domain.errors import UsageError, suggest
+from dqs_core.domain.lineage.accounts import Event, Rejected
+from dqs_core.domain.values import to_micros
+from dqs_core.service.lineage import blast, capture, diagnosis, questions
+from dqs_core.service.lineage.capture import Arrival, Ingested
+from dqs_core.service.lineage.questions import MOST_NODES, Reach
+from dqs_core.service.workspace import Workspace
+from dqs_core.wiring import Location
+
+
+@dataclass(frozen=True)
+class Lineage:
+    """Get one as `Project.lineage`. A table is named by its dataset, any of its names, or an ending that only it has.
+
+    A time without a zone is in UTC.
+    """
+
+    _open: Callable[[], Workspace]
+
+    def ingest(self, *sources: Location | Mapping[str, Any], dialect: str | None = None, namespace: str | None = None) -> Ingested:
+        """Takes OpenLineage events, or files and folders of those, dbt manifests, SQL, query logs and archives."""
+        _check_dialect(dialect)
+        files, reading = files_in(Path(each) for each in sources if not isinstance(each, Mapping)), Reading(dialect, namespace)
+
+        def arrivals() -> Iterable[Arrival]:
+            events = (each for each in sources if isinstance(each, Mapping))
+            yield from ((f"event {n}", Event("openlineage", dict(event))) for n, event in enumerate(events, 1))
+            for file in files:
+                yield from arrivals_in(file, reading)
+
+        return capture.ingest(self._open(), arrivals())
+
+    def consume(
+        self,
+        servers: str,
+        topic: str,
+        *,
+        group: str = "dqs",
+        idle_seconds: float | None = 5,
+        settings: Mapping[str, str] | None = None,
+    ) -> Ingested:
+        """Takes OpenLineage events from Kafka, until none has come for `idle_seconds`; with None, for ever."""
+        from dqs_core.adapters.lineage.kafka import batches
+
+        workspace, total = self._open(), Ingested()
+        for batch in batches(servers, topic, group, idle_seconds=idle_seconds, settings=settings or {}):
+            total += capture.ingest(workspace, (arrival_of(*message) for message in batch))
+        return total
+
+    def rejected(self, limit: int = 100) -> list[Rejected]:
+        """The newest of the events that were set aside."""
+        with self._open().store.reading() as ledger:
+            return ledger.lineage.rejects(max(limit, 0))
+
+    def archive(self, path: Location, *, before: datetime | None = None) -> int:
+        """Copies the events to a Parquet file that `ingest` replays, and returns their number. It deletes none."""
+        workspace = self._open()
+        with workspace.store.reading() as ledger:
+            refuse_sources(Path(path), (r.written.location for n in ledger.datasets() if (r := ledger.revision(n))))
+            with replacing(Path(path)) as file:
+                return write_archive(ledger.lineage.pages(before and to_micros(before)), file)
+
+    def rebuild(self) -> int:
+        """Makes the graph again from the events, and returns their number."""
+        return capture.rebuild(self._open())
+
+    def export(self, *, as_of: datetime | None = None) -> questions.Export:
+        return questions.export(self._open(), as_of)
+
+    def upstream(
+        self, name: str, column: str | None = None, *, depth: int | None = None, as_of: datetime | None = None, limit: int = MOST_NODES
+    ) -> questions.Graph:
+        return questions.trace(self._open(), name, column, Reach(depth, as_of, limit), downstream=False)
+
+    def downstream(
+        self, name: str, column: str | None = None, *, depth: int | None = None, as_of: datetime | None = None, limit: int = MOST_NODES
+    ) -> questions.Graph:
+        return questions.trace(self._open(), name, column, Reach(depth, as_of, limit), downstream=True)
+
+    def impact(
+        self, name: str, column: str | None = None, *, depth: int | None = None, as_of: datetime | None = None, limit: int = MOST_NODES
+    ) -> questions.Impact:
+        """What a change would reach, by owner, with paths."""
+        return questions.impact(self._open(), name, column, Reach(depth, as_of, limit))
+
+    def personal_data(self, *, as_of: datetime | None = None) -> questions.PersonalData:
+        """Everywhere that each column of personal data flows."""
+        return questions.personal_data(self._open(), Reach(as_of=as_of))
+
+    def root_cause(
+        self, name: str, *, version: int | None = None, at: datetime | None = None, depth: int | None = None
+    ) -> diagnosis.RootCause:
+        """The upstream datasets that were failing at a time, or when a version was committed; by default now."""
+        moment = at if at is None or at.tzinfo else at.replace(tzinfo=UTC)
+        return diagnosis.root_cause(self._open(), name, version, moment, depth)
+
+    def run(self, run_id: str) -> list[questions.JobRun]:
+        """A run's inputs and outputs, for each job that had its id."""
+        return questions.job_runs(self._open(), run_id)
+
+    def coverage(self) -> diagnosis.Coverage:
+        """The datasets without lineage, and the share of recent commits that a recorded run explains."""
+        return diagnosis.coverage(self._open())
+
+    def blast_radius(self, dataset: str) -> blast.BlastRadius:
+        """Marks as suspect the versions that read the dataset's corruption windows, and lists what lies beyond."""
+        return blast.blast_radius(self._open(), dataset)
+
+    def suspects(self, *datasets: str) -> blast.Suspects:
+        return blast.suspects(self._open(), datasets)
+
+    def clear(self, dataset: str, versions: Collection[int] | None = None, *, by: str, reason: str) -> blast.Suspects:
+        """Clears the marks on some versions, by default all."""
+        return blast.clear(self._open(), dataset, versions, by, reason)
+
+
+def _check_dialect(dialect: str | None) -> None:
+    if dialect:
+        from sqlglot.dialects import Dialects
+
+        if dialect not in (known := [each.value for each in Dialects if each.value]):
+            raise UsageError(f"there is no dialect {dialect!r}; {suggest(dialect, known)}")

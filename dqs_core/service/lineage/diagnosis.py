@@ -1,0 +1,138 @@
+"""Lineage with verdicts and commits: what was failing upstream, and how much of what happens lineage explains."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from dqs_core.domain.decision import State, decide
+from dqs_core.domain.errors import UsageError
+from dqs_core.domain.gate import Standing
+from dqs_core.domain.probation import LOOKBACK
+from dqs_core.domain.snapshot import Position, Version
+from dqs_core.domain.values import MICROSECOND, to_micros
+from dqs_core.domain.windows import promoted_at
+from dqs_core.service.index import find_standing, history_of
+from dqs_core.service.lineage.nodes import describe, find_node, node_of
+from dqs_core.service.lineage.questions import Reach, walk_from
+from dqs_core.service.ports import Ledger
+from dqs_core.service.workspace import Workspace
+
+COVERAGE_AIM = 0.999
+_CLOCK_SLACK = timedelta(minutes=1) // MICROSECOND
+
+
+@dataclass(frozen=True)
+class Cause:
+    """A version that was the newest or the `promoted` one at the time, and is not known to be sound."""
+
+    dataset: str
+    version: int
+    state: State
+    promoted: bool
+    reasons: tuple[str, ...]
+    path: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class RootCause:
+    """The farthest upstream come first. Nothing can be said of the `unguarded` tables."""
+
+    start: str
+    at: datetime
+    failing: tuple[Cause, ...]
+    undecided: tuple[Cause, ...]
+    unguarded: tuple[str, ...]
+    cut_off: str | None
+
+
+def root_cause(workspace: Workspace, name: str, version: int | None, at: datetime | None, depth: int | None) -> RootCause:
+    """At a time, or when a version was committed; by default now. Verdicts are by today's assertions."""
+    with workspace.store.reading() as ledger:
+        start, at = find_node(ledger, name), _moment(ledger, name, version, at)
+        # Lineage that was only declared afterwards still says where the data came from.
+        walks = [walk_from(ledger, start, Reach(depth, as_of), downstream=False) for as_of in (None, at)]
+        paths = {node: each.path_to(node)[::-1] for each in walks for node in each.came_from}
+        nodes = describe(ledger, paths).values()
+        standings = ((find_standing(ledger, dataset), node) for node in nodes for dataset in node.datasets)
+        causes = [cause for own, node in standings if own for cause in _causes(ledger, own, at, paths[node.name])]
+    causes.sort(key=lambda cause: (-len(cause.path), cause.dataset, cause.version))
+    return RootCause(
+        start,
+        at,
+        tuple(cause for cause in causes if cause.state == State.BAD),
+        tuple(cause for cause in causes if cause.state != State.BAD),
+        tuple(sorted(node.name for node in nodes if not node.datasets)),
+        walks[0].cut_off or walks[1].cut_off,
+    )
+
+
+def _moment(ledger: Ledger, dataset: str, version: int | None, at: datetime | None) -> datetime:
+    if version is None:
+        return at or ledger.now
+    if at:
+        raise UsageError("give a version or a time, not both")
+    head = ledger.head(dataset)
+    for found in ledger.versions(dataset, Position(head.generation, version), version) if head else ():
+        return found.committed_at
+    raise UsageError(f"the store has no version {version} of a dataset {dataset!r}; run `dqs check`, or give a time")
+
+
+def _causes(ledger: Ledger, standing: Standing, at: datetime, path: tuple[str, ...]) -> Iterator[Cause]:
+    if standing.latest is None:
+        return
+    generation = standing.latest.version.generation
+    newest, move = ledger.version_at(standing.dataset, generation, at), promoted_at(ledger.moves(standing.dataset), at)
+    promoted = move.position.number if move and move.position.generation == generation else None
+    for number in {newest.number if newest else None, promoted}:
+        for dossier in () if number is None else history_of(ledger, standing, number, number):
+            if not (decision := decide(standing.policy.under(()), dossier)).state.vouched_for:
+                yield Cause(standing.dataset, dossier.version.number, decision.state, number == promoted, decision.reasons, path)
+
+
+@dataclass(frozen=True)
+class DatasetCoverage:
+    """Of the data-changing commits in the last 30 days, those that no recorded run explains are `unexplained`."""
+
+    dataset: str
+    has_lineage: bool
+    commits: int
+    unexplained: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Coverage:
+    datasets: tuple[DatasetCoverage, ...]
+    without_lineage: tuple[str, ...]
+    explained_share: float | None
+    aim: float = COVERAGE_AIM
+
+
+def coverage(workspace: Workspace) -> Coverage:
+    with workspace.store.reading() as ledger:
+        found = tuple(_coverage(ledger, dataset) for dataset in ledger.datasets())
+    commits, unexplained = sum(each.commits for each in found), sum(len(each.unexplained) for each in found)
+    without = tuple(each.dataset for each in found if not each.has_lineage)
+    return Coverage(found, without, 1 - unexplained / commits if commits else None)
+
+
+def _coverage(ledger: Ledger, dataset: str) -> DatasetCoverage:
+    graph, node, head, since = ledger.lineage.graph, node_of(ledger, dataset), ledger.head(dataset), ledger.now - LOOKBACK
+    has_lineage = any(graph.step([node], downstream, None) for downstream in (True, False))
+    if head is None:
+        return DatasetCoverage(dataset, has_lineage, 0, ())
+    old = ledger.version_at(dataset, head.generation, since)
+    versions = ledger.versions(dataset, Position(head.generation, old.number + 1 if old else 0), head.number)
+    names, periods = {node, *graph.aliases([node]).get(node, ())}, []
+    named = {str(write.position.number) for write in ledger.writes(dataset, head.generation)}
+    for run in graph.runs_writing(node, to_micros(since)):
+        if own := {version for name, version in run.outputs if name in names and version}:
+            named |= own
+        else:
+            periods.append((run.started - _CLOCK_SLACK, run.ended + _CLOCK_SLACK))
+
+    def is_explained(version: Version) -> bool:
+        at = to_micros(version.committed_at)
+        return str(version.number) in named or any(start <= at <= end for start, end in periods)
+
+    commits = [version for version in versions if version.changes_data]
+    return DatasetCoverage(dataset, has_lineage, len(commits), tuple(v.number for v in commits if not is_explained(v)))
