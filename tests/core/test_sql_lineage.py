@@ -43,6 +43,15 @@ def told(statement):
         (None, "select p from (select * from other) o", "p=other.p"),
         (None, "select b, p from t, other", "b=t.b; p=other.p"),
         (None, "select p, other.q from other, another", "p=; q=other.q"),
+        (None, "select typo.p from other", "p="),
+        ("spark", "select s.p from other", "p=other.s"),
+        ("postgres", "select max from (select max(a) from t) s", "max=t.a"),
+        ("postgres", "select p, e, g from o, jsonb_array_elements(q) e, generate_series(1, 3) g", "p=o.p; e=o.q; g="),
+        ("oracle", "select z.* from t, xmltable('/r' passing b columns p number path 'p') z", "p=t.b"),
+        ("tsql", "select t.b.value('x', 'int') p, dbo.f(a) q from t", "p=t.b; q=t.a"),
+        ("snowflake", "select identifier('a') p, x from table('t'), identifier('w')", "p=t.a; x=w.x"),
+        ("bigquery", "select (select e.p + a from unnest(b) e) s from t", "s=t.a t.b"),
+        ("bigquery", "select e.* from t, unnest([struct(a as p, 1 as q), struct(b, 2)]) e", "p=t.a t.b; q="),
         ("oracle", "select rownum, s.nextval, p from other", "rownum=; nextval=; p=other.p"),
         ("postgres", "select to_jsonb(z) j, (z).a from t z", "j=t.a t.b; a=t.a"),
         ("postgres", "select p, q from t, unnest(a, b) z (p, q)", "p=t.a; q=t.b"),
@@ -128,7 +137,8 @@ def test_what_cannot_be_traced_is_refused(sql, dialect, message):
         (None, "select a from t; select 'x; select c from u", ["None < t: a=t.a", "None < :  ?", "None < u: c=u.c"]),
         (
             None,
-            "create temp table m as select b p from t; insert into m select c from u; create table n as select * from m",
+            "create temp table m as select b p from t; insert into m select c from u; "
+            "create table n as select * from m",
             ["None < t: p=t.b", "None < u: p=u.c", "n < t u: p=t.b u.c"],
         ),
         (
@@ -175,6 +185,23 @@ def test_what_cannot_be_traced_is_refused(sql, dialect, message):
             ["w < t: x=t.a; y=t.b", "n < t: p=t.b"],
         ),
         ("snowflake", "create table n clone t", ["n < t: a=t.a; b=t.b"]),
+        (None, "insert into w (x) select a, b from t", ["w < t:  ?"]),
+        (None, "create table if not exists t (p int); select * from t", ["None < t: a=t.a; b=t.b"]),
+        ("postgres", "create materialized view n as select a from t with no data", ["n < t: a=t.a"]),
+        ("tsql", "set nocount on insert into w select * from t", ["None < :  ?"]),
+        (
+            "bigquery",
+            "select (select max(e.p) from o.items e) m from d.orders o",
+            ["None < d.orders: m=d.orders.items"],
+        ),
+        ("duckdb", "unpivot t on a, b into name n value v", ["None < t: n=; v=t.a t.b"]),
+        ("duckdb", "create table n as select p from read_parquet('f')", ["n < : p= ?"]),
+        (
+            "hive",
+            "create table n (p int) partitioned by (d int); insert into n select * from t",
+            ["n < t: p=t.a; d=t.b"],
+        ),
+        ("snowflake", "alter table t swap with w", ["t < w: x=w.x; y=w.y", "w < t: a=t.a; b=t.b"]),
         ("snowflake", "call refresh_all()", ["None < :  ?"]),
         ("bigquery", "declare k int64; begin select k, p from `g.d.o`; end", ["None < g.d.o: k=; p=g.d.o.p"]),
     ],
@@ -195,6 +222,13 @@ def test_statements_are_traced(dialect, sql, expected):
 def test_a_statement_says_how_it_writes(opening, replaces, is_view):
     expected = Statement("n", frozenset({"t"}), {"a": frozenset({("t", "a")})}, replaces, is_view, None)
     assert statement_lineage(f"{opening} select a from t", "spark") == [expected]
+
+
+@pytest.mark.parametrize(("read", "target"), [("orders", "raw.orders"), ("raw.orders", "orders")])
+def test_a_new_table_is_not_confused_with_its_namesake(read, target):
+    sql = f"create or replace table orders as select * from {read}"
+    [statement] = statement_lineage(sql, schema={"raw.orders": ["a"]})
+    assert (statement.target, statement.sources) == (target, {"raw.orders"})
 
 
 def test_the_text_of_a_statement_is_not_logged(caplog):
@@ -219,7 +253,9 @@ EXCESSIVE = {
     "subqueries": "select * from (" * 20_000 + "select a from t" + ")" * 20_000,
     "brackets": "select " + "(" * 20_000 + "a" + ")" * 20_000,
     "negations": "select " + "not " * 20_000 + "a",
-    "joins": "select 1 from t" + " join t" * 20_000,
+    "joins": "select 1 from t" + " join t as z" * 20_000,
+    "bare joins": "select 1 from t" + " join t" * 40,
+    "structs": "select " + "struct(" * 40 + "a" + ")" * 40,
     "doubling": stacked("select * from {0} l, {0} r", 60),
 }
 

@@ -49,6 +49,15 @@ class Habits:
         return self.name in {"", "postgres", "bigquery", "duckdb"}
 
     @property
+    def has_dotted_members(self) -> bool:
+        """Whether `a.b` may mean a member of column `a`."""
+        return self.name in {"bigquery", "duckdb", "spark", "spark2", "databricks", "hive", "trino", "presto", "athena"}
+
+    @property
+    def names_outputs_after_functions(self) -> bool:
+        return self.name in {"postgres", "redshift"}
+
+    @property
     def puts_join_keys_first(self) -> bool:
         return self.name not in {"duckdb", "sqlite", "clickhouse"}
 

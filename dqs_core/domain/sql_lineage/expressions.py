@@ -7,10 +7,11 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from functools import reduce
 
 from sqlglot import exp
 
-from dqs_core.domain.sql_lineage.relations import Field, Relation, Rest, blend, doubtful, opaque
+from dqs_core.domain.sql_lineage.relations import Field, Relation, Rest, blend, doubtful, opaque, stacked_by_position
 from dqs_core.domain.sql_lineage.scopes import Scope
 
 # Each holds the same struct as its argument, or an array of them.
@@ -29,7 +30,8 @@ def outputs(selections: Iterable[exp.Expr], scope: Scope) -> Relation:
         elif isinstance(node, exp.Aliases):
             items += [value_of(node.this, scope).named(alias.name) for alias in node.aliases]
         else:
-            items.append(value := value_of(node, scope))
+            value = value_of(node, scope)
+            items.append(value if value.name else value.named(_implied_name(node, scope)))
             if isinstance(node, exp.Alias):
                 scope.aliases[value.name.lower()] = value
     return Relation(tuple(items))
@@ -48,6 +50,22 @@ def value_of(node: exp.Expr, scope: Scope) -> Field:
     if isinstance(node, exp.Cast) and isinstance(node.this, exp.Column):
         return replace(value_of(node.this, scope), members=None)
     return _computed_value(node, scope)
+
+
+def _implied_name(node: exp.Expr, scope: Scope) -> str:
+    """PostgreSQL's name for `max(a)` is `max`, and an outer query may use it."""
+    habits = scope.tracer.habits
+    while isinstance(node, exp.Window | exp.Filter | exp.WithinGroup | exp.Cast):
+        node = node.this
+    if not habits.names_outputs_after_functions or not isinstance(node, exp.Func) or isinstance(node, exp.Binary):
+        return ""
+    return function_name(node)
+
+
+def function_name(call: exp.Expr) -> str:
+    if isinstance(call, exp.Func) and not isinstance(call, exp.Anonymous):
+        return call.sql_name().lower()
+    return call.name.lower()
 
 
 def _computed_value(root: exp.Expr, scope: Scope) -> Field:
@@ -117,8 +135,11 @@ def _direct_value(node: exp.Expr, scope: Scope) -> Field | None:
 
 
 def _container_value(node: exp.Expr, scope: Scope) -> Field | None:
-    if isinstance(node, exp.Array) and len(node.expressions) == 1:
-        return value_of(node.expressions[0], scope).named("")
+    if isinstance(node, exp.Array):
+        elements = [value_of(element, scope) for element in node.expressions]
+        rows = [element.members for element in elements if element.members]
+        members = reduce(stacked_by_position, rows) if rows and len(rows) == len(elements) else None
+        return replace(blend(elements), members=members)
     is_element = isinstance(node, exp.Bracket) and not any(key.is_string for key in node.expressions)
     if not (is_element or isinstance(node, _KEEPS_MEMBERS)) or not isinstance(node.this, exp.Expr):
         return None
@@ -138,13 +159,24 @@ def _dotted_value(node: exp.Dot, scope: Scope) -> Field:
     if isinstance(node.expression, exp.Identifier):
         return value_of(node.this, scope).member(node.expression.name)
     call = value_of(node.expression, scope)
-    if scope.tracer.habits.name == "duckdb" and isinstance(node.this, exp.Identifier):  # as in `name.lower()`
-        return blend([call, scope.frame.relation.known(node.this.name) or _maybe_receiver(node.this.name, scope)])
+    if scope.tracer.habits.name in {"duckdb", "tsql"} and (parts := _bare_names(node.this)):
+        return blend([call, _receiver(parts, scope)])
     return blend([call, value_of(node.this, scope)])
 
 
-def _maybe_receiver(name: str, scope: Scope) -> Field:
-    if scope.frame.relation.presumed(name):
+def _bare_names(node: exp.Expr) -> list[str]:
+    parts = node.flatten() if isinstance(node, exp.Dot) else [node]
+    names = [part.name if isinstance(part, exp.Identifier) else "" for part in parts]
+    return names if all(names) else []
+
+
+def _receiver(parts: list[str], scope: Scope) -> Field:
+    """What stands before a call: a column, as in `name.lower()`, or the schema of a function."""
+    name = parts[0]
+    is_qualified = len(parts) > 1 and any(source.answers_to(parts[:1]) for source in scope.frame.sources)
+    if is_qualified or scope.frame.relation.known(name):
+        return scope.resolve(parts)
+    if name.lower() != "dbo" and scope.frame.relation.presumed(name):
         return doubtful(f"{name!r} may be a column or the schema of a function; give a schema")
     return Field()
 

@@ -12,19 +12,10 @@ from sqlglot.errors import ParseError, TokenError
 from sqlglot.tokenizer_core import Token, TokenType
 
 from dqs_core.domain.sql_lineage.dialects import Habits
+from dqs_core.domain.sql_lineage.nesting import is_too_deep, node_budget
+from dqs_core.domain.sql_lineage.repairs import repair
 
-# SQLGlot's compiled parser recurses on the C stack, where an overflow kills the process.
-MAX_DEPTH = 400
-# It also backtracks, in some shapes exponentially. Abandoned nodes count towards this budget.
-_NODES_PER_TOKEN = 50
-_SPARE_NODES = 200_000
-
-_OPENERS = frozenset({TokenType.L_PAREN, TokenType.L_BRACKET, TokenType.L_BRACE, TokenType.CASE})
-_CLOSERS = frozenset({TokenType.R_PAREN, TokenType.R_BRACKET, TokenType.R_BRACE, TokenType.END})
-# These recurse once for each link of a chain, with no bracket to show it.
-_LINKS = frozenset({TokenType.JOIN, TokenType.L_BRACKET, TokenType.INTERVAL, TokenType.LT, TokenType.COLON_EQ})
-_CHAIN_ENDS = frozenset({TokenType.ON, TokenType.USING, TokenType.SELECT, TokenType.AND, TokenType.OR, TokenType.WHEN})
-
+_MOVERS = frozenset({TokenType.FROM, TokenType.INSERT, TokenType.UPDATE, TokenType.MERGE, TokenType.DELETE})
 _MOVES_NO_DATA = re.compile(
     r"(ANALYZE|CLOSE|COMMENT|COMMIT|DEALLOCATE|DESC|DESCRIBE|DISCARD|END|EXPLAIN|GRANT|LOCK|MSCK|OPTIMIZE|PRAGMA|PRINT"
     r"|REFRESH|REINDEX|RELEASE|RESET|REVOKE|ROLLBACK|SAVEPOINT|SET|SHOW|START|UNLOCK|UNSET|USE|VACUUM)\b",
@@ -34,6 +25,7 @@ _DEFINITION = re.compile(r"(ALTER|BEGIN|CREATE|DECLARE|DROP)\b", re.IGNORECASE)
 _MENTIONS_DATA = re.compile(r"\b(SELECT|INSERT|MERGE|CLONE|SWAP|RENAME|EXCHANGE)\b", re.IGNORECASE)
 _BLOCK_START = re.compile(r"BEGIN\s+(?=(SELECT|WITH|INSERT|UPDATE|DELETE|MERGE|CREATE|DECLARE|DROP)\b)", re.IGNORECASE)
 _REPLACE_INTO = re.compile(r"REPLACE(?=\s+INTO\b)", re.IGNORECASE)
+_WITH_DATA = re.compile(r"\sWITH\s+(NO\s+)?DATA$", re.IGNORECASE)
 _BATCH_END = re.compile(r"^[ \t]*GO[ \t\r]*$", re.IGNORECASE | re.MULTILINE)
 
 # SQLGlot logs the text of what it cannot parse, which may hold personal data. It is reported here instead.
@@ -82,7 +74,14 @@ def _parsed(tokens: list[Token], sql: str, habits: Habits, lines_before: int) ->
     line = lines_before + tokens[0].line
     text = sql[tokens[0].start : tokens[-1].end + 1]
     if _MOVES_NO_DATA.match(text):
+        # SET may hold a query, and T-SQL needs no semicolon before the next statement.
+        if (habits.is_transact_sql or text[:3].upper() == "SET") and any(t.token_type in _MOVERS for t in tokens):
+            yield _unparsed(line, "it sets a variable from a query, or lacks a semicolon")
         return
+    if len(tokens) > 3 and _WITH_DATA.search(
+        text[-30:]
+    ):  # SQLGlot knows this ending for tables, but not for materialized views
+        tokens = tokens[: -3 if tokens[-2].text.upper() == "NO" else -2]
     if opening := _BLOCK_START.match(text):
         yield from _statements(text[opening.end() :], habits, line - 1 + opening[0].count("\n"))
     elif _REPLACE_INTO.match(text):
@@ -105,12 +104,16 @@ def _is_harmless(tokens: Sequence[Token], text: str) -> bool:
 def _tree(tokens: list[Token], sql: str, habits: Habits, lines_before: int) -> exp.Expr | Unparsed:
     line = lines_before + tokens[0].line
     too_complex = Unparsed(f"the statement at line {line} is nested too deeply to parse; split it into steps")
-    if _is_too_deep(tokens):
+    if is_too_deep(tokens, habits):
         return too_complex
-    parser = habits.grammar.parser(max_nodes=_SPARE_NODES + _NODES_PER_TOKEN * len(tokens))
+    parser = habits.grammar.parser(max_nodes=node_budget(tokens))
     outside = _parsing.set(True)
     try:
-        return parser.parse(tokens, sql)[0] or _unparsed(line, "no statement starts this way")
+        tree = parser.parse(tokens, sql)[0]
+        if tree is None:
+            return _unparsed(line, "no statement starts this way")
+        repair(tree, habits)
+        return tree
     except RecursionError:
         return too_complex
     except ParseError as error:
@@ -123,23 +126,6 @@ def _tree(tokens: list[Token], sql: str, habits: Habits, lines_before: int) -> e
         return _unparsed(line, "invalid syntax")
     finally:
         _parsing.reset(outside)
-
-
-def _is_too_deep(tokens: Sequence[Token]) -> bool:
-    chains = [0]  # for each open bracket, the length of the chain within it
-    for token in tokens:
-        kind = token.token_type
-        if kind in _LINKS:
-            chains[-1] += 1
-        elif kind in _CHAIN_ENDS or kind == TokenType.ALIAS:
-            chains[-1] = 0
-        if kind in _OPENERS:
-            chains.append(0)
-        elif kind in _CLOSERS and len(chains) > 1:
-            chains.pop()
-        if len(chains) + sum(chains) > MAX_DEPTH:
-            return True
-    return False
 
 
 def _unparsed(line: int, cause: str) -> Unparsed:

@@ -54,8 +54,6 @@ def references_in(statement: exp.Expr, habits: Habits) -> References:
 def is_named(table: exp.Table) -> bool:
     """False for the calls of table functions, which SQLGlot also holds as tables."""
     this = table.this
-    if isinstance(this, exp.DynamicIdentifier):
-        return isinstance(this.this, exp.Literal)
     return isinstance(this, exp.Identifier | exp.Parameter | exp.Var | exp.Literal) or (
         isinstance(this, exp.Dot) and isinstance(this.expression, exp.Identifier)
     )

@@ -73,6 +73,8 @@ class Scope:
                 break
         if len(parts) > 1 and parts[-1].lower() in {"nextval", "currval"}:
             return Field(parts[-1])
+        if len(parts) > 1 and not self.tracer.habits.has_dotted_members and not self._knows(parts[0]):
+            return doubtful(f"no table in scope is called {parts[0]!r}; check the name, or give a schema", parts[-1])
         return reduce(Field.member, parts[1:], self._unqualified(parts[0], quoted))
 
     def starred(self, qualifier: Sequence[str]) -> Relation:
@@ -81,7 +83,7 @@ class Scope:
             return self.frame.relation.shown
         for scope in self._outwards():
             if relation := scope._qualified(qualifier):
-                is_element = len(relation.fields) == 1 and relation.rests != relation.shown.rests
+                is_element = self.tracer.habits.grammar.UNNEST_COLUMN_ONLY and relation.rests != relation.shown.rests
                 return relation.fields[0].expanded() if is_element else relation.shown
         return self.resolve(qualifier).expanded()
 
@@ -90,6 +92,12 @@ class Scope:
         while scope:
             yield scope
             scope = scope.outer
+
+    def _knows(self, name: str) -> bool:
+        return any(
+            name.lower() in scope.bound or name.lower() in scope.aliases or scope.frame.relation.known(name)
+            for scope in self._outwards()
+        )
 
     def _qualified(self, qualifier: Sequence[str]) -> Relation | None:
         matches = [source for source in self.frame.sources if source.answers_to(qualifier)]
@@ -102,7 +110,7 @@ class Scope:
         presumed: Field | None = None
         for scope in self._outwards():
             known = scope.bound.get(name.lower()) or scope.frame.relation.known(name)
-            here = None if known or is_keyword else scope.frame.relation.presumed(name)
+            here = None if known or is_keyword else scope.frame.relation.shown.presumed(name)
             if not known and habits.reuses_aliases:
                 known = scope.aliases.get(name.lower())
             if not known and (row := scope._qualified([name])) and (habits.has_row_values or not here):
@@ -110,10 +118,15 @@ class Scope:
             presumed = presumed or here
             if known:
                 return one_of(name, [known, presumed]) if presumed else known
-        return presumed or (Field(name) if is_keyword else missing(name))
+        if is_keyword:
+            return Field(name)
+        members = (scope.frame.relation.presumed(name) for scope in self._outwards())
+        return presumed or next(filter(None, members), None) or missing(name)
 
 
 def _row_or_column(name: str, row: Relation, column: Field | None) -> Field:
     if column and any(rest.table and rest.table.lower().rpartition(".")[2] == name.lower() for rest in row.rests):
         return doubtful(f"{name!r} may be a column or a whole row; qualify it, or give a schema", name)
+    if len(row.items) == len(row.rests) == 1 and not row.rests[0].table:  # all that a function returns
+        return row.rests[0].column(name)
     return row.row().named(name)

@@ -46,8 +46,8 @@ class Statement:
 def statement_lineage(sql: str, dialect: str | None = None, schema: Schema | None = None) -> list[Statement]:
     """One `Statement` for each that reads or writes a table, and for each that cannot be parsed.
 
-    Bad SQL never raises; an unknown dialect or a malformed schema raises `UsageError`. A temporary table is never
-    named: whatever reads it gets the tables and columns that it was filled from.
+    Bad SQL never raises; an unknown dialect or a malformed schema raises `UsageError`. Whatever reads a temporary
+    table that the script made gets the tables and columns that it was filled from.
     """
     habits = habits_of(dialect)
     script = _Script(Catalog(schema, keeps_qualifiers=True), habits)
@@ -82,8 +82,9 @@ class _Script:
             for table in node.args.get("tables") or ():
                 self._catalog.drop(written_name(table))
         elif isinstance(node, exp.TruncateTable):
-            for table in node.expressions:
-                self._catalog.put(_emptied(self._catalog.table(written_name(table))))
+            for truncated in (self._catalog.table(written_name(table)) for table in node.expressions):
+                if truncated.stands_for is not None:
+                    self._catalog.put(_emptied(truncated))
         elif isinstance(node, exp.Declare):
             self._declare(node)
         elif isinstance(node, exp.Copy | exp.LoadData | exp.Export | exp.Execute | exp.Command):
@@ -105,22 +106,38 @@ class _Script:
             yield from self._move(node)
         elif isinstance(node, exp.Create) and (target := target_of(node)):
             shape = blank_columns(listed_columns(node.this))
+            if partitioning := node.find(exp.PartitionedByProperty):  # Hive declares further columns here
+                shape += blank_columns(column.name for column in partitioning.find_all(exp.ColumnDef))
             if model := node.find(exp.LikeProperty):
                 shape = lasting_table("", self._catalog.table(written_name(model.this)).relation).relation + shape
             name = written_name(target)
             if _is_temporary(node, name):
                 self._catalog.put(_emptied(Table(name, shape if shape.items else Relation((Rest(name),)), frozenset())))
-            else:
+            elif not self._already_exists(node, name):
                 self._catalog.put(lasting_table(self._catalog.table(name).name, shape))
+
+    def _already_exists(self, node: exp.Expr, name: str) -> bool:
+        """Whether IF NOT EXISTS leaves a table's known columns as they are."""
+        return bool(node.args.get("exists") and self._catalog.table(name).relation.fields)
 
     def _alter(self, node: exp.Alter) -> Iterator[Statement]:
         for action in node.args.get("actions") or ():
             table = self._catalog.table(written_name(node.this))
             if isinstance(action, exp.AlterRename):
                 yield from self._rename(table, written_name(node.this), action.this, is_view=node.kind == "VIEW")
+            elif isinstance(action, exp.SwapTable):
+                yield from self._swap(table, self._catalog.table(written_name(action.this)))
             elif (shape := _altered(table.relation, action)) is not None:
                 is_lasting = table.stands_for is None
                 self._catalog.put(lasting_table(table.name, shape) if is_lasting else replace(table, relation=shape))
+
+    def _swap(self, one: Table, other: Table) -> Iterator[Statement]:
+        for target, source in ((one, other), (other, one)):
+            if target.stands_for is None:
+                self._catalog.put(lasting_table(target.name, source.relation))
+                yield _statement(target.name, source.sources, source.relation, replaces=True)
+            else:
+                self._catalog.put(Table(target.name, source.relation, source.sources))
 
     def _rename(self, table: Table, old_name: str, new: exp.Table, *, is_view: bool) -> Iterator[Statement]:
         self._catalog.drop(old_name)
@@ -138,7 +155,7 @@ class _Script:
         rows = _traced(node, target, tracer)
         sources = self._sources(node, target, tracer, rows)
         if target is None:
-            if sources:
+            if sources or (node.find(exp.From) and rows.row().doubts):
                 yield _statement(None, sources, rows)
             return
         if id(target) in tracer.references.ctes and not isinstance(node, exp.Insert | exp.Create):
@@ -150,9 +167,11 @@ class _Script:
         replaces = creates or bool(node.args.get("overwrite"))
         if creates and _is_temporary(node, name):
             table = Table(name, rows, sources)
-        elif creates:
+        elif creates and not self._already_exists(node, name):
             # `CREATE TABLE orders AS SELECT * FROM raw.orders` does not write the schema's only `orders`.
-            table = lasting_table(name if table.name in sources else table.name, rows)
+            spellings = {written_name(read).lower() for read in tracer.references.stored if read is not target}
+            is_namesake = table.name in sources and name.lower() not in spellings
+            table = lasting_table(name if is_namesake else table.name, rows)
         elif table.stands_for is not None or _is_temporary(node, name):
             table = _filled(_emptied(table) if replaces or table.stands_for is None else table, rows, sources)
         self._catalog.put(table)
@@ -192,8 +211,7 @@ def _is_temporary(node: exp.Expr, name: str) -> bool:
 
 
 def _emptied(table: Table) -> Table:
-    if table.stands_for is None and not table.name.startswith(("#", "@")):
-        return table
+    """A temporary table with these columns and no rows."""
     items = (Field(item.name) if isinstance(item, Field) else Rest(table.name) for item in table.relation.items)
     return Table(table.name, Relation(tuple(items)), frozenset())
 

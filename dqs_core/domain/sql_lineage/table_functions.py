@@ -2,11 +2,19 @@
 
 from sqlglot import exp
 
-from dqs_core.domain.sql_lineage.expressions import value_of
+from dqs_core.domain.sql_lineage.expressions import function_name, value_of
 from dqs_core.domain.sql_lineage.relations import Field, Relation, Rest, blend, doubtful
 from dqs_core.domain.sql_lineage.scopes import Scope, Source
 
-_FLATTEN_COLUMNS = ("seq", "key", "path", "index", "value", "this")
+_USUAL_COLUMNS = {
+    "flatten": ["seq", "key", "path", "index", "value", "this"],
+    "split_to_table": ["seq", "index", "value"],
+    "string_split": ["value"],
+    "json_array_elements": ["value"],
+    "json_array_elements_text": ["value"],
+    "jsonb_array_elements": ["value"],
+    "jsonb_array_elements_text": ["value"],
+}
 
 
 def function_columns(node: exp.Expr, scope: Scope) -> Source:
@@ -15,12 +23,13 @@ def function_columns(node: exp.Expr, scope: Scope) -> Source:
     names = node.alias_column_names or call.alias_column_names
     if isinstance(call, exp.Unnest):
         return _unnested(call, alias, names, scope)
-    label = alias or _function_name(call)
+    label = alias or function_name(call)
     value = value_of(call, scope)
     if _reads_tables(call):
         value = doubtful(f"the function behind {label} reads tables in a way that cannot be followed")
-    declared = [column.name for column in call.find_all(exp.JSONColumnDef, exp.OpenJSONColumnDef, bfs=False)]
-    names = names or [name for name in declared if name] or _usual_names(call, scope)
+    elif _has_hidden_input(call):
+        value = doubtful(f"what the function {function_name(call)} reads is unknown")
+    names = names or _declared_names(call) or _usual_names(call, label, scope)
     if names:
         return Source((label.lower(),), Relation(tuple(value.named(name) for name in names)))
     return Source((label.lower(),), Relation((Rest(label, shared=value),)))
@@ -32,14 +41,22 @@ def _reads_tables(call: exp.Expr) -> bool:
     return any(isinstance(argument, exp.Table) and isinstance(argument.this, exp.Identifier) for argument in arguments)
 
 
-def _function_name(call: exp.Expr) -> str:
-    return call.sql_name().lower() if isinstance(call, exp.Func) and not isinstance(call, exp.Anonymous) else call.name
+def _has_hidden_input(call: exp.Expr) -> bool:
+    may_read = isinstance(call, exp.ReadCSV | exp.ReadParquet | exp.Anonymous | exp.DynamicIdentifier)
+    return may_read and function_name(call) not in _USUAL_COLUMNS and not call.find(exp.Column)
 
 
-def _usual_names(call: exp.Expr, scope: Scope) -> list[str]:
+def _declared_names(call: exp.Expr) -> list[str]:
+    columns = call.find_all(exp.JSONColumnDef, exp.OpenJSONColumnDef, exp.ColumnDef, bfs=False)
+    return [column.name for column in columns if column.name and not isinstance(column.parent, exp.DataType)]
+
+
+def _usual_names(call: exp.Expr, label: str, scope: Scope) -> list[str]:
+    if isinstance(call, exp.GenerateSeries):
+        return [label]
     if isinstance(call, exp.Explode) and scope.tracer.habits.name == "snowflake":
-        return list(_FLATTEN_COLUMNS)
-    return []
+        return _USUAL_COLUMNS["flatten"]
+    return _USUAL_COLUMNS.get(function_name(call), [])
 
 
 def _unnested(call: exp.Unnest, alias: str, names: list[str], scope: Scope) -> Source:

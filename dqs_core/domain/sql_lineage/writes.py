@@ -28,7 +28,7 @@ def guarded() -> Iterator[None]:
 
 def target_of(statement: exp.Expr) -> exp.Table | None:
     """The node that names the table written, if there is one."""
-    if isinstance(statement, exp.Query):
+    if isinstance(statement, exp.Query | exp.Pivot):
         into = anchor_of(statement).args.get("into")
         target = into.this if into else None
         if target and isinstance(target.this, exp.Parameter):  # a variable
@@ -117,17 +117,15 @@ def _inserted(statement: exp.Insert, target: exp.Table | None, tracer: QueryTrac
 
 def _placed(rows: Relation, names: list[str], shape: Relation, target: exp.Table) -> Relation:
     """`rows` under the names listed, or else under those of the target's columns."""
-    if names:
-        return rows.renamed(names)
-    if shape.rests:
+    name = written_name(target)
+    if not names and shape.rests:
         if not rows.row().origins and not rows.row().doubts:
             return Relation()
-        name = written_name(target)
         return opaque(name, f"the order of the columns of {name} is unknown; list them, or add them to the schema")
-    if not rows.rests and len(rows.fields) > len(shape.fields):
-        name = written_name(target)
-        return opaque(name, f"more values are inserted than {name} has columns; check it against the schema")
-    return rows.renamed([column.name for column in shape.fields][: None if rows.rests else len(rows.fields)])
+    places = names or [column.name for column in shape.fields]
+    if len(rows.fields) > len(places):
+        return opaque(name, f"more values are inserted into {name} than columns; check it against the schema")
+    return rows.renamed(places if names or rows.rests else places[: len(rows.fields)])
 
 
 def _updated(statement: exp.Update, target: exp.Table, scope: Scope) -> Relation:
