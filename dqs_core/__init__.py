@@ -41,8 +41,8 @@ if TYPE_CHECKING:
     from dqs_core.domain.decision import State
     from dqs_core.domain.errors import DefinitionError, DqsError, RefusedError, StoreError, UnreadableError, UsageError
     from dqs_core.domain.gate import DatasetState
-    from dqs_core.domain.verdict import Outcome
     from dqs_core.domain.sql_lineage import column_lineage
+    from dqs_core.domain.verdict import Outcome
     from dqs_core.frames import check_frame
     from dqs_core.project import Project, open_project
     from dqs_core.service.reports import Report

@@ -66,5 +66,7 @@ def judge_tables(
     parents = [Dataset(name, source=f"frame://{name}") for name in parents_of(dataset) - {dataset.name}]
     sources = {f"frame://{d.name}": FrameSource(d.name, tables.get(d.name, ()), moment) for d in (own, *parents)}
     workspace = open_workspace([own, *parents], folder, "sqlite://")
-    workspace = replace(workspace, locate=lambda policy, _: sources[policy.location], base=None, announce=lambda *_: None)
+    workspace = replace(
+        workspace, locate=lambda policy, _: sources[policy.location], base=None, announce=lambda *_: None
+    )
     return replace(check(workspace, own.name, None, Request("manual")), version=None)

@@ -27,10 +27,15 @@ class Lineage:
 
     _open: Callable[[], Workspace]
 
-    def ingest(self, *sources: Location | Mapping[str, Any], dialect: str | None = None, namespace: str | None = None) -> Ingested:
+    def ingest(
+        self, *sources: Location | Mapping[str, Any], dialect: str | None = None, namespace: str | None = None
+    ) -> Ingested:
         """Takes OpenLineage events, or files and folders of those, dbt manifests, SQL, query logs and archives."""
         _check_dialect(dialect)
-        files, reading = files_in(Path(each) for each in sources if not isinstance(each, Mapping)), Reading(dialect, namespace)
+        files, reading = (
+            files_in(Path(each) for each in sources if not isinstance(each, Mapping)),
+            Reading(dialect, namespace),
+        )
 
         def arrivals() -> Iterable[Arrival]:
             events = (each for each in sources if isinstance(each, Mapping))
@@ -78,17 +83,35 @@ class Lineage:
         return questions.export(self._open(), as_of)
 
     def upstream(
-        self, name: str, column: str | None = None, *, depth: int | None = None, as_of: datetime | None = None, limit: int = MOST_NODES
+        self,
+        name: str,
+        column: str | None = None,
+        *,
+        depth: int | None = None,
+        as_of: datetime | None = None,
+        limit: int = MOST_NODES,
     ) -> questions.Graph:
         return questions.trace(self._open(), name, column, Reach(depth, as_of, limit), downstream=False)
 
     def downstream(
-        self, name: str, column: str | None = None, *, depth: int | None = None, as_of: datetime | None = None, limit: int = MOST_NODES
+        self,
+        name: str,
+        column: str | None = None,
+        *,
+        depth: int | None = None,
+        as_of: datetime | None = None,
+        limit: int = MOST_NODES,
     ) -> questions.Graph:
         return questions.trace(self._open(), name, column, Reach(depth, as_of, limit), downstream=True)
 
     def impact(
-        self, name: str, column: str | None = None, *, depth: int | None = None, as_of: datetime | None = None, limit: int = MOST_NODES
+        self,
+        name: str,
+        column: str | None = None,
+        *,
+        depth: int | None = None,
+        as_of: datetime | None = None,
+        limit: int = MOST_NODES,
     ) -> questions.Impact:
         """What a change would reach, by owner, with paths."""
         return questions.impact(self._open(), name, column, Reach(depth, as_of, limit))

@@ -1,6 +1,5 @@
 """Reads the settings, and plugs the adapters into a workspace. Heavy ones are imported on first use."""
 
-from dqs_core.domain.lineage.names import identifier_of
 import os
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
@@ -14,6 +13,7 @@ from dqs_core.adapters.cache import FileCache
 from dqs_core.domain.environments import DEFAULT, Environment
 from dqs_core.domain.errors import UnreadableError, UsageError
 from dqs_core.domain.gate import Served
+from dqs_core.domain.lineage.names import identifier_of
 from dqs_core.domain.policy import CATALOG, FROM_ASSET, Policy
 from dqs_core.domain.schema import Schema
 from dqs_core.service.ownership import completed

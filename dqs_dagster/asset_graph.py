@@ -27,7 +27,9 @@ def capture_graph(
     return found
 
 
-def _lineage_of(specs: Sequence[dg.AssetSpec], datasets: Sequence[Guarded]) -> tuple[set[Edge], dict[tuple[str, str], str]]:
+def _lineage_of(
+    specs: Sequence[dg.AssetSpec], datasets: Sequence[Guarded]
+) -> tuple[set[Edge], dict[tuple[str, str], str]]:
     """A candidate and its published asset are one table: the dataset's."""
     published = {spec.key: spec.metadata[DATASET_KEY] for spec in specs if DATASET_KEY in spec.metadata}
     tables = published | {each.candidate: each.name for each in datasets}

@@ -1,7 +1,5 @@
 """A dataset's asset checks: all from one evaluation, attached to the materialization that was judged."""
 
-from dqs_core.domain.gate import Write
-from dqs_core.domain.snapshot import Position
 import time
 from collections.abc import Iterator
 from dataclasses import replace
@@ -12,6 +10,8 @@ import dagster as dg
 from dqs_core import Dataset, Report
 from dqs_core.domain.assertions import Assertion
 from dqs_core.domain.decision import decide
+from dqs_core.domain.gate import Write
+from dqs_core.domain.snapshot import Position
 from dqs_core.service.checking import check
 from dqs_core.service.evaluation import Request
 from dqs_core.service.index import candidates, recorded_standing

@@ -1,6 +1,5 @@
 """Notices commits, and asks for each to be judged and put to the gate."""
 
-from dqs_dagster.asset_graph import capture_graph
 from collections.abc import Sequence
 
 import dagster as dg
@@ -14,6 +13,7 @@ from dqs_core.service.observation import Sighting, observe_all
 from dqs_core.service.views import view_is_behind, wanted_view
 from dqs_core.service.workspace import Workspace
 from dqs_dagster import tags
+from dqs_dagster.asset_graph import capture_graph
 from dqs_dagster.check_job import mirroring_run
 from dqs_dagster.internals import is_being_written
 from dqs_dagster.materializations import Materializations
@@ -80,7 +80,9 @@ class _Tick:
         # The newest version is judged again when anything else that its state depends on has changed.
         pinned = bool(standing.pointer and standing.pointer.pin)
         waivers = [waiver.id for waiver in standing.policy.waivers]
-        circumstances = digest([standing.revision, standing.promoted_parents, pinned, sighting.problem, waivers, len(standing.suspects)])[:12]
+        circumstances = digest(
+            [standing.revision, standing.promoted_parents, pinned, sighting.problem, waivers, len(standing.suspects)]
+        )[:12]
         if memory.get("notices", _NO_NOTICES) != (notices := _notices(standing)):
             self.events.append(observation_of(guarded, standing))
             memory["notices"] = notices

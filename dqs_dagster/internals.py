@@ -49,7 +49,10 @@ def upstream_specs(context: dg.OpExecutionContext) -> Iterator[tuple[str, dg.Ass
 
 
 def specs_in(context: dg.SensorEvaluationContext) -> Iterator[dg.AssetSpec]:
-    return (node.to_asset_spec() for node in (context.repository_def.asset_graph.asset_nodes if context.repository_def else ()))
+    return (
+        node.to_asset_spec()
+        for node in (context.repository_def.asset_graph.asset_nodes if context.repository_def else ())
+    )
 
 
 def reads_every_partition(context: dg.OpExecutionContext, upstream: dg.AssetKey) -> bool:

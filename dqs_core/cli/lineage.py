@@ -36,7 +36,12 @@ def _time(written: str | None) -> datetime | None:
 
 
 def _show(
-    result: T, as_json: bool, mermaid: bool, show: Callable[[T], None], edges: Iterable[tuple[str, str]], cut_off: str | None
+    result: T,
+    as_json: bool,
+    mermaid: bool,
+    show: Callable[[T], None],
+    edges: Iterable[tuple[str, str]],
+    cut_off: str | None,
 ) -> None:
     emit(result, as_json, (lambda _: views.show_mermaid(edges, cut_off)) if mermaid else show)
 
@@ -64,15 +69,21 @@ def consume(
     as_json: Json = False,
 ) -> None:
     """Take in OpenLineage events from Kafka. DQS_KAFKA_SASL_USERNAME sets sasl.username, and so on."""
-    given = ((name.removeprefix(_KAFKA_SETTING), v) for name, v in os.environ.items() if name.startswith(_KAFKA_SETTING))
+    given = (
+        (name.removeprefix(_KAFKA_SETTING), v) for name, v in os.environ.items() if name.startswith(_KAFKA_SETTING)
+    )
     settings = {name.lower().replace("_", "."): value for name, value in given}
     with session(as_json) as project:
-        result = project.lineage.consume(servers, topic, group=group, idle_seconds=None if follow else 5, settings=settings)
+        result = project.lineage.consume(
+            servers, topic, group=group, idle_seconds=None if follow else 5, settings=settings
+        )
     emit(result, as_json, views.show_ingested)
 
 
 @lineage.command()
-def rejected(limit: Annotated[int, typer.Option(metavar="N", help="The newest N.")] = 100, as_json: Json = False) -> None:
+def rejected(
+    limit: Annotated[int, typer.Option(metavar="N", help="The newest N.")] = 100, as_json: Json = False
+) -> None:
     """Show the events that were set aside, and why."""
     with session(as_json) as project:
         found = project.lineage.rejected(limit)
@@ -104,7 +115,9 @@ def export(as_of: AsOf = None, mermaid: Mermaid = False, as_json: Json = False) 
     """Print the whole graph, as JSON unless Mermaid is asked for."""
     with session(as_json) as project:
         result = project.lineage.export(as_of=_time(as_of))
-    emit(result, as_json or not mermaid, lambda _: views.show_mermaid(((e.source, e.target) for e in result.edges), None))
+    emit(
+        result, as_json or not mermaid, lambda _: views.show_mermaid(((e.source, e.target) for e in result.edges), None)
+    )
 
 
 def _trace(direction: str) -> None:
@@ -169,7 +182,9 @@ def root_cause(
 
 
 @lineage.command()
-def run(run_id: Annotated[str, typer.Argument(metavar="RUN_ID")], mermaid: Mermaid = False, as_json: Json = False) -> None:
+def run(
+    run_id: Annotated[str, typer.Argument(metavar="RUN_ID")], mermaid: Mermaid = False, as_json: Json = False
+) -> None:
     """Show one run's inputs and outputs."""
     with session(as_json) as project:
         runs = project.lineage.run(run_id)

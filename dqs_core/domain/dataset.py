@@ -1,6 +1,5 @@
 """A dataset: one table, how strictly it is guarded, and what is asserted of it."""
 
-from dqs_core.domain.options import Labels
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,7 +12,7 @@ from pydantic import PlainValidator
 
 from dqs_core.domain.assertions import Assertion
 from dqs_core.domain.errors import DefinitionError, Problem, suggest
-from dqs_core.domain.options import Duration, Label, Text, TimeZone, as_text, checked_by, definition, one_of
+from dqs_core.domain.options import Duration, Label, Labels, Text, TimeZone, as_text, checked_by, definition, one_of
 from dqs_core.domain.parsing import FORMATS, Parsing
 from dqs_core.domain.policy import ENGINES, FROM_ASSET, Mode, Withhold
 from dqs_core.domain.quantities import parse_bytes, parse_duration, parse_share

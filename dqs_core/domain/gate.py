@@ -1,15 +1,14 @@
 """The pointer that consumers follow, and what may be said about it at a given time."""
 
-from dqs_core.domain.lineage.suspects import Suspect
-from dqs_core.domain.partitions import some_of
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from dqs_core.domain.decision import State, decide
 from dqs_core.domain.dossier import Dossier
+from dqs_core.domain.lineage.suspects import Suspect
 from dqs_core.domain.moves import Move
-from dqs_core.domain.partitions import Partitions
+from dqs_core.domain.partitions import Partitions, some_of
 from dqs_core.domain.policy import PREVIOUS, Policy
 from dqs_core.domain.quantities import show_duration
 from dqs_core.domain.quarantine import are_left_out, to_quarantine
@@ -194,7 +193,9 @@ def state_at(now: datetime, standing: Standing, look: Look | None) -> DatasetSta
     suspected = sorted({suspect.position.number for suspect in standing.suspects})
     reasons += [f"promoted {each}" for each in own]
     if suspected:
-        reasons.append(f"suspect versions: {some_of(list(map(str, suspected)))}; see `dqs lineage suspects {standing.dataset}`")
+        reasons.append(
+            f"suspect versions: {some_of(list(map(str, suspected)))}; see `dqs lineage suspects {standing.dataset}`"
+        )
     judged = standing.promoted is not None and standing.promoted.rows is not None
     accepted = promoted is not None and (promoted.state.vouched_for or (promoted.excused and judged))
 

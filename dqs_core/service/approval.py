@@ -1,6 +1,5 @@
 """Reports on what is on probation, and approves it."""
 
-from dqs_core.service.lineage.blast import mark_suspects
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -14,6 +13,7 @@ from dqs_core.domain.probation import Change, changes, lookback_start, reinstate
 from dqs_core.domain.quantities import count_of
 from dqs_core.domain.windows import Mark, marks_by_rule
 from dqs_core.service.index import history_of, recorded_standing, refresh_with_children
+from dqs_core.service.lineage.blast import mark_suspects
 from dqs_core.service.observation import observe
 from dqs_core.service.ports import Ledger
 from dqs_core.service.waiving import renew_terms

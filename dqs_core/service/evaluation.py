@@ -1,6 +1,5 @@
 """Judges versions and appends the verdicts. It never moves a pointer."""
 
-from dqs_core.service.lineage.blast import mark_around
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
@@ -32,6 +31,7 @@ from dqs_core.service.costing import Estimate, Estimator
 from dqs_core.service.engines import open_session
 from dqs_core.service.index import recorded_standing, refresh
 from dqs_core.service.inquiry import Inquirer, Inquiry
+from dqs_core.service.lineage.blast import mark_around
 from dqs_core.service.maintenance import carry_over
 from dqs_core.service.measuring import Measurer, measure_one
 from dqs_core.service.placing import placements
@@ -134,7 +134,9 @@ class Evaluator:
                 self._confirm(case)
                 breaker.assess(case, fingerprints)
                 self._follow_up(case)
-                self.found_failure |= case.rows == 0 or any(v.finding.outcome == Outcome.FAIL for v in case.verdicts.values())
+                self.found_failure |= case.rows == 0 or any(
+                    v.finding.outcome == Outcome.FAIL for v in case.verdicts.values()
+                )
             template = Evaluation(
                 self._standing.dataset, batch[0].version.position, self._standing.revision, self._request.trigger,
                 started_at, (monotonic() - started) / len(batch), self._engine, self._request.run_id,

@@ -1,6 +1,5 @@
 """A table's past under today's assertions: the timeline, and the corruption windows."""
 
-from dqs_core.service.ports import Ledger
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -19,6 +18,7 @@ from dqs_core.domain.windows import (
 )
 from dqs_core.service.index import history_of
 from dqs_core.service.observation import observe
+from dqs_core.service.ports import Ledger
 from dqs_core.service.reports import VerdictReport, report_on
 from dqs_core.service.revisions import coming_policy, rule_named
 from dqs_core.service.workspace import Workspace

@@ -1,12 +1,12 @@
 """The state index: a projection of the append-only records, refreshed by every write that affects it."""
 
-from dqs_core.domain.lineage.suspects import CLEARANCE, MARK, suspects_in
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice, takewhile
 
 from dqs_core.domain.dossier import Dossier, compile_dossier
 from dqs_core.domain.gate import Standing, newest_eligible
+from dqs_core.domain.lineage.suspects import CLEARANCE, MARK, suspects_in
 from dqs_core.domain.moves import Move
 from dqs_core.domain.policy import as_served
 from dqs_core.domain.probation import changes, reinstatements

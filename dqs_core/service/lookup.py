@@ -55,7 +55,11 @@ def verdicts(workspace: Workspace, dataset: str, version: int | None = None, *, 
         dossier, pointer = found[0], standing.pointer
         if as_candidate and (pointer is None or dossier.version.position > pointer.position):
             dossier = next(candidates(ledger, standing, dossier.version, number))
-        return replace(report_on(dossier, standing.policy, ledger), awaiting_approval=standing.awaiting_approval, suspect=tuple(str(each) for each in standing.suspects if each.position == dossier.version.position))
+        return replace(
+            report_on(dossier, standing.policy, ledger),
+            awaiting_approval=standing.awaiting_approval,
+            suspect=tuple(str(each) for each in standing.suspects if each.position == dossier.version.position),
+        )
 
 
 def refuse_beyond_newest(workspace: Workspace, dataset: str, policy: Policy, version: int | None) -> None:

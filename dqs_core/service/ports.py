@@ -1,7 +1,5 @@
 """What the use cases need from the outside world."""
 
-from dqs_core.domain.gate import Write
-from dqs_core.service.lineage.ports import LineageLog
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -11,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 from dqs_core.domain.audit import Act, Entry, Link
 from dqs_core.domain.circuits import Streak
-from dqs_core.domain.gate import Look, Read, Standing
+from dqs_core.domain.gate import Look, Read, Standing, Write
 from dqs_core.domain.moves import Move
 from dqs_core.domain.policy import AssertionRevision, Revision
 from dqs_core.domain.quarantine import LeftOut
@@ -19,6 +17,7 @@ from dqs_core.domain.samples import Sample
 from dqs_core.domain.snapshot import Commit, DataFile, Position, Snapshot, Table, TextColumn, Version
 from dqs_core.domain.verdict import Evaluation, Verdict
 from dqs_core.domain.waivers import Waiver
+from dqs_core.service.lineage.ports import LineageLog
 
 if TYPE_CHECKING:
     import pyarrow as pa

@@ -1,11 +1,11 @@
 """Records each change to a definition as a revision, and holds back what probation must."""
 
 from contextlib import suppress
-from dqs_core.domain.lineage.events import account_of, dataset_event
 from typing import TYPE_CHECKING
 
 from dqs_core.domain.errors import UsageError, suggest
 from dqs_core.domain.gate import Standing
+from dqs_core.domain.lineage.events import account_of, dataset_event
 from dqs_core.domain.policy import AssertionRevision, Policy, Revision, Rule
 from dqs_core.domain.probation import enforce, with_source_of
 from dqs_core.domain.samples import exposure_of, strictest

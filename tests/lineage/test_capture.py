@@ -116,7 +116,9 @@ def test_an_archive_replays_to_the_same_graph(stored):
 
 
 def test_sql_and_query_logs(lake):
-    script = lake.save("a.sql", "CREATE TABLE b AS SELECT x + 1 AS y FROM a; not sql at all (; INSERT INTO c SELECT * FROM b, z")
+    script = lake.save(
+        "a.sql", "CREATE TABLE b AS SELECT x + 1 AS y FROM a; not sql at all (; INSERT INTO c SELECT * FROM b, z"
+    )
     log = lake.save(
         "log.csv",
         "QUERY_TEXT,START_TIME,EXECUTION_STATUS\n"
@@ -148,7 +150,8 @@ def test_public_openlineage_events(lake, corpora, name):
 
 
 @pytest.mark.parametrize(
-    "name", ["v2_snowflake", "v7_bigquery", "v8_bigquery", "v10_bigquery", "v11_bigquery_elementary", "v12_duckdb_dbt1.12"]
+    "name",
+    ["v2_snowflake", "v7_bigquery", "v8_bigquery", "v10_bigquery", "v11_bigquery_elementary", "v12_duckdb_dbt1.12"],
 )
 def test_public_dbt_manifests(lake, corpora, name):
     assert lake.project.lineage.ingest(corpora / "dbt" / name / "manifest.json").stored == 1

@@ -16,7 +16,9 @@ def owned(name, owner, **facets):
 
 EMAIL = {"tags": [{"key": "pii", "value": "true", "field": "email"}]}
 SHOP = [
-    event("clean", [table("raw", tags=EMAIL)], [owned("users", "crm", **columns(mail="raw.email", id="raw.id"))], run="r1"),
+    event(
+        "clean", [table("raw", tags=EMAIL)], [owned("users", "crm", **columns(mail="raw.email", id="raw.id"))], run="r1"
+    ),
     event("mailing", ["users"], [owned("sends", "growth", **columns(to="users.mail"))]),
     event("counting", ["users"], [owned("counts", "growth", **columns(n="users.id"))]),
     event("dump", ["sends"], ['ex"port<b>']),
@@ -84,7 +86,9 @@ def test_the_commands(lake, monkeypatch):
         "   └─ export<b>",
     ]
     assert "export#60;b#62;" in dqs("impact raw --mermaid")
-    assert {"source": "db://h/raw", "target": "db://h/users", "tables_only": False} in json.loads(dqs("export"))["edges"]
+    assert {"source": "db://h/raw", "target": "db://h/users", "tables_only": False} in json.loads(dqs("export"))[
+        "edges"
+    ]
     for line, text in {
         "impact raw": "growth",
         "upstream sends --column to --json": "raw#email",
@@ -156,7 +160,9 @@ def test_recorded_reads_mark_exactly_and_a_mark_stays_until_it_is_cleared(stored
 
 def test_without_reads_versions_are_marked_by_time_and_a_view_is_no_hop(lake):
     pipeline, view = Pipeline(lake), table("v", datasetType={"datasetType": "VIEW"})
-    lake.project.lineage.ingest(event("view", [at_path(lake, "source")], [view]), event("j", [view], [at_path(lake, "totals")]))
+    lake.project.lineage.ingest(
+        event("view", [at_path(lake, "source")], [view]), event("j", [view], [at_path(lake, "totals")])
+    )
     for x in (1, -1, 1):
         pipeline.night(x)
     pipeline.condemn()

@@ -6,16 +6,15 @@ import gzip
 import io
 import json
 import zlib
-from itertools import islice
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
 from dqs_core.domain.errors import UsageError
 from dqs_core.domain.lineage.accounts import Event, Rejected
-from dqs_core.domain.values import from_micros
 from dqs_core.service.lineage.capture import Arrival
 
 _ENDINGS = (".json", ".jsonl", ".ndjson", ".sql", ".csv", ".parquet")
@@ -59,7 +58,10 @@ def arrivals_in(path: Path, reading: Reading) -> Iterator[Arrival]:
 
 
 def _in_text(path: Path, text: IO[str], reading: Reading) -> Iterator[Arrival]:
-    name, written_at = path.name.lower().removesuffix(".gz"), datetime.fromtimestamp(path.stat().st_mtime, UTC).isoformat()
+    name, written_at = (
+        path.name.lower().removesuffix(".gz"),
+        datetime.fromtimestamp(path.stat().st_mtime, UTC).isoformat(),
+    )
     if name.endswith(".sql"):
         yield str(path), _sql_event(text.read(), written_at, reading)
         return
@@ -117,7 +119,9 @@ def _of_document(origin: str, document: Any, path: Path, reading: Reading, writt
             at = (_field(document, _TIME_FIELDS) or written_at).removesuffix(" UTC")
             yield origin, _sql_event(sql, at, reading)
     else:
-        reason = f"it is no OpenLineage event (no eventTime), dbt manifest, or logged query (no {', '.join(_TEXT_FIELDS)})"
+        reason = (
+            f"it is no OpenLineage event (no eventTime), dbt manifest, or logged query (no {', '.join(_TEXT_FIELDS)})"
+        )
         yield Rejected(origin, reason, json.dumps(document))
 
 
@@ -147,14 +151,19 @@ def _archived(path: Path) -> Iterator[Arrival]:
     if not {"kind", "body"}.issubset(archive.schema_arrow.names):
         raise ValueError("it was not written by `dqs lineage archive`")
     rows = (row for batch in archive.iter_batches(1_000, columns=["kind", "body"]) for row in batch.to_pylist())
-    return ((f"{path}, row {number}", Event(row["kind"], json.loads(row["body"]))) for number, row in enumerate(rows, 1))
+    return (
+        (f"{path}, row {number}", Event(row["kind"], json.loads(row["body"]))) for number, row in enumerate(rows, 1)
+    )
 
 
 def write_archive(pages: Iterable[list[tuple[str, int, str]]], sink: IO[bytes]) -> int:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    schema, count = pa.schema([("kind", pa.string()), ("at", pa.timestamp("us", "UTC")), ("body", pa.large_string())]), 0
+    schema, count = (
+        pa.schema([("kind", pa.string()), ("at", pa.timestamp("us", "UTC")), ("body", pa.large_string())]),
+        0,
+    )
     with pq.ParquetWriter(sink, schema, compression="zstd") as writer:
         for page in pages:
             writer.write_table(pa.table(list(map(list, zip(*page, strict=True))), schema=schema))

@@ -36,7 +36,9 @@ class Bulk:
                 for row in listed:
                     copy.write_row(row)
         else:
-            self._connection.exec_driver_sql(f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(table.c))})", listed)
+            self._connection.exec_driver_sql(
+                f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(table.c))})", listed
+            )
 
 
 def _is_several(value: object) -> bool:

@@ -1,7 +1,5 @@
 """Turns records into rows and back, inside one transaction."""
 
-from dqs_core.adapters.store.lineage_log import SqlLineageLog
-from dqs_core.domain.gate import Write
 import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -16,9 +14,10 @@ from sqlalchemy import Column, ColumnElement, Connection, Row, Select, Table, an
 
 from dqs_core.adapters.store import tables as t
 from dqs_core.adapters.store.audit import SqlAuditLog
+from dqs_core.adapters.store.lineage_log import SqlLineageLog
 from dqs_core.domain.canonical import canonical
 from dqs_core.domain.circuits import Streak
-from dqs_core.domain.gate import Look, Read, Standing
+from dqs_core.domain.gate import Look, Read, Standing, Write
 from dqs_core.domain.moves import Move
 from dqs_core.domain.policy import AssertionRevision, Revision
 from dqs_core.domain.samples import Sample

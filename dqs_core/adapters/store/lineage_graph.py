@@ -39,7 +39,11 @@ class SqlLineageGraph:
 
     def _edges(self, columns: str, condition: str, as_of: int | None, *values: Any) -> list[Any]:
         select = f"SELECT {columns} FROM dqs_lineage_edges e WHERE {condition} AND "
-        return self._run(select + "latest = true", *values) if as_of is None else self._run(select + _AS_OF, *values, as_of)
+        return (
+            self._run(select + "latest = true", *values)
+            if as_of is None
+            else self._run(select + _AS_OF, *values, as_of)
+        )
 
     def knows(self, name: str) -> bool:
         columns = ("source", "edges"), ("target", "edges"), ("name", "outputs"), ("name", "facts"), ("name", "aliases")
@@ -54,7 +58,9 @@ class SqlLineageGraph:
         return {name for name in found if COLUMN_MARK not in name}
 
     def columns_of(self, table: str) -> set[str]:
-        queries = (f"SELECT DISTINCT {c} FROM dqs_lineage_edges WHERE {c} > ? AND {c} < ?" for c in ("source", "target"))
+        queries = (
+            f"SELECT DISTINCT {c} FROM dqs_lineage_edges WHERE {c} > ? AND {c} < ?" for c in ("source", "target")
+        )
         return {name for query in queries for (name,) in self._run(query, table + COLUMN_MARK, table + AFTER_COLUMNS)}
 
     def canonical(self, names: Collection[str]) -> dict[str, str]:

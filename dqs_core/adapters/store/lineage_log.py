@@ -133,10 +133,15 @@ class SqlLineageLog:
         asked = "(SELECT DISTINCT job FROM dqs_lineage_runs WHERE job IN ?)"
         latest = set(self._run(f"SELECT job, ({newest(job='j.job')}) FROM {asked} j", {job for job, _ in shapes}))
         is_latest = f"(shape = ({newest(job='dqs_lineage_edges.job')}))"
-        self._run(f"UPDATE dqs_lineage_edges SET latest = NOT latest WHERE job IN ? AND latest <> {is_latest}", set(with_edges))
+        self._run(
+            f"UPDATE dqs_lineage_edges SET latest = NOT latest WHERE job IN ? AND latest <> {is_latest}",
+            set(with_edges),
+        )
         ends = {end for edges in shapes.values() for edge in edges for end in edge[:2]}
         tables = self.graph.canonical(set(map(table_of, ends)))
-        names = {end: tables[own] + end[len(own) :] for end in (ends if tables else ()) if (own := table_of(end)) in tables}
+        names = {
+            end: tables[own] + end[len(own) :] for end in (ends if tables else ()) if (own := table_of(end)) in tables
+        }
         self._bulk.insert(
             t.lineage_edges,
             (

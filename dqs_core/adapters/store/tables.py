@@ -280,5 +280,10 @@ lineage_aliases = Table(
     Index("dqs_lineage_aliases_by_table", "canonical"),
 )
 lineage_facts = Table(
-    "dqs_lineage_facts", metadata, _key("name", Name), _key("fact", Name), _required("at", BigInteger), _required("value", Text)
+    "dqs_lineage_facts",
+    metadata,
+    _key("name", Name),
+    _key("fact", Name),
+    _required("at", BigInteger),
+    _required("value", Text),
 )

@@ -22,7 +22,9 @@ _TABLES_ONLY = "  (columns not known)"
 
 
 def show_ingested(result: Ingested) -> None:
-    say(f"Stored {count_of(result.stored, 'event')}; {result.duplicates:,} known already; {result.rejected:,} set aside.")
+    say(
+        f"Stored {count_of(result.stored, 'event')}; {result.duplicates:,} known already; {result.rejected:,} set aside."
+    )
     warn(f"{each.origin}: {each.reason}" for each in result.refusals)
     warn(result.remarks)
 
@@ -122,7 +124,9 @@ def show_suspects(suspects: Sequence[SuspectVersion]) -> None:
         own = list(group)
         versions, read = spans(sorted({s.version for s in own})), spans(sorted({s.read_version for s in own}))
         how = "by recorded reads" if basis == "recorded_read" else "by their time, since no read was recorded"
-        say(styled("suspect  ", "bold red"), styled(dataset, "bold"), f" {versions}: made from {upstream} {read}, {how}")
+        say(
+            styled("suspect  ", "bold red"), styled(dataset, "bold"), f" {versions}: made from {upstream} {read}, {how}"
+        )
     if not suspects:
         say("No version is suspect.")
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import IntEnum
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from dqs_core.domain.lineage.names import COLUMN_MARK, table_of
 from dqs_core.domain.values import to_micros

@@ -12,7 +12,11 @@ from dqs_core.domain.sql_lineage import statement_lineage
 _RESOURCES = ("model", "snapshot", "seed", "source", "exposure")
 _DIALECTS = {
     **{name: name for name in ("athena", "bigquery", "clickhouse", "databricks", "duckdb", "postgres", "redshift")},
-    **{"snowflake": "snowflake", "spark": "spark", "trino": "trino", "sqlserver": "tsql", "fabric": "tsql"},
+    "snowflake": "snowflake",
+    "spark": "spark",
+    "trino": "trino",
+    "sqlserver": "tsql",
+    "fabric": "tsql",
 }
 
 
@@ -47,7 +51,11 @@ def summary_of(manifest: dict[str, Any], catalog: dict[str, Any], namespace: str
 
 
 def _meta(node: Mapping[str, Any]) -> dict[str, Any]:
-    return {**(node.get("source_meta") or {}), **((node.get("config") or {}).get("meta") or {}), **(node.get("meta") or {})}
+    return {
+        **(node.get("source_meta") or {}),
+        **((node.get("config") or {}).get("meta") or {}),
+        **(node.get("meta") or {}),
+    }
 
 
 def _owner_in(document: Mapping[str, Any]) -> str | None:
@@ -92,12 +100,18 @@ def account_of(event: dict[str, Any]) -> Account:
 
 
 def _trace(
-    node: Mapping[str, Any], name: str, dialect: str | None, schema: dict[str, list[str]], by_relation: Mapping[str, str]
+    node: Mapping[str, Any],
+    name: str,
+    dialect: str | None,
+    schema: dict[str, list[str]],
+    by_relation: Mapping[str, str],
 ) -> tuple[set[Edge], str | None]:
     """Without a catalog, a model's columns are those of its query, which the models after it can then use."""
     if not node["sql"]:
         return set(), "it has no compiled SQL; run `dbt compile`"
-    known = {relation: columns for relation, columns in schema.items() if relation.rpartition(".")[2] in node["sql"].lower()}
+    known = {
+        relation: columns for relation, columns in schema.items() if relation.rpartition(".")[2] in node["sql"].lower()
+    }
     if not (statements := statement_lineage(node["sql"], dialect, known)):
         return set(), None
     query = statements[-1]

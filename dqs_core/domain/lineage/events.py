@@ -31,7 +31,9 @@ def account_of(event: Event) -> Account:
 def dataset_event(dataset: str, policy: Policy) -> Event:
     """The dataset's name stands for its table, and for the view of that."""
     tables = [] if policy.location == FROM_ASSET else [table_name(*identifier_of(policy.location))]
-    return Event("dataset", {"dataset": dataset, "tables": [*tables, *([table_name("", policy.view)] if policy.view else [])]})
+    return Event(
+        "dataset", {"dataset": dataset, "tables": [*tables, *([table_name("", policy.view)] if policy.view else [])]}
+    )
 
 
 def graph_event(location: str, at: datetime, edges: Iterable[Edge], facts: Mapping[tuple[str, str], str]) -> Event:

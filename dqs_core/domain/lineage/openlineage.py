@@ -23,7 +23,13 @@ def account_of(event: dict[str, Any]) -> Account:
     if event.get("run") is None:
         run = Run(name, f"declared {account.at}", account.at, account.at, "COMPLETE")
     else:
-        run = Run(name, checked(_part(_part(event, "run", dict, "the event"), "runId", str, "run")), account.at, account.at, state)
+        run = Run(
+            name,
+            checked(_part(_part(event, "run", dict, "the event"), "runId", str, "run")),
+            account.at,
+            account.at,
+            state,
+        )
     run.inputs = {_dataset(each, account) for each in _objects(event, "inputs")}
     owner = _owner(_optional(job, "facets"))
     for output in _objects(event, "outputs"):
@@ -34,7 +40,9 @@ def account_of(event: dict[str, Any]) -> Account:
             run.edges |= {Edge(_column(each), written[0]) for each in _objects(lineage, "dataset")}
             for column in (fields := _optional(lineage, "fields")):
                 target = column_name(written[0], column)
-                run.edges |= {Edge(_column(each), target) for each in _objects(_optional(fields, column), "inputFields")}
+                run.edges |= {
+                    Edge(_column(each), target) for each in _objects(_optional(fields, column), "inputFields")
+                }
     account.runs.append(run)
     return account
 

@@ -11,7 +11,10 @@ from dqs_core.domain.sql_lineage import Statement, statement_lineage
 
 def account_of(event: dict[str, Any]) -> Account:
     """A statement that replaces its table replaces its lineage. Those that add to it are each a job of their own."""
-    account, statements = Account(time_of(event.get("at"), "the time")), statement_lineage(event["sql"], event["dialect"])
+    account, statements = (
+        Account(time_of(event.get("at"), "the time")),
+        statement_lineage(event["sql"], event["dialect"]),
+    )
     if broken := [each.problem for each in statements if not (each.target or each.sources) and each.problem]:
         if not any(each.target for each in statements):
             raise ValueError(broken[0])

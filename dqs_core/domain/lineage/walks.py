@@ -40,7 +40,9 @@ def walk(start: str, step: Step, depth: int | None, limit: int) -> Walk:
                 return Walk(depths, came_from, edges, f"there is more beyond depth {depth}")
             elif len(depths) > limit:
                 edges += (edge for edge in found if edge[1] in depths)
-                return Walk(depths, came_from, edges, f"there are over {limit:,} nodes; raise the limit, or give a depth")
+                return Walk(
+                    depths, came_from, edges, f"there are over {limit:,} nodes; raise the limit, or give a depth"
+                )
             else:
                 depths[far], came_from[far] = hops, near
                 frontier.append(far)

@@ -70,7 +70,9 @@ def blast_radius(workspace: Workspace, dataset: str) -> BlastRadius:
                     paths[node] = min(path, paths.get(node, path), key=len)
                 cut_off = cut_off or found.cut_off
         nodes = describe(ledger, paths.keys() - {start}).values()
-    possible = sorted((PossiblyAffected(n.name, n.owner, paths[n.name]) for n in nodes), key=lambda p: (len(p.path), p.name))
+    possible = sorted(
+        (PossiblyAffected(n.name, n.owner, paths[n.name]) for n in nodes), key=lambda p: (len(p.path), p.name)
+    )
     return BlastRadius(dataset, windows, tuple(marked), tuple(possible), cut_off)
 
 
@@ -87,7 +89,10 @@ def mark_around(workspace: Workspace, dataset: str, *, failed: bool) -> None:
 def _is_bad(standing: Standing | None) -> bool:
     if standing is None:
         return False
-    return any(each and decide(standing.policy.under(()), each).state == State.BAD for each in (standing.latest, standing.promoted))
+    return any(
+        each and decide(standing.policy.under(()), each).state == State.BAD
+        for each in (standing.latest, standing.promoted)
+    )
 
 
 def mark_suspects(workspace: Workspace, dataset: str) -> None:

@@ -45,7 +45,9 @@ class RootCause:
     cut_off: str | None
 
 
-def root_cause(workspace: Workspace, name: str, version: int | None, at: datetime | None, depth: int | None) -> RootCause:
+def root_cause(
+    workspace: Workspace, name: str, version: int | None, at: datetime | None, depth: int | None
+) -> RootCause:
     """At a time, or when a version was committed; by default now. Verdicts are by today's assertions."""
     with workspace.store.reading() as ledger:
         start, at = find_node(ledger, name), _moment(ledger, name, version, at)
@@ -86,7 +88,9 @@ def _causes(ledger: Ledger, standing: Standing, at: datetime, path: tuple[str, .
     for number in {newest.number if newest else None, promoted}:
         for dossier in () if number is None else history_of(ledger, standing, number, number):
             if not (decision := decide(standing.policy.under(()), dossier)).state.vouched_for:
-                yield Cause(standing.dataset, dossier.version.number, decision.state, number == promoted, decision.reasons, path)
+                yield Cause(
+                    standing.dataset, dossier.version.number, decision.state, number == promoted, decision.reasons, path
+                )
 
 
 @dataclass(frozen=True)
@@ -116,7 +120,12 @@ def coverage(workspace: Workspace) -> Coverage:
 
 
 def _coverage(ledger: Ledger, dataset: str) -> DatasetCoverage:
-    graph, node, head, since = ledger.lineage.graph, node_of(ledger, dataset), ledger.head(dataset), ledger.now - LOOKBACK
+    graph, node, head, since = (
+        ledger.lineage.graph,
+        node_of(ledger, dataset),
+        ledger.head(dataset),
+        ledger.now - LOOKBACK,
+    )
     has_lineage = any(graph.step([node], downstream, None) for downstream in (True, False))
     if head is None:
         return DatasetCoverage(dataset, has_lineage, 0, ())

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from dqs_core.domain.errors import UsageError, suggest
 from dqs_core.domain.lineage.accounts import Rank
-from dqs_core.domain.lineage.names import COLUMN_MARK, column_name, identifier_of, table_name
+from dqs_core.domain.lineage.names import column_name, identifier_of, table_name
 from dqs_core.service.ports import Ledger
 
 
