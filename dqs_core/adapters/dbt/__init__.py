@@ -1,0 +1,1 @@
+"""Reads dbt's manifests, without dbt."""
