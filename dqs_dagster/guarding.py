@@ -43,7 +43,8 @@ def guard(
     """
     resource, translator = resource or DqsResource(), translator or DqsTranslator()
     assets = {asset.spec.key: asset for asset in _assets_in(definitions)}
-    guarded = [_fitted(each, assets) for each in datasets_of(resource, translator)]
+    translated = datasets_of(resource, translator)
+    guarded = [_fitted(each, assets) for each in translated]
     writers = {each.name: assets[each.candidate] for each in guarded if each.candidate in assets}
     derived = [each for each in guarded if each.dataset.source == FROM_ASSET and each.name not in resource.sources]
     ours = assemble(
@@ -57,8 +58,14 @@ def guard(
         pandas_by_default=[name for name, asset in writers.items() if asset.is_by("DeltaLakePandasIOManager")],
     )
     routes = {each.candidate: each.published.key for each in guarded if reroute}
+    # dbt's models know a published asset only by the translator's key, which lacks the prefix that was found here.
+    prefixed = {
+        before.published.key: after.published.key
+        for before, after in zip(translated, guarded, strict=True)
+        if before.published.key != after.published.key and before.published.key not in assets
+    }
     merged = dg.Definitions.merge(
-        with_assets(definitions, [_rerouted(a, routes) for a in definitions.assets or ()]), ours
+        with_assets(definitions, [_rerouted(a, routes | prefixed) for a in definitions.assets or ()]), ours
     )
     consumers = {
         (dep.asset_key, key) for key, asset in assets.items() for dep in asset.spec.deps if dep.asset_key in routes
