@@ -1,5 +1,7 @@
 """Builds the lakehouse afresh under `.demo/`, and runs it through Dagster."""
 
+import contextlib
+import io
 import os
 import shlex
 import shutil
@@ -49,8 +51,10 @@ def live_through_last_month() -> None:
     then = yaml.safe_load((lake.ROOT / "quality" / "payouts.yaml").read_text())
     then["source"] = str(lake.LAKE / "payouts")
     then["assertions"] = [each for each in then["assertions"] if each.get("name") != "plausible_payouts"]
+    totals = yaml.safe_load((lake.ROOT / "quality" / "payout_totals.yaml").read_text())
+    totals["source"] = str(lake.LAKE / "payout_totals")
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "payouts.yaml").write_text(yaml.safe_dump(then, sort_keys=False))
+        Path(folder, "last_month.yaml").write_text(yaml.safe_dump_all([then, totals], sort_keys=False))
         for night in range(_NIGHTS):
             moment = datetime.now(UTC) - timedelta(days=_NIGHTS - night)
             lake.write_payouts(moment, pounds_as_pence=night in _NIGHTS_IN_PENCE)
@@ -59,6 +63,11 @@ def live_through_last_month() -> None:
             project.promote("payouts")
             for consumer in ("courier_statements", *(["bank_transfers"] if night % 7 == 6 else [])):
                 project.read("payouts", consumer=consumer).read_all()
+            payouts, later = project.read("payouts", consumer="payout_totals").read_all(), moment + timedelta(minutes=5)
+            lake.write_payout_totals(later, payouts)
+            project = dqs_core.Project(open_workspace(folder, clock=later.astimezone))
+            project.check("payout_totals")
+            project.promote("payout_totals")
 
 
 def deliver(daemon: SteppedDaemon, days_ago: int, *, faulty: bool = False) -> None:
@@ -76,11 +85,24 @@ def deliver(daemon: SteppedDaemon, days_ago: int, *, faulty: bool = False) -> No
     )
 
 
+def transform(daemon: SteppedDaemon, *models: str) -> None:
+    """dbt commits each model, and the sensor has it judged."""
+    with contextlib.redirect_stdout(io.StringIO()) as log:
+        built = daemon.materialize(*models)
+    daemon.settle()
+    for model in models:
+        state = dqs_core.open_project().state(model)
+        if not built.success or state.promoted_version != state.latest_version:
+            raise SystemExit(f"{log.getvalue()}The demo went wrong: {state}")
+        print(f"dbt wrote {model} version {state.latest_version}. It is {state.state}, and is promoted.", flush=True)
+
+
 def main() -> None:
     warnings.simplefilter("ignore", dg.BetaWarning)  # Dagster warns about its own use of sensor owners
     reset()
     print("Generating a food-delivery lakehouse in .demo/ ...", flush=True)
     lake.write_customers()
+    lake.create_customer_spend()
     live_through_last_month()
     from definitions import defs
 
@@ -97,7 +119,10 @@ def main() -> None:
         heading("3. The repair is promoted")
         deliver(daemon, days_ago=0)
 
-        heading("4. An assertion is added to payouts today. How far back does the fault go?")
+        heading("4. dbt reads promoted versions, and its models are judged in turn")
+        transform(daemon, "customer_spend", "payout_totals")
+
+        heading("5. An assertion is added to payouts today. How far back does the fault go?")
         daemon.settle("dqs_reconciliation_sensor")
         dqs("probation", "payouts")
         dqs("window", "payouts", "--assertion", "plausible_payouts")

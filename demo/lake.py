@@ -18,6 +18,7 @@ _COURIERS = 120
 _ORDERS_A_DAY = 2000
 _CURRENCIES = ("EUR", "GBP", "USD")
 _MONEY = pa.decimal128(12, 2)
+_TOTAL = pa.decimal128(18, 2)
 _RETENTION = {"delta.deletedFileRetentionDuration": "interval 30 days"}
 
 
@@ -66,7 +67,27 @@ def write_payouts(at: datetime, *, pounds_as_pence: bool) -> None:
     ]
     table = pa.table({"courier_id": range(_COURIERS), "currency": currencies, "amount": pa.array(amounts, _MONEY)})
     write_deltalake(LAKE / "payouts", table, mode="overwrite", configuration=_RETENTION)
-    commit = max((LAKE / "payouts" / "_delta_log").glob("*.json"))
+    _date_last_commit("payouts", at)
+
+
+def write_payout_totals(at: datetime, payouts: pa.Table) -> None:
+    """Does what the dbt model of that name does, without the seconds that dbt takes to start."""
+    groups = payouts.group_by("currency").aggregate([("courier_id", "count"), ("amount", "sum")]).sort_by("currency")
+    total = groups["amount_sum"].cast(_TOTAL)
+    table = pa.table({"currency": groups["currency"], "couriers": groups["courier_id_count"], "total": total})
+    write_deltalake(LAKE / "payout_totals", table, mode="overwrite", configuration=_RETENTION)
+    _date_last_commit("payout_totals", at)
+
+
+def create_customer_spend() -> None:
+    """Without rows: dbt fills it."""
+    keys = {"customer_id": pa.int64(), "email": pa.string(), "currency": pa.string()}
+    schema = pa.schema({**keys, "orders": pa.int64(), "spent": _TOTAL})
+    write_deltalake(LAKE / "customer_spend", schema.empty_table(), configuration=_RETENTION)
+
+
+def _date_last_commit(table: str, at: datetime) -> None:
+    commit = max((LAKE / table / "_delta_log").glob("*.json"))
     actions = [json.loads(line) for line in commit.read_text().splitlines()]
     for action in actions:
         action.get("commitInfo", {})["timestamp"] = int(at.timestamp() * 1000)

@@ -204,8 +204,8 @@ def test_two_code_locations_share_a_store_and_a_backfill_repairs_a_bad_day(tmp_p
 def test_the_demo_runs_and_its_checks_show_in_the_browser(tmp_path):
     if not (chromium := shutil.which("chromium")):
         pytest.skip("Chromium is not installed")
-    for name in ("demo", "quality"):
-        shutil.copytree(ROOT / name, tmp_path / name)
+    for name in ("demo", "quality", "dbt_project"):
+        shutil.copytree(ROOT / name, tmp_path / name, ignore=shutil.ignore_patterns("target", "logs"))
     for name in ("definitions.py", "workspace.yaml"):
         shutil.copy(ROOT / name, tmp_path)
     (tmp_path / ".demo" / "lake" / "orders").mkdir(parents=True)  # left by an earlier run
@@ -214,6 +214,8 @@ def test_the_demo_runs_and_its_checks_show_in_the_browser(tmp_path):
     ).stdout
     assert "version 2 is bad, and is withheld. The consumer reads version 1: 4000 orders." in story
     assert "version 3 is good, and is promoted. The consumer reads version 3: 6000 orders." in story
+    assert "dbt wrote customer_spend version 1. It is good, and is promoted." in story
+    assert "dbt wrote payout_totals version 28. It is good, and is promoted." in story
     assert "payouts versions 9 to 17 fail plausible_payouts" in story
 
     bad_day = "import datetime, demo.lake as lake; lake.write_orders(datetime.date.today(), faulty=True)"

@@ -1,0 +1,9 @@
+dataset: payout_totals
+source: ../.demo/lake/payout_totals
+description: What couriers are owed this week, in each currency.
+owner: finance
+domain: commerce
+assertions:
+  - not_null: currency
+  - unique: currency
+  - not_null: total
