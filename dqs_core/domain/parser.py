@@ -38,10 +38,6 @@ class _Dialect(sqlglot.Dialect):
     class Tokenizer(sqlglot.Tokenizer):
         IDENTIFIERS: ClassVar[list[Any]] = ['"', "`"]
 
-    class Parser(sqlglot.Parser):
-        # Calls stay as they were written, so that no SQLGlot release can reinterpret them.
-        FUNCTIONS: ClassVar[dict[str, Any]] = {}
-
 
 @lru_cache(maxsize=8192)
 def parse(text: str) -> Syntax:
@@ -53,7 +49,7 @@ def parse(text: str) -> Syntax:
         if max(accumulate(steps), default=0) > MAX_DEPTH:
             raise _too_deep()
         _refuse_statements(tokens)
-        trees = _Dialect().parser().parse(tokens, text)
+        trees = _Dialect().parser().parse(_with_calls_as_written(tokens), text)
     except RecursionError:
         raise _too_deep() from None
     except ParseError as error:
@@ -64,6 +60,14 @@ def parse(text: str) -> Syntax:
     if len(trees) != 1 or trees[0] is None:
         raise ValueError("write exactly one condition, such as amount >= 0")
     return _convert(trees[0], 0)
+
+
+def _with_calls_as_written(tokens: list[Any]) -> list[Any]:
+    """So that no SQLGlot release can reinterpret them. Its compiled parser, which dbt brings, has no subclasses."""
+    for token in tokens:
+        if token.token_type.name == "R_PAREN":
+            token.comments = [exp.SQLGLOT_ANONYMOUS]
+    return tokens
 
 
 def _refuse_statements(tokens: list[Any]) -> None:
