@@ -127,6 +127,13 @@ def main() -> None:
         dqs("probation", "payouts")
         dqs("window", "payouts", "--assertion", "plausible_payouts")
         dqs("approve", "payouts", "--by", "finance", "--reason", "GBP payouts were in pence for nine nights")
+
+        heading("6. Who else has to disbelieve it?")
+        dqs("lineage", "ingest", "dbt_project/target/manifest.json")
+        dqs("lineage", "blast-radius", "payouts")
+        dqs("state", "payout_totals")
+        if len(dqs_core.open_project().lineage.suspects("payout_totals").suspects) != len(_NIGHTS_IN_PENCE):
+            raise SystemExit("The demo went wrong: each night in pence should have left one suspect.")
     print("\nRun `make dev` to see all this in Dagster's UI.")
 
 

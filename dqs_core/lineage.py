@@ -73,7 +73,7 @@ class Lineage:
         with workspace.store.reading() as ledger:
             refuse_sources(Path(path), (r.written.location for n in ledger.datasets() if (r := ledger.revision(n))))
             with replacing(Path(path)) as file:
-                return write_archive(ledger.lineage.pages(before and to_micros(before)), file)
+                return write_archive(ledger.lineage.pages(to_micros(before) if before else None), file)
 
     def rebuild(self) -> int:
         """Makes the graph again from the events, and returns their number."""

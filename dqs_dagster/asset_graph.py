@@ -45,7 +45,8 @@ def _lineage_of(
             edges |= {Edge(name_of(d.asset_key), name, d.asset_key in published, not columns) for d in spec.deps}
             edges |= {Edge(column_name(name_of(key), source), column_name(name, to)) for key, source, to in columns}
             facts |= {} if spec.key in tables else {(name, "kind"): "asset"}
-            facts |= {(name, "owner"): checked(owner.removeprefix("team:")) for owner in spec.owners[:1]}
+            if spec.owners:
+                facts[name, "owner"] = checked(spec.owners[0].removeprefix("team:"))
     return edges, facts
 
 

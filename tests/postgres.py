@@ -15,9 +15,9 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def find_programs():
+def find_programs() -> Path | None:
     found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
-    return found and Path(found).parent
+    return Path(found).parent if found else None
 
 
 @contextmanager

@@ -106,13 +106,20 @@ def marks_by_state(dossiers: Sequence[Dossier], policy: Policy) -> dict[int, Mar
     return marks
 
 
+_GAP_CAUSES: dict[Mark, Literal["not_judged", "unreadable", "error"]] = {
+    "not_judged": "not_judged",
+    "unreadable": "unreadable",
+    "error": "error",
+}
+
+
 def gaps_in(marks: Mapping[int, Mark]) -> list[Gap]:
     """Numbers that `marks` skips are versions whose log entries expired before DQS saw them."""
     gaps: list[Gap] = []
     for before, number in pairwise([-1, *marks]):
         if number - before > 1:
             gaps.append(Gap(before + 1, number - 1, "expired"))
-        if (mark := marks[number]) in ("not_judged", "unreadable", "error"):
+        if (mark := _GAP_CAUSES.get(marks[number])) is not None:
             continues = gaps and (gaps[-1].last, gaps[-1].cause) == (number - 1, mark)
             gaps.append(Gap(gaps.pop().first if continues else number, number, mark))
     return gaps

@@ -62,7 +62,7 @@ def _amount(facts: Facts, kind: str) -> str:
     unreadable = (
         f", and {count_of(facts['unreadable'], 'value')} that cannot be read" if facts.get("unreadable") else ""
     )
-    return _BY_KIND.get(kind, lambda facts: _value(facts["value"]))(facts) + nulls + unreadable
+    return (_BY_KIND[kind](facts) if kind in _BY_KIND else _value(facts["value"])) + nulls + unreadable
 
 
 def _value(value: Value) -> str:

@@ -100,13 +100,16 @@ class _Periods:
         return _MONDAY_BEFORE_1970 if self.unit == "week" else 0
 
 
+_COMPACT_DATE = ((1, 4), (5, 2), (7, 2))
+
+
 def _times(column: str, binder: Binder) -> Tree:
     """Partitions are often named like 20260131, as text or as a number."""
     type = binder.value(column).type
     if not (type.is_integer or type == schema.STRING):
         return binder.times(column)
     written = call("as_text", Name(column))
-    year, month, day = (call("substring", written, Word(start), Word(size)) for start, size in ("14", "52", "72"))
+    year, month, day = (call("substring", written, Word(str(at)), Word(str(size))) for at, size in _COMPACT_DATE)
     compact = call("regexp_full_match", written, Word("[0-9]{8}"))
     iso = call("case", compact, call("concat", year, Word("-"), month, Word("-"), day), written)
     return binder.convert(binder.tree(iso), schema.TIMESTAMP)

@@ -133,8 +133,13 @@ class Scope:
             return findings[()], worst
         counts = [finding.violations for finding in findings.values() if finding.violations is not None]
         examples = [
-            {"group": labels[group], "outcome": f.outcome.value, "rows": f.rows, **f.detail}
-            | ({"violations": f.violations} if counts else {"value": f.value})
+            {
+                "group": labels[group],
+                "outcome": f.outcome.value,
+                "rows": f.rows,
+                **f.detail,
+                "violations" if counts else "value": f.violations if counts else f.value,
+            }
             for group in worst[:_WORST_GROUPS]
             for f in [findings[group]]
         ]

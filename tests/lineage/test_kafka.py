@@ -1,3 +1,5 @@
+import json
+import dqs_core
 import logging
 import subprocess
 import sys
@@ -186,3 +188,19 @@ def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "confluent_kafka", None)
     with pytest.raises(UsageError, match="the extra `kafka`"):
         list(kafka.batches(f"127.0.0.1:{free_port()}", "events", "group", idle_seconds=0, settings={}))
+
+
+def test_events_on_a_topic_become_lineage_and_a_malformed_one_is_set_aside(topic, tmp_path):
+    event = {
+        "eventTime": "2026-01-01T00:00:00Z",
+        "producer": "https://example.com/tests",
+        "job": {"namespace": "etl", "name": "clean"},
+        "inputs": [{"namespace": "s3://lake", "name": "raw"}],
+        "outputs": [{"namespace": "s3://lake", "name": "clean"}],
+    }
+    topic.send(b"{", json.dumps(event).encode(), json.dumps(event).encode())
+    lineage = dqs_core.open_project([], home=tmp_path).lineage
+    result = lineage.consume(topic.servers, topic.name, group=topic.name, idle_seconds=0)
+    assert (result.stored, result.duplicates, result.rejected) == (1, 1, 1)
+    assert [(edge.source, edge.target) for edge in lineage.export().edges] == [("s3://lake/raw", "s3://lake/clean")]
+    assert [each.origin for each in lineage.rejected()] == [f"{topic.name}/0/0"]

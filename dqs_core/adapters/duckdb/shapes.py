@@ -12,6 +12,7 @@ from dqs_core.domain.schema import STRING
 from dqs_core.planning.tree import Column, Op, Tree, Value
 
 _PAIRS_AT_ONCE = 2**16  # NumPy widens each to eight bytes first
+_CODE_POINT = re.compile(r"\\x\{(\w+)\}")
 _SET = r"\[\^?(?:[0-9A-Za-z-]|\\x\{[0-9a-f]+\})+\]"
 _PORTABLE = re.compile(rf"(?:{_SET}|\(\?:|[|)]|\{{[0-9]+,[0-9]*\}}|\\[Az])*")
 
@@ -34,7 +35,7 @@ def patterns_in(tree: Tree) -> list[str] | None:
 def translation_for(patterns: Iterable[str]) -> bytes:
     """Takes UTF-8 to its shape."""
     written = {each for pattern in patterns for each in re.findall(_SET, pattern)}
-    sets = [re.compile(re.sub(r"\\x\{(\w+)\}", lambda point: rf"\U{point[1]:0>8}", each)) for each in written]
+    sets = [re.compile(_CODE_POINT.sub(lambda point: rf"\U{point[1]:0>8}", each)) for each in written]
     firsts: dict[tuple[bool, ...], int] = {}
     ascii = (firsts.setdefault(tuple(bool(each.match(chr(byte))) for each in sets), byte) for byte in range(128))
     return bytes([*ascii, *range(128, 256)])

@@ -62,9 +62,8 @@ def _telling_apart(paths: Sequence[str]) -> tuple[str, DataType, Mapping[str, Pl
 
 def uri_of(path: str) -> str:
     """As Java writes it."""
-    return "file:" + re.sub(
-        r"[^\w/!.~'()*,;:$&+=@-]", lambda m: m[0] if m[0].isprintable() and not m[0].isascii() else quote(m[0]), path
-    )
+    escaped = re.compile(r"[^\w/!.~'()*,;:$&+=@-]")
+    return "file:" + escaped.sub(lambda m: m[0] if m[0].isprintable() and not m[0].isascii() else quote(m[0]), path)
 
 
 def _json(field: Field) -> dict[str, Any]:

@@ -21,7 +21,7 @@ class Bulk:
             sql = sql.replace("IN ?", "= ANY(?)").replace("?", "%s")
             given = tuple(list(value) if _is_several(value) else value for value in values)
         result = self._connection.exec_driver_sql(sql, given)
-        return result.cursor.fetchall() if result.returns_rows and result.cursor else []
+        return list(result.cursor.fetchall()) if result.returns_rows and result.cursor else []
 
     def insert(self, table: Table, rows: Iterable[Sequence[Any]]) -> None:
         """Each row has the table's columns, in order."""

@@ -89,7 +89,7 @@ class SqlLedger:
 
     def _keyed(self, key: Column[Any], keys: Collection[str], value: Column[Any]) -> dict[str, Any]:
         queries = (select(key, value).where(key.in_(piece)) for piece in _in_pieces(keys))
-        return {found: content for query in queries for found, content in self._execute(query)}
+        return {row[0]: row[1] for query in queries for row in self._execute(query)}
 
     def _add(self, table: Table, rows: Iterable[Mapping[str, Any]]) -> None:
         if listed := list(rows):

@@ -48,13 +48,13 @@ class SqlLineageLog:
     def rejects(self, limit: int) -> list[Rejected]:
         c = t.lineage_rejects.c
         query = select(c.origin, c.reason, c.body).order_by(c.received_at.desc(), c.origin).limit(limit)
-        return [Rejected(*row) for row in self._connection.execute(query)]
+        return [Rejected(row.origin, row.reason, row.body) for row in self._connection.execute(query)]
 
     def pages(self, before: int | None) -> Iterator[list[tuple[str, int, str]]]:
         """The kind, the time and the body of each event."""
-        query = f"SELECT digest, kind, at, body FROM dqs_lineage_events WHERE digest > ? AND at < ? ORDER BY digest LIMIT {_PAGE}"
+        query = "SELECT digest, kind, at, body FROM dqs_lineage_events WHERE digest > ? AND at < ? ORDER BY digest"
         last = ""
-        while page := self._run(query, last, 2**62 if before is None else before):
+        while page := self._run(f"{query} LIMIT {_PAGE}", last, 2**62 if before is None else before):
             yield [row[1:] for row in page]
             last = page[-1][0]
 
@@ -74,7 +74,8 @@ class SqlLineageLog:
         was = {name: (rank, table) for table, own in known.items() for name, rank in own.items()}
         for group in groups:
             merged: dict[str, Rank] = {}
-            for name, rank in [*group.items(), *(each for name in group for each in tables.get(name, {}).items())]:
+            earlier = [each for name in group for each in tables.get(name, {}).items()]
+            for name, rank in [*group.items(), *earlier]:
                 merged[name] = min(rank, merged.get(name, rank))
             tables |= dict.fromkeys(merged, merged)
         now = {name: (own[name], min(own, key=lambda each: (own[each], each))) for name, own in tables.items()}
@@ -83,7 +84,8 @@ class SqlLineageLog:
         self._bulk.insert(t.lineage_aliases, ((name, int(rank), table) for name, (rank, table) in changed.items()))
         for name, (_, table) in changed.items():
             for end in ("source", "target") if name != table and was.get(name, (0, name))[1] == name else ():
-                update = f"UPDATE dqs_lineage_edges SET {end} = ? || substr({end}, ?) WHERE {end} = ? OR ({end} > ? AND {end} < ?)"
+                its_own = f"{end} = ? OR ({end} > ? AND {end} < ?)"
+                update = f"UPDATE dqs_lineage_edges SET {end} = ? || substr({end}, ?) WHERE {its_own}"
                 self._run(update, table, len(name) + 1, name, name + COLUMN_MARK, name + AFTER_COLUMNS)
 
     def _note_facts(self, accounts: Sequence[Account]) -> None:

@@ -23,7 +23,8 @@ _TABLES_ONLY = "  (columns not known)"
 
 def show_ingested(result: Ingested) -> None:
     say(
-        f"Stored {count_of(result.stored, 'event')}; {result.duplicates:,} known already; {result.rejected:,} set aside."
+        f"Stored {count_of(result.stored, 'event')}; {result.duplicates:,} known already; "
+        f"{result.rejected:,} set aside."
     )
     warn(f"{each.origin}: {each.reason}" for each in result.refusals)
     warn(result.remarks)

@@ -7,7 +7,7 @@ from dqs_core.domain.lineage.names import checked, column_name, is_storage, tabl
 
 T = TypeVar("T")
 _TYPES = ("START", "RUNNING", "COMPLETE", "ABORT", "FAIL", "OTHER")
-_NOUNS = {dict: "an object", list: "a list", str: "text"}
+_NOUNS: dict[type, str] = {dict: "an object", list: "a list", str: "text"}
 
 
 def account_of(event: dict[str, Any]) -> Account:

@@ -24,7 +24,8 @@ class Suspect:
 
     def __str__(self) -> str:
         how = "it read" if self.basis == "recorded_read" else "by its time, it may have read"
-        return f"version {self.position.number} is suspect: {how} {self.upstream} version {self.read_version}, which is bad"
+        read = f"{self.upstream} version {self.read_version}"
+        return f"version {self.position.number} is suspect: {how} {read}, which is bad"
 
 
 def suspects_in(entries: Iterable[Entry], *, with_cleared: bool = False) -> list[Suspect]:

@@ -47,7 +47,7 @@ class Graph:
 
 
 def walk_from(ledger: Ledger, start: str, reach: Reach, *, downstream: bool) -> Walk:
-    as_of = reach.as_of and to_micros(reach.as_of)
+    as_of = to_micros(reach.as_of) if reach.as_of else None
     return walk(start, lambda names: ledger.lineage.graph.step(names, downstream, as_of), reach.depth, reach.limit)
 
 
@@ -190,7 +190,7 @@ class Export:
 
 def export(workspace: Workspace, as_of: datetime | None) -> Export:
     with workspace.store.reading() as ledger:
-        edges = ledger.lineage.graph.edges(as_of and to_micros(as_of))
+        edges = ledger.lineage.graph.edges(to_micros(as_of) if as_of else None)
         nodes = describe(ledger, sorted({table_of(end) for edge in edges for end in edge[:2]}))
     tables: dict[tuple[str, str], bool] = {}
     columns = set()

@@ -10,7 +10,7 @@ from dqs_core.domain.lineage.suspects import Basis
 from dqs_core.domain.snapshot import Position, Version
 from dqs_core.domain.values import to_micros
 from dqs_core.domain.windows import promoted_at
-from dqs_core.service.lineage.nodes import describe, node_of
+from dqs_core.service.lineage.nodes import Node, describe, node_of
 from dqs_core.service.ports import Ledger
 
 
@@ -36,7 +36,8 @@ def links_from(ledger: Ledger, dataset: str) -> list[Link]:
     """A view holds no rows, so it is no hop. A consumer that is named like a dataset is taken to write that."""
     start, graph = node_of(ledger, dataset), ledger.lineage.graph
     gated: dict[str, bool] = {}
-    seen, pending, nodes = {(start, False)}, [(start, False)], {}
+    nodes: dict[str, Node] = {}
+    seen, pending = {(start, False)}, [(start, False)]
     while pending:
         source, behind_gate = pending.pop()
         edges = [edge for edge in graph.edges(None, source) if edge.target != start]
@@ -81,7 +82,8 @@ def readings(ledger: Ledger, upstream: Version, link: Link, dataset: str, since:
 
 def _reads_by_version(ledger: Ledger, head: Version, reads: list[Read]) -> dict[int, list[Read]]:
     """Those of the step that wrote each version or, where that cannot be told, of its whole run."""
-    by_run, found = defaultdict(list), defaultdict(list)
+    by_run = defaultdict(list)
+    found: dict[int, list[Read]] = defaultdict(list)
     for read in reads:
         by_run[read.run_id].append(read)
     for write in ledger.writes(head.dataset, head.generation):
@@ -93,7 +95,8 @@ def _reads_by_version(ledger: Ledger, head: Version, reads: list[Read]) -> dict[
 def _reported(ledger: Ledger, upstream: str, table: str, since: datetime) -> dict[int, set[int]]:
     """From OpenLineage runs that name the version of both their input and their output."""
     graph, source = ledger.lineage.graph, node_of(ledger, upstream)
-    aliases, found = graph.aliases([source, table]), defaultdict(set)
+    aliases = graph.aliases([source, table])
+    found: dict[int, set[int]] = defaultdict(set)
 
     def versions(uses: set[tuple[str, str]], of: str) -> set[int]:
         return {int(v) for name, v in uses if (name == of or name in aliases.get(of, ())) and v.isdecimal()}
