@@ -156,9 +156,18 @@ def test_public_openlineage_events(lake, corpora, name):
 def test_public_dbt_manifests(lake, corpora, name):
     assert lake.project.lineage.ingest(corpora / "dbt" / name / "manifest.json").stored == 1
     graph = lake.project.lineage.export()
-    ids = {node.name: node.aliases[-1] for node in graph.nodes if node.kind != "exposure" and node.aliases}
-    found = sorted([ids[edge.source], ids[edge.target]] for edge in graph.edges if edge.target in ids)
-    assert found == sorted(json.loads((corpora / "dbt" / name / "expected.json").read_text())["edges"])
+    manifest = json.loads((corpora / "dbt" / name / "manifest.json").read_text())
+
+    def table_of(id):
+        """A seed and a source may be one table."""
+        node = (manifest["nodes"] | manifest["sources"])[id]
+        parts = (node["database"], node["schema"], node.get("identifier") or node["alias"])
+        return table_name(manifest["metadata"]["adapter_type"], ".".join(parts))
+
+    exposures = {node.name for node in graph.nodes if node.kind == "exposure"}
+    expected = json.loads((corpora / "dbt" / name / "expected.json").read_text())["edges"]
+    found = {(edge.source, edge.target) for edge in graph.edges if edge.target not in exposures}
+    assert found == {(table_of(source), table_of(target)) for source, target in expected}
     if "duckdb" in name:
         sources = lake.project.lineage.upstream("main.customers", "lifetime_spend")
         assert ("duckdb/jaffle_shop.raw.raw_orders#order_total" in sources.nodes, sources.tables_only) == (True, ())

@@ -1,5 +1,4 @@
 import json
-import dqs_core
 import logging
 import subprocess
 import sys
@@ -10,6 +9,7 @@ from contextlib import closing
 
 import pytest
 
+import dqs_core
 from dqs_core.adapters.lineage import kafka
 from dqs_core.domain.errors import DqsError, UsageError
 from tests.kafka import reason_to_skip, running_broker

@@ -21,6 +21,7 @@ _ENDINGS = (".json", ".jsonl", ".ndjson", ".sql", ".csv", ".parquet")
 _TEXT_FIELDS = ("query_text", "query", "sql", "statement", "statement_text")
 _TIME_FIELDS = ("start_time", "creation_time", "started_at", "timestamp", "time")
 _STATUS_FIELDS = ("execution_status", "status")
+_LINES_TO_TELL = 100  # the first of a file of JSON Lines may be broken
 _MARKS = {codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
 
 
@@ -71,7 +72,8 @@ def _in_text(path: Path, text: IO[str], reading: Reading) -> Iterator[Arrival]:
         for row in rows:
             yield from _of_document(f"{path}, line {rows.line_num}", row, path, reading, written_at)
         return
-    is_by_line = any(map(_is_object, islice(filter(str.strip, text), 2)))  # the first may be the broken one
+    first = list(islice(filter(str.strip, text), _LINES_TO_TELL))
+    is_by_line = any(map(_is_object, first)) and first[0].strip() not in ("[", "{")
     text.seek(0)
     lines = ((f"{path}, line {number}", line) for number, line in enumerate(text, 1) if line.strip())
     documents = lines if is_by_line else [(str(path), text.read())]

@@ -13,7 +13,7 @@ from dqs_core.service.history import windows_of
 from dqs_core.service.index import find_standing, history_of, refresh
 from dqs_core.service.lineage.nodes import describe, node_of
 from dqs_core.service.lineage.questions import Reach, walk_from
-from dqs_core.service.lineage.readings import Link, Reading, links_from, readings
+from dqs_core.service.lineage.readings import Link, Reading, datasets_read_by, links_from, readings
 from dqs_core.service.observation import observe, observe_all
 from dqs_core.service.ports import Ledger
 from dqs_core.service.workspace import Workspace
@@ -79,9 +79,7 @@ def blast_radius(workspace: Workspace, dataset: str) -> BlastRadius:
 def mark_around(workspace: Workspace, dataset: str, *, failed: bool) -> None:
     """After an evaluation: what read this dataset, if it `failed`, and this dataset, if what it reads is bad now."""
     with workspace.store.reading() as ledger:
-        upstream = {far for _, far, _ in ledger.lineage.graph.step([node_of(ledger, dataset)], False, None)}
-        names = [name for node in (describe(ledger, upstream).values() if upstream else ()) for name in node.datasets]
-        bad = [name for name in names if _is_bad(find_standing(ledger, name))]
+        bad = [name for name in datasets_read_by(ledger, dataset) if _is_bad(find_standing(ledger, name))]
     for name in dict.fromkeys([*bad, *[dataset] * failed]):
         mark_suspects(workspace, name)
 

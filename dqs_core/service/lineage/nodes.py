@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from dqs_core.domain.errors import UsageError, suggest
 from dqs_core.domain.lineage.accounts import Rank
-from dqs_core.domain.lineage.names import column_name, identifier_of, table_name
+from dqs_core.domain.lineage.names import checked, column_name, identifier_of, table_name
 from dqs_core.service.ports import Ledger
 
 
@@ -28,7 +28,8 @@ def find_node(ledger: Ledger, name: str, column: str | None = None) -> str:
     """By any of its names, by its path, or by an ending that only it has."""
     graph = ledger.lineage.graph
     try:
-        table = next((each for each in (name, table_name(*identifier_of(name))) if graph.knows(each)), None)
+        spellings = (name, table_name(*identifier_of(checked(name))))
+        table = next(filter(graph.knows, spellings), None)
     except ValueError as error:
         raise UsageError(str(error)) from None
     alike = {table} if table else {each for each in graph.names_like(name) if each[: -len(name)][-1:] in ("", ".", "/")}

@@ -54,6 +54,17 @@ def links_from(ledger: Ledger, dataset: str) -> list[Link]:
     return [*links, *(Link(node_of(ledger, name), (name,), gated=True, in_graph=False) for name in named)]
 
 
+def datasets_read_by(ledger: Ledger, dataset: str) -> list[str]:
+    """Those one hop upstream, again looking through views."""
+    found: list[str] = []
+    seen = views = {node_of(ledger, dataset)}
+    while fresh := {far for _, far, _ in ledger.lineage.graph.step(views, False, None)} - seen:
+        seen, nodes = seen | fresh, describe(ledger, fresh).values()
+        found += (name for node in nodes for name in node.datasets)
+        views = {node.name for node in nodes if node.kind == "view"}
+    return sorted(found)
+
+
 def readings(ledger: Ledger, upstream: Version, link: Link, dataset: str, since: datetime) -> Iterator[Reading]:
     """For the data-changing versions of `dataset` from then on. `upstream` is any version of its present table."""
     if (head := ledger.head(dataset)) is None:
