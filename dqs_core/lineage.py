@@ -1,5 +1,6 @@
 """The Python interface to lineage."""
 
+import json
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -39,7 +40,7 @@ class Lineage:
 
         def arrivals() -> Iterable[Arrival]:
             events = (each for each in sources if isinstance(each, Mapping))
-            yield from ((f"event {n}", Event("openlineage", dict(event))) for n, event in enumerate(events, 1))
+            yield from ((f"event {n}", _event_of(event)) for n, event in enumerate(events, 1))
             for file in files:
                 yield from arrivals_in(file, reading)
 
@@ -65,7 +66,7 @@ class Lineage:
     def rejected(self, limit: int = 100) -> list[Rejected]:
         """The newest of the events that were set aside."""
         with self._open().store.reading() as ledger:
-            return ledger.lineage.rejects(max(limit, 0))
+            return ledger.lineage.rejects(min(max(limit, 0), 2**31))
 
     def archive(self, path: Location, *, before: datetime | None = None) -> int:
         """Copies the events to a Parquet file that `ingest` replays, and returns their number. It deletes none."""
@@ -153,3 +154,8 @@ def _check_dialect(dialect: str | None) -> None:
 
         if dialect not in (known := [each.value for each in Dialects if each.value]):
             raise UsageError(f"there is no dialect {dialect!r}; {suggest(dialect, known)}")
+
+
+def _event_of(event: Mapping[str, Any]) -> Event:
+    """Times and ids may be given as objects."""
+    return Event("openlineage", json.loads(json.dumps(dict(event), default=str)))

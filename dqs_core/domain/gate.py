@@ -189,9 +189,9 @@ def state_at(now: datetime, standing: Standing, look: Look | None) -> DatasetSta
         reasons.append(pointer.pin)
     if pointer and pointer.held:
         reasons.append(f"version {pointer.position.number} is promoted without {pointer.held}")
-    own = [str(suspect) for suspect in standing.suspects if pointer and suspect.position == pointer.position]
+    own = [suspect for suspect in standing.suspects if pointer and suspect.may_reach(pointer.position)]
     suspected = sorted({suspect.position.number for suspect in standing.suspects})
-    reasons += [f"promoted {each}" for each in own]
+    reasons += [str(each) for each in own[-1:]]
     if suspected:
         reasons.append(
             f"suspect versions: {some_of(list(map(str, suspected)))}; see `dqs lineage suspects {standing.dataset}`"

@@ -69,8 +69,9 @@ def evaluate(workspace: Workspace, standing: Standing, versions: Sequence[Versio
         return
     evaluator = Evaluator(workspace, standing, request)
     breaker = Breaker(workspace, standing, partial(_is_poisonous, workspace, standing, request), live=request.for_gate)
-    evaluator.run(sorted(versions, key=lambda version: version.number), breaker)
-    mark_around(workspace, standing.dataset, failed=evaluator.found_failure)
+    versions = sorted(versions, key=lambda version: version.number)
+    evaluator.run(versions, breaker)
+    mark_around(workspace, versions[0], failed=evaluator.found_failure)
     if breaker.closed:  # what consumers read may have got past while a circuit was open
         with workspace.store.reading() as ledger:
             standing = recorded_standing(ledger, standing.dataset)

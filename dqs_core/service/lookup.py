@@ -58,7 +58,7 @@ def verdicts(workspace: Workspace, dataset: str, version: int | None = None, *, 
         return replace(
             report_on(dossier, standing.policy, ledger),
             awaiting_approval=standing.awaiting_approval,
-            suspect=tuple(str(each) for each in standing.suspects if each.position == dossier.version.position),
+            suspect=tuple(str(each) for each in standing.suspects if each.may_reach(dossier.version.position)),
         )
 
 

@@ -217,6 +217,7 @@ def test_statements_are_traced(dialect, sql, expected):
         ("create or replace view n as", True, True),
         ("insert overwrite table n (a)", True, False),
         ("insert into n (a)", False, False),
+        ("create table if not exists n as", False, False),
     ],
 )
 def test_a_statement_says_how_it_writes(opening, replaces, is_view):
@@ -285,3 +286,8 @@ def test_nine_in_ten_public_cases_match(corpora):
     cases = json.loads((corpora / "sql_lineage" / "cases.json").read_text())
     missed = [case["id"] for case in cases if not matches(case)]
     assert len(missed) <= len(cases) / 10, missed
+
+
+def test_overwriting_one_partition_leaves_the_rest_of_the_table():
+    (statement,) = statement_lineage("insert overwrite table n partition (d='1') select a from t", "spark")
+    assert (statement.target, statement.replaces) == ("n", False)

@@ -17,6 +17,8 @@ from tests.lineage.events import START, columns, edges, event, table
         ([("s3a://Bucket", "/Key"), ("s3://bucket/", "Key")], "s3://bucket/Key"),
         ([("postgresql://me:secret@DB:5432", 'a."B"'), ("postgres://db", "A.b")], "postgres://db/a.b"),
         ([("postgres://db:5433", "a#b")], "postgres://db:5433/a%23b"),
+        ([("s3://b", "table=orders"), ("s3://b", "table=orders/day=1")], "s3://b/table=orders"),
+        ([("s3://b", "lake/table=orders"), ("s3://b", "lake/table=orders/day=1")], "s3://b/lake/table=orders"),
         ([("bigquery", "p.D.t")], "bigquery/p.D.t"),
     ],
 )
@@ -70,7 +72,7 @@ def test_a_malformed_event_is_set_aside_and_the_rest_go_on(stored):
     faults = {
         "is not JSON": '{"eventTime": ',
         "is a JSON object": "7",
-        "no ISO time": json.dumps(good | {"eventTime": "noon"}),
+        "no ISO time": json.dumps(good | {"eventTime": "0001-01-01T00:00+01:00"}),
         "needs `runId`": json.dumps(good | {"run": {}}),
         "eventType is none": json.dumps(good | {"eventType": "DONE"}),
         "needs `name`": json.dumps(good | {"inputs": [{"namespace": "n"}]}),
@@ -171,3 +173,14 @@ def test_public_dbt_manifests(lake, corpora, name):
     if "duckdb" in name:
         sources = lake.project.lineage.upstream("main.customers", "lifetime_spend")
         assert ("duckdb/jaffle_shop.raw.raw_orders#order_total" in sources.nodes, sources.tables_only) == (True, ())
+
+
+@pytest.mark.parametrize("separator", [",", ", ", ";", "\t"])
+def test_a_query_log_is_read_whatever_its_separator(lake, separator):
+    rows = [("query_text", "start_time"), ("", ""), ('"create table b as select x, y from a"', "2026-01-01 10:00")]
+    result = lake.project.lineage.ingest(lake.save("log.csv", "\n".join(map(separator.join, rows))))
+    assert (result.rejected, edges(lake.project.lineage)) == (0, ["a>b"])
+
+
+def test_an_event_may_hold_a_time_as_an_object(lake):
+    assert lake.project.lineage.ingest(event("j", ["a"], ["b"]) | {"eventTime": START}).stored == 1

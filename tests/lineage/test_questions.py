@@ -1,6 +1,6 @@
 import json
 import time
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from typer.testing import CliRunner
@@ -155,7 +155,9 @@ def test_recorded_reads_mark_exactly_and_a_mark_stays_until_it_is_cleared(stored
     lineage.clear("totals", [4], **SIGNED)
     lineage.blast_radius("source")
     stored.project.rebuild_index()
-    assert ([mark[0] for mark in pipeline.marks()], stored.project.state("totals").safe_to_read) == ([1, 2], True)
+    assert ([mark[0] for mark in pipeline.marks()], stored.project.state("totals").safe_to_read) == ([1, 2], False)
+    lineage.clear("totals", **SIGNED)
+    assert stored.project.state("totals").safe_to_read
 
 
 def test_without_reads_versions_are_marked_by_time_and_a_view_is_no_hop(lake):
@@ -190,3 +192,75 @@ def test_openlineage_versions_are_recorded_reads_and_explain_commits(lake):
     coverage = lake.project.lineage.coverage()
     assert (coverage.without_lineage, coverage.datasets[-1].unexplained) == (("lonely",), (1,))
     assert coverage.explained_share == pytest.approx(2 / 6)
+
+
+def strict(lake):
+    """`source` refuses -1 from the start, and has a sound version 0."""
+    lake.define("{range: x, min: 0}", name="source")
+    lake.define("not_null: x", name="totals")
+    lake.ship({"x": [1]}, "source")
+    lake.ship({"x": [1]}, "totals")
+
+    def commit(name, x=1):
+        time.sleep(0.003)
+        lake.write({"x": [x]}, name, mode="overwrite")
+        time.sleep(0.003)
+
+    def marks():
+        return [(s.version, s.read_version, s.basis) for s in lake.project.lineage.suspects().suspects]
+
+    return commit, marks
+
+
+def test_a_check_marks_what_read_a_fault_that_has_been_repaired_and_an_append_keeps_it_unsafe(lake):
+    commit, marks = strict(lake)
+    lake.project.lineage.ingest(event("j", [at_path(lake, "source")], [at_path(lake, "totals")]))
+    commit("source", -1)
+    lake.project.check("source")
+    commit("totals")
+    commit("source")
+    lake.project.check("source")
+    lake.project.check("totals")
+    assert marks() == [(1, 1, "time")]
+    lake.ship({"x": [2]}, "totals", mode="append")
+    state = lake.project.state("totals")
+    assert (state.promoted_version, state.safe_to_read) == (2, False)
+
+
+@pytest.mark.parametrize("version", [None, 1])
+def test_a_run_that_outlasts_the_repair_is_marked(lake, version):
+    commit, marks = strict(lake)
+    uses = [at_path(lake, "source", version)], [at_path(lake, "totals")]
+    commit("source", -1)
+    lake.project.lineage.ingest(event("j", *uses, at=datetime.now(UTC), run="slow", type="START"))
+    commit("source")
+    commit("totals")
+    lake.project.lineage.ingest(event("j", *uses, at=datetime.now(UTC), run="slow"))
+    lake.project.backfill("source")
+    assert marks() == [(1, 1, "time")]
+
+
+def test_a_reported_read_counts_beside_a_gated_one_and_after_the_job_has_changed(lake):
+    commit, marks = strict(lake)
+    commit("source", -1)
+    lake.project.check("source")
+    lake.read("source", consumer="totals")
+    commit("totals")
+    lake.project.lineage.ingest(
+        event("j", [at_path(lake, "source", 1)], [at_path(lake, "totals", 1)], at=datetime.now(UTC)),
+        event("j", ["elsewhere"], [at_path(lake, "totals")], at=datetime.now(UTC) + timedelta(milliseconds=1)),
+    )
+    commit("totals")
+    lake.project.lineage.blast_radius("source")
+    assert marks() == [(1, 1, "recorded_read")]
+
+
+def test_a_manifest_does_not_remove_the_personal_tag_of_another_producer(lake):
+    tags = {"tags": [{"key": "pii", "value": "true", "field": "email"}]}
+    lake.project.lineage.ingest(event("j", [table("users", tags=tags)], ["x"]))
+    manifest = {
+        "metadata": {"dbt_schema_version": "dbt/manifest/v12.json", "generated_at": "2027-01-01T00:00:00Z"},
+        "nodes": {"model.p.users": {"name": "users", "columns": {"email": {}}}},
+    }
+    assert lake.project.lineage.ingest(lake.save("manifest.json", json.dumps(manifest)), namespace="db://h").stored == 1
+    assert len(lake.project.lineage.personal_data().columns) == 1

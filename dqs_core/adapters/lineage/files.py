@@ -68,8 +68,10 @@ def _in_text(path: Path, text: IO[str], reading: Reading) -> Iterator[Arrival]:
         return
     if name.endswith(".csv"):
         csv.field_size_limit(2**30)
-        rows = csv.DictReader(text)
-        for row in rows:
+        delimiter = max(",;\t|", key=text.readline().count)
+        text.seek(0)
+        rows = csv.DictReader(text, delimiter=delimiter, skipinitialspace=True)
+        for row in (row for row in rows if any(str(cell or "").strip() for cell in row.values())):
             yield from _of_document(f"{path}, line {rows.line_num}", row, path, reading, written_at)
         return
     first = list(islice(filter(str.strip, text), _LINES_TO_TELL))

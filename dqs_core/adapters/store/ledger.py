@@ -226,6 +226,10 @@ class SqlLedger:
         query = select(t.reads.c.consumer).where(t.reads.c.dataset == dataset).distinct()
         return list(self._execute(query).scalars())
 
+    def read_by(self, consumer: str) -> list[str]:
+        query = select(t.reads.c.dataset).where(t.reads.c.consumer == consumer).distinct()
+        return list(self._execute(query).scalars())
+
     def writes(self, dataset: str, generation: int) -> list[Write]:
         return self._all(Write, self._of(t.writes, dataset).where(t.writes.c.generation == generation))
 

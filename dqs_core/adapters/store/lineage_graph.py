@@ -37,6 +37,10 @@ class SqlLineageGraph:
         rows = self._edges("source, target, gated, tables_only", condition, as_of, *values)
         return [Edge(near, far, bool(gated), bool(tables_only)) for near, far, gated, tables_only in rows]
 
+    def edges_ever(self, source: str) -> list[Edge]:
+        query = "SELECT DISTINCT target, gated, tables_only FROM dqs_lineage_edges WHERE source = ?"
+        return [Edge(source, far, bool(gated), bool(only)) for far, gated, only in self._run(query, source)]
+
     def _edges(self, columns: str, condition: str, as_of: int | None, *values: Any) -> list[Any]:
         select = f"SELECT {columns} FROM dqs_lineage_edges e WHERE {condition} AND "
         return (
@@ -84,7 +88,9 @@ class SqlLineageGraph:
         return found
 
     def personal_columns(self) -> set[str]:
-        names = [n for (n,) in self._run("SELECT name FROM dqs_lineage_facts WHERE fact = 'personal' AND value <> ''")]
+        """Those that any producer calls so."""
+        query = "SELECT name FROM dqs_lineage_facts WHERE fact IN ('personal', 'personal_in_dbt') AND value <> ''"
+        names = [name for (name,) in self._run(query)]
         tables = self.canonical(set(map(table_of, names)))
         return {tables.get(table_of(name), table_of(name)) + name[len(table_of(name)) :] for name in names}
 

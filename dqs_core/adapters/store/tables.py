@@ -188,6 +188,7 @@ reads = Table(
     Column("run_id", Words),
     Index("dqs_reads_by_version", "dataset", "generation", "number"),
     Index("dqs_reads_by_run", "run_id"),
+    Index("dqs_reads_by_consumer", "consumer", "dataset"),
 )
 audit = Table(
     "dqs_audit",

@@ -6,7 +6,7 @@ from enum import IntEnum
 from typing import Any, NamedTuple
 
 from dqs_core.domain.lineage.names import COLUMN_MARK, table_of
-from dqs_core.domain.values import to_micros
+from dqs_core.domain.values import from_micros, to_micros
 
 _STATES = ["", "OTHER", "START", "RUNNING", "COMPLETE", "ABORT", "FAIL"]
 
@@ -102,7 +102,7 @@ class Rejected:
 def time_of(text: object, field: str) -> int:
     """A time without a zone is in UTC."""
     try:
-        return to_micros(datetime.fromisoformat(str(text)))
+        return to_micros(from_micros(to_micros(datetime.fromisoformat(str(text)))))  # it must exist in UTC too
     except (ValueError, OverflowError):
         raise ValueError(f"{field} is missing, or is no ISO time") from None
 

@@ -84,7 +84,9 @@ def account_of(event: dict[str, Any]) -> Account:
         node, name = nodes[id], names[id]
         account.facts |= {(name, "kind"): node["kind"], (name, "dbt"): checked(id)}
         account.facts |= {(name, "owner"): checked(node["owner"])} if node["owner"] else {}
-        account.facts |= {(column_name(name, c), "personal"): "true" * own for c, own in node["personal"].items()}
+        account.facts |= {
+            (column_name(name, c), "personal_in_dbt"): "true" * own for c, own in node["personal"].items()
+        }
         if node["dataset"]:
             account.aliases.append({name: Rank.OTHER, checked(str(node["dataset"])): Rank.DATASET})
         traced, problem = _trace(node, name, _DIALECTS.get(event["adapter"]), schema, by_relation)

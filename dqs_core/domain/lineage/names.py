@@ -9,6 +9,7 @@ _SYNONYMS = {"s3a": "s3", "s3n": "s3", "gcs": "gs", "abfs": "abfss", "wasb": "wa
 _STORAGE = {"file", "s3", "gs", "hdfs", "abfss", "wasbs", "dbfs"}
 _CASE_SENSITIVE = {"bigquery", "kafka", "pubsub", "dagster"}
 _DEFAULT_PORTS = {"postgres": 5432, "mysql": 3306, "redshift": 5439, "hive": 9083, "hdfs": 8020, "sqlserver": 1433}
+_PARTITIONS = re.compile(r"(?<=.)(/(?!(?:table|dataset|entity|topic)=)[^/=]+=[^/]*)+$")
 _NAMESPACE = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*):(?://([^/]*))?(/.*)?")
 
 
@@ -24,7 +25,7 @@ def table_name(namespace: str, name: str) -> str:
     host = host and host.lower().removesuffix(f":{_DEFAULT_PORTS.get(scheme)}")
     if scheme in _STORAGE:
         whole = re.sub("/+", "/", f"/{path}/{re.sub(f'^{scheme}:', '', name)}").rstrip("/")
-        return checked(f"{scheme}://{host or ''}{re.sub('(?<=.)(/[^/=]+=[^/]*)+$', '', whole)}")
+        return checked(f"{scheme}://{host or ''}{_PARTITIONS.sub('', whole)}")
     if scheme not in _CASE_SENSITIVE:
         name = re.sub('["`]', "", name).lower()
     if host is not None:

@@ -29,7 +29,7 @@ def account_of(event: dict[str, Any]) -> Account:
             target = named(statement.target)
             job = f"sql/{target}" + ("" if statement.replaces else f"/{digest(sorted(statement.sources))[:12]}")
             jobs.setdefault(job, set()).update(edges_of(statement, target, named))
-            if statement.replaces:
+            if statement.replaces or statement.is_view:
                 account.facts[target, "kind"] = "view" if statement.is_view else "table"
             if statement.problem:
                 account.remarks.append(f"{target} is traced by tables only: {statement.problem}")

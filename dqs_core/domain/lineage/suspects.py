@@ -22,6 +22,10 @@ class Suspect:
     read_version: int
     basis: Basis
 
+    def may_reach(self, position: Position) -> bool:
+        """An append or a compaction carries the rows on."""
+        return self.position.generation == position.generation and self.position.number <= position.number
+
     def __str__(self) -> str:
         how = "it read" if self.basis == "recorded_read" else "by its time, it may have read"
         read = f"{self.upstream} version {self.read_version}"

@@ -164,7 +164,8 @@ class _Script:
         name = written_name(target)
         table = self._catalog.table(name)
         creates = isinstance(node, exp.Create | exp.Cache | exp.Query)
-        replaces = creates or bool(node.args.get("overwrite"))
+        in_part = node.args.get("partition") or target.args.get("partition")
+        replaces = not node.args.get("exists") if creates else bool(node.args.get("overwrite") and not in_part)
         if creates and _is_temporary(node, name):
             table = Table(name, rows, sources)
         elif creates and not self._already_exists(node, name):

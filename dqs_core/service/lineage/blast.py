@@ -2,18 +2,20 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 from dqs_core.domain.audit import DQS, Act, require_signature
 from dqs_core.domain.decision import State, decide
 from dqs_core.domain.errors import UsageError
 from dqs_core.domain.gate import Standing
 from dqs_core.domain.lineage.suspects import CLEARANCE, MARK, Basis, suspects_in
-from dqs_core.domain.windows import Window
+from dqs_core.domain.snapshot import Position, Version
+from dqs_core.domain.windows import Window, promoted_at
 from dqs_core.service.history import windows_of
 from dqs_core.service.index import find_standing, history_of, refresh
 from dqs_core.service.lineage.nodes import describe, node_of
 from dqs_core.service.lineage.questions import Reach, walk_from
-from dqs_core.service.lineage.readings import Link, Reading, datasets_read_by, links_from, readings
+from dqs_core.service.lineage.readings import Link, Reading, datasets_read_by, links_from, readings, was_linked
 from dqs_core.service.observation import observe, observe_all
 from dqs_core.service.ports import Ledger
 from dqs_core.service.workspace import Workspace
@@ -62,8 +64,12 @@ def blast_radius(workspace: Workspace, dataset: str) -> BlastRadius:
         suspected, served = {each.dataset for each in marked}, any(window.promoted for window in windows)
         paths: dict[str, tuple[str, ...]] = {}
         cut_off = None
-        for link in links if windows else ():
-            if suspected.intersection(link.datasets) or (not link.datasets and (served or not link.gated)):
+        times = [at for window in windows for at in (window.first_bad_at, window.ended_at or ledger.now)]
+        for link in links:
+            exposed = not link.datasets and (served or not link.gated)
+            if suspected.intersection(link.datasets) or (
+                exposed and any(was_linked(ledger, dataset, link, at) for at in times)
+            ):
                 found = walk_from(ledger, link.table, Reach(), downstream=True)
                 for node in found.came_from if link.datasets else found.depths:
                     path = (start, *found.path_to(node))
@@ -76,21 +82,25 @@ def blast_radius(workspace: Workspace, dataset: str) -> BlastRadius:
     return BlastRadius(dataset, windows, tuple(marked), tuple(possible), cut_off)
 
 
-def mark_around(workspace: Workspace, dataset: str, *, failed: bool) -> None:
-    """After an evaluation: what read this dataset, if it `failed`, and this dataset, if what it reads is bad now."""
+def mark_around(workspace: Workspace, first: Version, *, failed: bool) -> None:
+    """After judging versions from `first` on: their readers, if one `failed`, and they, if they read a bad one."""
     with workspace.store.reading() as ledger:
-        bad = [name for name in datasets_read_by(ledger, dataset) if _is_bad(find_standing(ledger, name))]
-    for name in dict.fromkeys([*bad, *[dataset] * failed]):
+        upstream = datasets_read_by(ledger, first.dataset)
+        before = ledger.last_change(first.dataset, Position(first.generation, first.number - 1)) if upstream else None
+        bad = [name for name in upstream if _was_bad(ledger, name, before.committed_at if before else None)]
+    for name in [*bad, *[first.dataset] * failed]:
         mark_suspects(workspace, name)
 
 
-def _is_bad(standing: Standing | None) -> bool:
-    if standing is None:
+def _was_bad(ledger: Ledger, dataset: str, since: datetime | None) -> bool:
+    """Whether any version is bad that has been the newest or the promoted one since then."""
+    if (standing := find_standing(ledger, dataset)) is None or standing.latest is None:
         return False
-    return any(
-        each and decide(standing.policy.under(()), each).state == State.BAD
-        for each in (standing.latest, standing.promoted)
-    )
+    newest = since and ledger.version_at(dataset, standing.latest.version.generation, since)
+    served = since and promoted_at(ledger.moves(dataset), since)
+    first = min(newest.number if newest else 0, served.position.number if served else standing.latest.version.number)
+    dossiers = (*history_of(ledger, standing, first), *filter(None, [standing.promoted]))
+    return any(decide(standing.policy.under(()), each).state == State.BAD for each in dossiers)
 
 
 def mark_suspects(workspace: Workspace, dataset: str) -> None:
@@ -109,7 +119,8 @@ def mark_suspects(workspace: Workspace, dataset: str) -> None:
             marks = suspects_in(ledger.audit.of(name, [MARK]), with_cleared=True)
             known = {(each.position, each.read_version) for each in marks if each.upstream == dataset}
             if fresh := [each for each in own if (each.version.position, each.read) not in known]:
-                versions = sorted({(each.version.number, each.read, each.basis) for each in fresh})
+                bases = {(r.version.number, r.read): r.basis for r in sorted(fresh, key=lambda r: r.basis != "time")}
+                versions = sorted((*pair, basis) for pair, basis in bases.items())
                 facts = {"upstream": dataset, "generation": fresh[0].version.generation, "versions": versions}
                 ledger.audit.add(Act(name, MARK, DQS, f"made from bad versions of {dataset}", facts))
                 refresh(ledger, name)

@@ -61,7 +61,7 @@ _REPLACEABLE = {
 }
 _INDEXES = {
     "dqs_evaluations": {"by_version": "dataset generation number"},
-    "dqs_reads": {"by_version": "dataset generation number", "by_run": "run_id"},
+    "dqs_reads": {"by_version": "dataset generation number", "by_run": "run_id", "by_consumer": "consumer dataset"},
     "dqs_writes": {"by_run": "run_id"},
     "dqs_audit": {"by_action": "action dataset", "by_waiver": "refers_to"},
     "dqs_lineage_runs": {"by_id": "run_id", "by_time": "job started"},
