@@ -1,42 +1,33 @@
 """Judges versions and appends the verdicts. It never moves a pointer."""
 
-from collections import Counter
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from time import monotonic
 
-from dqs_core.domain.cost import Cost, show_bytes
+from dqs_core.domain.cost import Cost
 from dqs_core.domain.errors import (
     EvaluationError,
-    GoneError,
     OutageError,
-    SkippedError,
-    TimeLimitError,
     UnreadableError,
 )
 from dqs_core.domain.gate import Standing
 from dqs_core.domain.partitions import placement_key
 from dqs_core.domain.policy import Rule
-from dqs_core.domain.samples import exposure_of, strictest
-from dqs_core.domain.snapshot import Table, Version
-from dqs_core.domain.verdict import Evaluation, Outcome, Verdict
-from dqs_core.planning.measures import ROW_COUNT, States
-from dqs_core.planning.scope import Judgement, Probe
+from dqs_core.domain.samples import exposure_of
+from dqs_core.domain.snapshot import Version
+from dqs_core.domain.verdict import Evaluation, Outcome
 from dqs_core.service.breaker import Breaker
 from dqs_core.service.canary import can_read
 from dqs_core.service.cases import Case, batches, record
-from dqs_core.service.costing import Estimate, Estimator
-from dqs_core.service.engines import open_session
+from dqs_core.service.concluding import Judge
 from dqs_core.service.index import recorded_standing, refresh
-from dqs_core.service.inquiry import Inquirer, Inquiry
+from dqs_core.service.inquiry import Inquirer
 from dqs_core.service.lineage.blast import mark_around
 from dqs_core.service.maintenance import carry_over
-from dqs_core.service.measuring import Measurer, measure_one
+from dqs_core.service.pacing import judge_in_time, judge_within_budget
 from dqs_core.service.placing import placements
-from dqs_core.service.ports import Session
-from dqs_core.service.sampling import take_samples
 from dqs_core.service.screening import screenings
 from dqs_core.service.sources import load_snapshot, open_source
 from dqs_core.service.surveying import Surveyor
@@ -105,7 +96,17 @@ class Evaluator:
         self._surveyor = Surveyor(workspace, self._inquirer.counterparts.load)
         self._engine = request.engine or standing.policy.engine
         self._exposure = exposure_of(standing.policy.classification) if request.with_samples else "withheld"
-        self._enforcing = {rule.fingerprint for rule in rules if rule.enforces}
+        enforcing = {rule.fingerprint for rule in rules if rule.enforces}
+        self.judge = Judge(
+            workspace,
+            self._policy,
+            self._engine,
+            self._exposure,
+            enforcing,
+            self._inquirer,
+            self._surveyor,
+            self._report,
+        )
         self._left_aside = [rule for rule in standing.policy.rules if rule not in rules]
         self._places = request.place or standing.policy.withhold == "partitions"
         self._progress, self.found_failure = (0.0, 1.0), False
@@ -117,7 +118,7 @@ class Evaluator:
             started_at, started = self._workspace.now(), monotonic()
             self._progress = done / len(versions), len(batch) / len(versions)
             tried = [breaker.admit(case) for case in batch]
-            with self._session() as session:
+            with self.judge.session() as session:
                 for case in (case for case in batch if case.is_pending and not case.version.changes_data):
                     engine = self._workspace.engine(self._engine)
                     carry_over(
@@ -129,8 +130,10 @@ class Evaluator:
                         budget.bytes,
                         placing=self._places,
                     )
-                if pending := [case for case in batch if case.is_pending]:
-                    self._judge_within_budget(session, *pending) if limited else self._judge_in_time(session, pending)
+                if (pending := [case for case in batch if case.is_pending]) and limited:
+                    judge_within_budget(self.judge, session, *pending)
+                elif pending:
+                    judge_in_time(self.judge, session, pending)
             for case, fingerprints in zip(batch, tried, strict=True):
                 self._confirm(case)
                 breaker.assess(case, fingerprints)
@@ -157,9 +160,9 @@ class Evaluator:
         """Judges as if nothing were known, and records nothing."""
         case = self.open(version)
         case.verdicts, case.probes = {}, {key: each.probe for key, each in case.asked().items() if each.probe}
-        with self._session() as session:
+        with self.judge.session() as session:
             if case.snapshot:
-                self._judge(session, [case])
+                self.judge.conclude(session, [case])
         return case
 
     def _confirm(self, case: Case) -> None:
@@ -177,17 +180,13 @@ class Evaluator:
         request = self._request
         if case.rows is None or case.problem:
             return
-        with self._session() as session:
+        with self.judge.session() as session:
             if not any(rule.quarantines for rule in self._left_aside):
                 case.follow_ups += screenings(
                     self._workspace, session, self._standing, case, request.trigger, for_gate=request.for_gate
                 )
             if self._places:
                 case.follow_ups += placements(self._workspace, session, case, request.trigger)
-
-    def _session(self, seconds: float | None = None) -> AbstractContextManager[Session]:
-        limit = self._policy.time_limit_seconds
-        return open_session(self._workspace, self._engine, limit if seconds is None else min(limit, seconds))
 
     def _report(self, done: int, total: int) -> None:
         start, span = self._progress
@@ -226,143 +225,3 @@ class Evaluator:
                 if not self._surveyor.known(subject):
                     case.surveys[subject.key] = subject.plan(snapshot.table)
         return case
-
-    def estimate(self, session: Session, case: Case) -> tuple[Estimate, set[str]]:
-        """With the probes that fit into the budget of bytes."""
-        assert case.snapshot is not None
-        measurer = Measurer(self._workspace.cache, [(case.snapshot.table, case.needs())])
-        estimator = Estimator(session, self._workspace.engine(self._engine), measurer.steps)
-        estimate, limit = estimator.estimate(0, case.snapshot.table, case.probes), self._policy.budget.bytes
-        enforcing = {key for key, inquiry in case.asked().items() if inquiry.fingerprint in self._enforcing}
-        return estimate, set(case.probes) if limit is None else estimate.within(
-            max(limit - case.cost.bytes, 0), enforcing
-        )
-
-    def _judge_within_budget(self, session: Session, case: Case) -> None:
-        """What reads no data goes first, whatever the budget. Then comes what enforces, and then the rest."""
-        (estimate, admitted), budget, asked = self.estimate(session, case), self._policy.budget, case.asked()
-        probes, case.probes = case.probes, {}
-        for key in probes.keys() - admitted:
-            case.errors[key] = _over_budget(
-                f"it would read {show_bytes(estimate.bytes([key]))}, which does not fit into the budget of {budget}"
-            )
-        # A survey for later comparisons is taken only where the assertion that wants it is run.
-        paid = {need.key for key in admitted for need in probes[key].needs} | {ROW_COUNT.key}
-        surveys = {key: plan for key, plan in case.surveys.items() if paid.issuperset(need.key for need in plan.needs)}
-        timed = {key for key in admitted if budget.seconds is not None and estimate.bytes([key])}
-        ranks = dict.fromkeys(admitted, 0) | {k: 1 if asked[k].fingerprint in self._enforcing else 2 for k in timed}
-        left = budget.seconds or 0
-        for rank in sorted({0, *ranks.values()}):
-            case.probes = {key: probes[key] for key in probes if ranks.get(key) == rank}
-            case.surveys = surveys if rank == max(ranks.values(), default=0) else {}
-            started = monotonic()
-            with self._session(max(left, 0) if rank else None) as wave:
-                self._judge(wave, [case])
-            left -= monotonic() - started if rank else 0
-            for key in case.probes if rank and left <= 0 else ():
-                if isinstance(case.errors.get(key), TimeLimitError):
-                    case.errors[key] = _over_budget(f"the budget of {budget} ran out")
-            if case.problem:
-                return
-
-    def _judge_in_time(self, session: Session, cases: Sequence[Case]) -> None:
-        """After a time-out, each assertion first gets a turn of its own, so that a slow one holds up only itself."""
-        limit, started = self._policy.time_limit_seconds, monotonic()
-        slow = [case for case in cases if case.ran_long and len(case.probes) > 1]
-        for case in slow[:1]:
-            probes, surveys, case.surveys = case.probes, case.surveys, {}
-            for place, key in enumerate(probes):
-                case.probes = {key: probes[key]}
-                with self._session(max(limit / 2 - (monotonic() - started), 0) / (len(probes) - place)) as turn:
-                    self._judge(turn, [case])
-            case.probes, case.surveys = {key: probes[key] for key in probes if key in case.errors}, surveys
-        with self._session(max(limit - (monotonic() - started), 0)) if slow else nullcontext(session) as rest:
-            self._judge(rest, cases)
-
-    def _judge(self, session: Session, cases: Sequence[Case]) -> None:
-        """Versions that are measured together share their troubles, so any with one is tried again alone."""
-        tables = [case.snapshot.table for case in cases if case.snapshot]
-        measurer = Measurer(
-            self._workspace.cache, [(table, case.needs()) for table, case in zip(tables, cases, strict=True)]
-        )
-        estimator = Estimator(session, self._workspace.engine(self._engine), measurer.steps)
-        try:
-            for place, (case, states) in enumerate(zip(cases, measurer.run(session, self._report), strict=True)):
-                self._conclude(session, case, states)
-                own = measurer.scanned.intersection(file.key for file in case.files)
-                case.files_scanned += len(own)
-                measurer.scanned -= own
-                self._charge(case, estimator.estimate(place, tables[place], case.probes))
-            troubled = [
-                c for c in cases if any(not isinstance(e, TimeLimitError | GoneError) for e in c.errors.values())
-            ]
-        except UnreadableError as error:
-            troubled = list(cases)
-            if len(cases) == 1:
-                cases[0].problem = str(error)
-        for case in troubled if len(cases) > 1 else ():
-            self._judge(session, [case])
-
-    def _charge(self, case: Case, estimate: Estimate) -> None:
-        rules = {rule.fingerprint: (label, rule) for label, rule in self._policy.labelled_rules().items()}
-        cost, asked = case.cost, case.asked()
-        by_assertion, by_owner = Counter(cost.by_assertion), Counter(cost.by_owner)
-        for key, share in estimate.shares.items():
-            label, rule = rules[asked[key].fingerprint]
-            by_assertion[label] += share
-            by_owner[self._policy.owner_of(rule)] += share
-        case.cost = replace(
-            cost,
-            bytes=cost.bytes + sum(scan.bytes for scan in estimate.scans),
-            scans=cost.scans + len(estimate.scans),
-            assertions=cost.assertions
-            + len({asked[key].fingerprint for scan in estimate.scans for key in scan.probes}),
-            by_assertion=dict(+by_assertion),
-            by_owner=dict(+by_owner),
-        )
-
-    def _conclude(self, session: Session, case: Case, states: States) -> None:
-        assert case.snapshot is not None
-        blamed = {}
-        for key in (*case.probes, ROW_COUNT.key):  # this may be a second try
-            case.errors.pop(key, None)
-        try:
-            case.rows = sum(states.of(ROW_COUNT).values())
-        except EvaluationError as error:
-            case.errors[ROW_COUNT.key] = error
-        for key, plan in case.surveys.items():
-            with suppress(EvaluationError):
-                self._surveyor.fresh[key] = plan.read(states)
-        for key, inquiry in (each for each in case.asked().items() if each[0] in case.probes):
-            try:
-                probe, judgement = self._answer(session, case.snapshot.table, inquiry, states)
-            except EvaluationError as error:
-                case.errors[key] = error
-                continue
-            assert inquiry.question is not None
-            verdict = Verdict(inquiry.question, judgement.finding)
-            if case.verdicts.setdefault(key, verdict).digest != verdict.digest and probe.exact:
-                case.problem = "its data files were changed in place after it was judged; restore them, or commit anew"
-                return
-            case.failing_groups[key] = judgement.failing_groups
-            if judgement.failing_rows and self._exposure != "withheld":
-                blamed[key] = probe.columns, judgement.failing_rows
-            if judgement.sample:  # a query may show the rows of any dataset that it reads
-                exposure = strictest(self._exposure, *map(self._inquirer.counterparts.exposure, inquiry.compared))
-                if shown := judgement.sample.exposed_as(exposure):
-                    case.samples[key] = shown
-        if blamed:
-            case.samples |= take_samples(session, self._workspace.cache, case.snapshot.table, blamed, self._exposure)
-
-    def _answer(self, session: Session, table: Table, inquiry: Inquiry, states: States) -> tuple[Probe, Judgement]:
-        probe = inquiry.probe
-        assert probe is not None
-        if inquiry.other_side and not probe.missing:
-            states = replace(states, other_side=self._surveyor.take(session, inquiry.other_side))
-        while isinstance(answer := probe.judge(states), Probe):
-            probe, states = answer, measure_one(session, self._workspace.cache, table, answer.needs)
-        return probe, answer
-
-
-def _over_budget(cause: str) -> SkippedError:
-    return SkippedError(f"{cause}; raise `budget`, or see `dqs explain`")

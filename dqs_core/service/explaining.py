@@ -69,9 +69,9 @@ def explain(workspace: Workspace, dataset: str, version: int | None = None, engi
     with workspace.store.reading() as ledger:
         judged = ledger.verdicts(case.probes)
     with open_session(draft, engine, None) as session:
-        cold, _ = forgetful.estimate(session, case)
+        cold, _ = forgetful.judge.estimate(session, case)
         owed = {key: probe for key, probe in case.probes.items() if key not in judged}
-        now, admitted = evaluator.estimate(session, replace(case, probes=owed, surveys={}))
+        now, admitted = evaluator.judge.estimate(session, replace(case, probes=owed, surveys={}))
     labels = {rule.fingerprint: label for label, rule in standing.policy.labelled_rules().items()}
     asked = case.asked()
     return Explanation(

@@ -103,4 +103,4 @@ def _cost(draft: Workspace, standing: Standing, policy: Policy) -> int | None:
     case = evaluator.open(standing.latest.version)
     case.probes = {key: inquiry.probe for key, inquiry in case.asked().items() if inquiry.probe}
     with open_session(cold, standing.policy.engine, None) as session:
-        return evaluator.estimate(session, case)[0].bytes(case.probes) if case.snapshot else None
+        return evaluator.judge.estimate(session, case)[0].bytes(case.probes) if case.snapshot else None

@@ -1,0 +1,139 @@
+"""Measures open cases, and turns their states into verdicts, samples and costs."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, suppress
+from dataclasses import dataclass, replace
+
+from dqs_core.domain.errors import (
+    EvaluationError,
+    GoneError,
+    TimeLimitError,
+    UnreadableError,
+)
+from dqs_core.domain.policy import Policy
+from dqs_core.domain.samples import Exposure, strictest
+from dqs_core.domain.snapshot import Table
+from dqs_core.domain.verdict import Verdict
+from dqs_core.planning.measures import ROW_COUNT, States
+from dqs_core.planning.scope import Judgement, Probe
+from dqs_core.service.cases import Case
+from dqs_core.service.costing import Estimate, Estimator
+from dqs_core.service.engines import open_session
+from dqs_core.service.inquiry import Inquirer, Inquiry
+from dqs_core.service.measuring import Measurer, measure_one
+from dqs_core.service.ports import Session
+from dqs_core.service.sampling import take_samples
+from dqs_core.service.surveying import Surveyor
+from dqs_core.service.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Judge:
+    workspace: Workspace
+    policy: Policy
+    engine: str
+    exposure: Exposure
+    enforcing: set[str]
+    inquirer: Inquirer
+    surveyor: Surveyor
+    report: Callable[[int, int], None]
+
+    def session(self, seconds: float | None = None) -> AbstractContextManager[Session]:
+        limit = self.policy.time_limit_seconds
+        return open_session(self.workspace, self.engine, limit if seconds is None else min(limit, seconds))
+
+    def estimate(self, session: Session, case: Case) -> tuple[Estimate, set[str]]:
+        """With the probes that fit into the budget of bytes."""
+        assert case.snapshot is not None
+        measurer = Measurer(self.workspace.cache, [(case.snapshot.table, case.needs())])
+        estimator = Estimator(session, self.workspace.engine(self.engine), measurer.steps)
+        estimate, limit = estimator.estimate(0, case.snapshot.table, case.probes), self.policy.budget.bytes
+        enforcing = {key for key, inquiry in case.asked().items() if inquiry.fingerprint in self.enforcing}
+        return estimate, set(case.probes) if limit is None else estimate.within(
+            max(limit - case.cost.bytes, 0), enforcing
+        )
+
+    def conclude(self, session: Session, cases: Sequence[Case]) -> None:
+        """Versions that are measured together share their troubles, so any with one is tried again alone."""
+        tables = [case.snapshot.table for case in cases if case.snapshot]
+        measurer = Measurer(
+            self.workspace.cache, [(table, case.needs()) for table, case in zip(tables, cases, strict=True)]
+        )
+        estimator = Estimator(session, self.workspace.engine(self.engine), measurer.steps)
+        try:
+            for place, (case, states) in enumerate(zip(cases, measurer.run(session, self.report), strict=True)):
+                self._decide(session, case, states)
+                own = measurer.scanned.intersection(file.key for file in case.files)
+                case.files_scanned += len(own)
+                measurer.scanned -= own
+                self._charge(case, estimator.estimate(place, tables[place], case.probes))
+            troubled = [
+                c for c in cases if any(not isinstance(e, TimeLimitError | GoneError) for e in c.errors.values())
+            ]
+        except UnreadableError as error:
+            troubled = list(cases)
+            if len(cases) == 1:
+                cases[0].problem = str(error)
+        for case in troubled if len(cases) > 1 else ():
+            self.conclude(session, [case])
+
+    def _charge(self, case: Case, estimate: Estimate) -> None:
+        rules = {rule.fingerprint: (label, rule) for label, rule in self.policy.labelled_rules().items()}
+        cost, asked = case.cost, case.asked()
+        by_assertion, by_owner = Counter(cost.by_assertion), Counter(cost.by_owner)
+        for key, share in estimate.shares.items():
+            label, rule = rules[asked[key].fingerprint]
+            by_assertion[label] += share
+            by_owner[self.policy.owner_of(rule)] += share
+        case.cost = replace(
+            cost,
+            bytes=cost.bytes + sum(scan.bytes for scan in estimate.scans),
+            scans=cost.scans + len(estimate.scans),
+            assertions=cost.assertions
+            + len({asked[key].fingerprint for scan in estimate.scans for key in scan.probes}),
+            by_assertion=dict(+by_assertion),
+            by_owner=dict(+by_owner),
+        )
+
+    def _decide(self, session: Session, case: Case, states: States) -> None:
+        assert case.snapshot is not None
+        blamed = {}
+        for key in (*case.probes, ROW_COUNT.key):  # this may be a second try
+            case.errors.pop(key, None)
+        try:
+            case.rows = sum(states.of(ROW_COUNT).values())
+        except EvaluationError as error:
+            case.errors[ROW_COUNT.key] = error
+        for key, plan in case.surveys.items():
+            with suppress(EvaluationError):
+                self.surveyor.fresh[key] = plan.read(states)
+        for key, inquiry in (each for each in case.asked().items() if each[0] in case.probes):
+            try:
+                probe, judgement = self._answer(session, case.snapshot.table, inquiry, states)
+            except EvaluationError as error:
+                case.errors[key] = error
+                continue
+            assert inquiry.question is not None
+            verdict = Verdict(inquiry.question, judgement.finding)
+            if case.verdicts.setdefault(key, verdict).digest != verdict.digest and probe.exact:
+                case.problem = "its data files were changed in place after it was judged; restore them, or commit anew"
+                return
+            case.failing_groups[key] = judgement.failing_groups
+            if judgement.failing_rows and self.exposure != "withheld":
+                blamed[key] = probe.columns, judgement.failing_rows
+            if judgement.sample:  # a query may show the rows of any dataset that it reads
+                exposure = strictest(self.exposure, *map(self.inquirer.counterparts.exposure, inquiry.compared))
+                if shown := judgement.sample.exposed_as(exposure):
+                    case.samples[key] = shown
+        if blamed:
+            case.samples |= take_samples(session, self.workspace.cache, case.snapshot.table, blamed, self.exposure)
+
+    def _answer(self, session: Session, table: Table, inquiry: Inquiry, states: States) -> tuple[Probe, Judgement]:
+        probe = inquiry.probe
+        assert probe is not None
+        if inquiry.other_side and not probe.missing:
+            states = replace(states, other_side=self.surveyor.take(session, inquiry.other_side))
+        while isinstance(answer := probe.judge(states), Probe):
+            probe, states = answer, measure_one(session, self.workspace.cache, table, answer.needs)
+        return probe, answer
