@@ -264,3 +264,17 @@ def test_a_manifest_does_not_remove_the_personal_tag_of_another_producer(lake):
     }
     assert lake.project.lineage.ingest(lake.save("manifest.json", json.dumps(manifest)), namespace="db://h").stored == 1
     assert len(lake.project.lineage.personal_data().columns) == 1
+
+
+def test_datasets_that_have_shared_a_path_are_still_marked(lake):
+    lake.define("{range: x, min: 0}", name="source", source=str(lake.path("totals")))
+    lake.write({"x": [1]}, "totals")
+    lake.project.check("source")
+    commit, marks = strict(lake)
+    lake.project.approve("source", **SIGNED)
+    lake.project.lineage.ingest(event("j", [at_path(lake, "source")], [at_path(lake, "totals")]))
+    commit("source", -1)
+    lake.project.check("source")
+    commit("totals")
+    lake.project.check("totals")
+    assert marks() == [(2, 1, "time")]
