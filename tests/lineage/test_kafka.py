@@ -142,7 +142,9 @@ def test_an_absent_topic_is_an_error_and_is_not_created(topic):
     assert "absent" not in topic.admin.list_topics(timeout=60).topics
 
 
-def test_a_broker_that_is_lost_is_not_taken_for_a_quiet_topic(broker, tmp_path):
+@pytest.mark.parametrize("patience", [30, 1])
+def test_a_broker_that_is_lost_is_not_taken_for_a_quiet_topic(broker, tmp_path, monkeypatch, patience):
+    monkeypatch.setattr(kafka, "_GIVE_UP_SECONDS", patience)
     with running_broker(tmp_path) as doomed:
         (topic := Topic(doomed)).send(b"a")
         batches = topic.batches(idle_seconds=None)

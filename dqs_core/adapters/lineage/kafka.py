@@ -6,9 +6,12 @@ reported by their codes alone.
 
 import logging
 import re
+import threading
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import closing
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future, wait
+from contextlib import closing, suppress
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from dqs_core.domain.errors import DqsError, UsageError
@@ -22,6 +25,7 @@ _POLL_SECONDS = 0.2
 _PROBE_EVERY_SECONDS = 5.0
 _ANSWER_SECONDS = 8.0
 _STALL_SECONDS = 120.0
+_GIVE_UP_SECONDS = 30.0
 
 # A crashed reader keeps its partitions for this long, and a commit waits this long for a lost broker.
 _DEFAULTS = {"client.id": "dqs", "session.timeout.ms": "10000"}
@@ -95,6 +99,7 @@ class _Reader:
         self._subject = f"cannot read the Kafka topic {topic!r} at {servers}"
         self._behind: set[int | None] | None = None  # None until the group has shared out the partitions
         self._refusal: KafkaError | None = None
+        self._stuck = False
         discarded = logging.Logger("librdkafka")
         discarded.disabled = True
         own = {
@@ -138,7 +143,7 @@ class _Reader:
 
         try:
             for last in {message.partition(): message for message in messages}.values():
-                for committed in self._consumer.commit(message=last, asynchronous=False):
+                for committed in self._in_time(partial(self._consumer.commit, message=last, asynchronous=False)):
                     if committed.error:
                         raise KafkaException(committed.error)
         except KafkaException as error:
@@ -154,7 +159,25 @@ class _Reader:
         return DqsError(f"{self._subject}: {explanation} ({code.lstrip('_')})")
 
     def close(self) -> None:
-        self._consumer.close()
+        with suppress(DqsError):
+            self._in_time(self._consumer.close)
+
+    def _in_time(self, call: Callable[[], Any]) -> Any:
+        """Committing and closing take no time limit, and can wait for ever on a lost broker."""
+        answer: Future[Any] = Future()
+
+        def work() -> None:
+            try:
+                answer.set_result(call())
+            except Exception as error:
+                answer.set_exception(error)
+
+        if not self._stuck:
+            threading.Thread(target=work, daemon=True).start()
+            self._stuck = not wait([answer], _GIVE_UP_SECONDS).done
+        if self._stuck:
+            raise DqsError(f"{self._subject}: {_UNREACHABLE}")
+        return answer.result()
 
     @property
     def _caught_up(self) -> bool:
