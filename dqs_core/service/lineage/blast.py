@@ -8,7 +8,7 @@ from dqs_core.domain.audit import DQS, Act, require_signature
 from dqs_core.domain.decision import State, decide
 from dqs_core.domain.errors import UsageError
 from dqs_core.domain.gate import Standing
-from dqs_core.domain.lineage.suspects import CLEARANCE, MARK, Basis, suspects_in
+from dqs_core.domain.lineage.suspects import CLEARANCE, MARK, Basis, Suspect, suspects_in
 from dqs_core.domain.snapshot import Position, Version
 from dqs_core.domain.windows import Window, promoted_at
 from dqs_core.service.history import windows_of
@@ -146,9 +146,16 @@ def _tainted(ledger: Ledger, standing: Standing, links: Sequence[Link]) -> Itera
             yield name, list(filter(is_tainted, readings(ledger, head, link, name, since)))
 
 
+def _marks(ledger: Ledger, dataset: str) -> tuple[Suspect, ...]:
+    return standing.suspects if (standing := find_standing(ledger, dataset)) else ()
+
+
+def _shown(dataset: str, mark: Suspect) -> SuspectVersion:
+    return SuspectVersion(dataset, mark.position.number, mark.upstream, mark.read_version, mark.basis)
+
+
 def _marked(ledger: Ledger, dataset: str) -> list[SuspectVersion]:
-    marks = standing.suspects if (standing := find_standing(ledger, dataset)) else ()
-    return [SuspectVersion(dataset, s.position.number, s.upstream, s.read_version, s.basis) for s in marks]
+    return [_shown(dataset, mark) for mark in _marks(ledger, dataset)]
 
 
 def suspects(workspace: Workspace, datasets: Collection[str]) -> Suspects:
@@ -164,12 +171,12 @@ def clear(workspace: Workspace, dataset: str, versions: Collection[int] | None, 
     """By default every mark. Returns those that were cleared."""
     require_signature(by, reason)
     with workspace.store.writing() as ledger:
-        marks = standing.suspects if (standing := find_standing(ledger, dataset)) else ()
-        if unmarked := sorted(set(versions or ()) - {mark.position.number for mark in marks}) or not marks:
-            subject = f"version {unmarked[0]}" if isinstance(unmarked, list) else "any version"
+        chosen = [mark for mark in _marks(ledger, dataset) if not versions or mark.position.number in versions]
+        unmarked = set(versions or ()) - {mark.position.number for mark in chosen}
+        if unmarked or not chosen:
+            subject = f"version {min(unmarked)}" if unmarked else "any version"
             raise UsageError(f"there is no mark on {subject} of {dataset}; `dqs lineage suspects` lists them")
-        cleared = tuple(each for each in _marked(ledger, dataset) if not versions or each.version in versions)
-        positions = sorted({mark.position for mark in marks if not versions or mark.position.number in versions})
+        positions = sorted({mark.position for mark in chosen})
         ledger.audit.add(Act(dataset, CLEARANCE, by, reason, {"positions": positions}))
         refresh(ledger, dataset)
-    return Suspects(cleared)
+    return Suspects(tuple(_shown(dataset, mark) for mark in chosen))
