@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
     from pyspark.sql import DataFrame, SparkSession
 
+    from dqs_core.alerts import Alerts
     from dqs_core.domain.dataset import Dataset
     from dqs_core.domain.errors import Problem
     from dqs_core.domain.gate import DatasetState
@@ -81,6 +82,13 @@ class Project:
         from dqs_core.lineage import Lineage
 
         return Lineage(self._base.pinned)
+
+    @property
+    def alerts(self) -> Alerts:
+        """Incidents, and the messages about them."""
+        from dqs_core.alerts import Alerts
+
+        return Alerts(self._base.pinned)
 
     def datasets(self) -> list[str]:
         """The names of the defined datasets."""

@@ -10,6 +10,7 @@ from dqs_core.domain.errors import suggest
 from dqs_core.service.workspace import Workspace
 from dqs_dagster import tags
 from dqs_dagster.actions import build_action_jobs
+from dqs_dagster.alert_sensor import build_alert_sensors
 from dqs_dagster.backfill import build_backfill_job
 from dqs_dagster.check_job import build_check_job
 from dqs_dagster.checks import build_checks
@@ -102,7 +103,7 @@ def assemble(
         assets=[*map(build_published, guarded), *(_external(each) for each in guarded if each.name in external)],
         asset_checks=[build_checks(each) for each in guarded],
         jobs=[*jobs, *build_action_jobs()],
-        sensors=[sensor(*each) for each in sensors if guarded],
+        sensors=[*(sensor(*each) for each in sensors if guarded), *build_alert_sensors(resource, guarded)],
         schedules=[
             dg.ScheduleDefinition(
                 job=check_jobs[each.name],

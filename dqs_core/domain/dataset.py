@@ -4,12 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY
+from datetime import timedelta
 from functools import cached_property
 from pathlib import PurePath
 from typing import Annotated, Any
 
 from pydantic import PlainValidator
 
+from dqs_core.domain.arrival import BY_TIER, TIER_SLA
 from dqs_core.domain.assertions import Assertion
 from dqs_core.domain.errors import DefinitionError, Problem, suggest
 from dqs_core.domain.options import Duration, Label, Labels, Text, TimeZone, as_text, checked_by, definition, one_of
@@ -69,6 +71,11 @@ def _check_ceiling(text: str) -> None:
         raise ValueError(f"{text!r} is no ceiling; write a percentage below 100, such as 2%")
 
 
+def _check_sla(text: str) -> None:
+    if text != BY_TIER:
+        parse_duration(text)
+
+
 def _check_view(text: str) -> None:
     if not re.fullmatch(r"\w+(\.\w+){0,2}", text):
         raise ValueError(f"{text!r} cannot name a view; write one like analytics.orders")
@@ -97,12 +104,19 @@ class Dataset:
     timezone: TimeZone = "UTC"
     allow_empty: bool = False
     stale_after: Duration = "15m"
+    arrives_every: Annotated[str | timedelta, checked_by(_check_sla)] | None = None
     time_limit: Duration = "1h"
     budget: Annotated[Mapping[str, Any], PlainValidator(_budget)] | None = None
     engine: Annotated[str, one_of("engine", ENGINES)] = "duckdb"
     view: Annotated[str, checked_by(_check_view)] | None = None
     withhold: Withhold = "version"
     quarantine_ceiling: Annotated[str, checked_by(_check_ceiling)] = "2%"
+
+    def sla(self) -> timedelta | None:
+        """The longest that a data-changing commit may take to follow the last one, if that is monitored."""
+        if self.arrives_every is None:
+            return None
+        return TIER_SLA[self.tier] if self.arrives_every == BY_TIER else parse_duration(str(self.arrives_every))
 
     @cached_property
     def named_assertions(self) -> dict[str, Assertion]:

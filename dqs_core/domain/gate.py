@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
+from dqs_core.domain.arrival import Arrival, arrival_at
 from dqs_core.domain.decision import State, decide
 from dqs_core.domain.dossier import Dossier
 from dqs_core.domain.lineage.suspects import Suspect
@@ -159,6 +160,8 @@ class DatasetState:
     suspect_versions: tuple[int, ...] = ()
     waivers: tuple[str, ...] = ()
     awaiting_approval: tuple[str, ...] = ()
+    late: bool = False
+    arrival: Arrival | None = None
 
 
 def newest_eligible(policy: Policy, newest_first: Iterable[Dossier]) -> Dossier | None:
@@ -196,6 +199,10 @@ def state_at(now: datetime, standing: Standing, look: Look | None) -> DatasetSta
         reasons.append(
             f"suspect versions: {some_of(list(map(str, suspected)))}; see `dqs lineage suspects {standing.dataset}`"
         )
+    arrival = None
+    if look and standing.latest and policy.arrives_every_seconds:
+        arrival = arrival_at(look.looked_at, standing.latest.version.as_of, policy.arrives_every_seconds)
+        reasons += [str(arrival)] * arrival.late
     judged = standing.promoted is not None and standing.promoted.rows is not None
     accepted = promoted is not None and (promoted.state.vouched_for or (promoted.excused and judged))
 
@@ -215,6 +222,8 @@ def state_at(now: datetime, standing: Standing, look: Look | None) -> DatasetSta
         staleness_seconds=age,
         staleness_bound_seconds=policy.stale_after_seconds,
         awaiting_approval=standing.awaiting_approval,
+        late=bool(arrival and arrival.late),
+        arrival=arrival,
     )
 
 

@@ -10,6 +10,7 @@ from dqs_core.domain.waivers import Kind, Waiver
 
 Severity = Literal["warning", "error", "critical"]
 Action = Literal["advise", "quarantine", "block"]
+Dimension = Literal["completeness", "validity", "freshness", "uniqueness", "consistency"]
 Mode = Literal["enforce", "monitor"]
 Withhold = Literal["version", "partitions"]
 #: Stands for the dataset's own earlier version among those that are compared. No dataset can have this name.
@@ -33,7 +34,7 @@ class Rule:
 
     `status` is `probation` for one that only advises until it is approved, and `retiring` for one that
     the files no longer hold but that enforces until then. `since` is when its probation began. A rule that is `waived`
-    only advises.
+    only advises. One that `learns` judges by a baseline of earlier versions.
     """
 
     name: str
@@ -45,6 +46,8 @@ class Rule:
     action: Action
     parents: tuple[str, ...] = ()
     looks_back: bool = False
+    learns: bool = False
+    dimension: Dimension = "validity"
     owner: str | None = None
     tags: tuple[str, ...] = ()
     time_limit_seconds: float | None = None
@@ -96,6 +99,9 @@ class Policy:
     quarantine_ceiling: str = "2%"
     withhold: Withhold = "version"
     personal_columns: tuple[str, ...] = ()
+    arrives_every_seconds: float | None = None
+    min_score: str | None = None
+    score_weights: dict[str, str] = field(default_factory=dict)
     rules: tuple[Rule, ...] = ()
     waivers: tuple[Waiver, ...] = ()
 

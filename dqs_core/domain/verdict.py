@@ -14,13 +14,17 @@ Value = int | float | str | None
 
 
 class Outcome(StrEnum):
-    """`pass`, `warn` and `fail` are final. `error` and `degraded` are tried again."""
+    """`pass`, `warn` and `fail` are final. `error` and `degraded` are tried again.
+
+    `learning` is the verdict on a version that has too little history before it to be judged by.
+    """
 
     PASS = "pass"
     WARN = "warn"
     FAIL = "fail"
     ERROR = "error"
     DEGRADED = "degraded"
+    LEARNING = "learning"
 
 
 @dataclass(frozen=True)

@@ -77,5 +77,6 @@ class Definition:
             withhold=dataset.withhold,
             personal_columns=listed(dataset.personal_columns),
             quarantine_ceiling=dataset.quarantine_ceiling,
+            arrives_every_seconds=sla.total_seconds() if (sla := dataset.sla()) else None,
             rules=tuple(rules),
         )

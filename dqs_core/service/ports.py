@@ -17,6 +17,7 @@ from dqs_core.domain.samples import Sample
 from dqs_core.domain.snapshot import Commit, DataFile, Position, Snapshot, Table, TextColumn, Version
 from dqs_core.domain.verdict import Evaluation, Verdict
 from dqs_core.domain.waivers import Waiver
+from dqs_core.service.alerts.ports import AlertLog
 from dqs_core.service.lineage.ports import LineageLog
 
 if TYPE_CHECKING:
@@ -196,6 +197,9 @@ class Ledger(Protocol):
 
     @property
     def lineage(self) -> LineageLog: ...
+
+    @property
+    def alerts(self) -> AlertLog: ...
 
     def datasets(self) -> list[str]: ...
     def revision(self, dataset: str) -> Revision | None: ...

@@ -11,8 +11,9 @@ from pathlib import Path
 from sqlalchemy import URL, Connection, Engine, NullPool, StaticPool, create_engine, event, inspect, make_url, text
 from sqlalchemy.exc import ArgumentError, DBAPIError, SQLAlchemyError
 
+from dqs_core.adapters.store.columns import metadata
 from dqs_core.adapters.store.ledger import SqlLedger
-from dqs_core.adapters.store.tables import RECORDS, metadata
+from dqs_core.adapters.store.tables import RECORDS
 from dqs_core.adapters.store.triggers import refuse_changes
 from dqs_core.domain.errors import StoreError, UsageError
 

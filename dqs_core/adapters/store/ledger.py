@@ -13,6 +13,7 @@ from pydantic import TypeAdapter
 from sqlalchemy import Column, ColumnElement, Connection, Row, Select, Table, and_, delete, func, insert, select
 
 from dqs_core.adapters.store import tables as t
+from dqs_core.adapters.store.alert_log import SqlAlertLog
 from dqs_core.adapters.store.audit import SqlAuditLog
 from dqs_core.adapters.store.lineage_log import SqlLineageLog
 from dqs_core.domain.canonical import canonical
@@ -80,6 +81,7 @@ class SqlLedger:
     def __init__(self, connection: Connection, now: datetime) -> None:
         self._execute, self.now = connection.execute, now
         self.audit, self.lineage = SqlAuditLog(connection, now), SqlLineageLog(connection, now)
+        self.alerts = SqlAlertLog(connection, now)
 
     def _all(self, kind: type[T], query: Select[Any]) -> list[T]:
         return [_record(kind, row) for row in self._execute(query)]

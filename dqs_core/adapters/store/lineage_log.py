@@ -8,7 +8,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection, insert, select
 
-from dqs_core.adapters.store import tables as t
+from dqs_core.adapters.store import lineage_tables as t
 from dqs_core.adapters.store.bulk import Bulk
 from dqs_core.adapters.store.lineage_graph import AFTER_COLUMNS, SqlLineageGraph, run_from
 from dqs_core.domain.lineage.accounts import Account, Edge, Event, Rank, Rejected, Run

@@ -20,12 +20,11 @@ from dqs_core.domain.options import (
     listed,
     parse_sql,
 )
-from dqs_core.domain.policy import Action, Severity
+from dqs_core.domain.policy import Action, Dimension, Severity
 from dqs_core.domain.quantities import Tolerance, parse_number
 from dqs_core.domain.syntax import Syntax, Word, call, meaning_of
 
 KINDS: dict[str, type["Assertion"]] = {}
-Dimension = Literal["completeness", "validity", "freshness", "uniqueness", "consistency"]
 _POLICY = ("name", "description", "owner", "tags", "dimension", "severity", "action", "time_limit", "examples")
 _CONDITIONS = ("where", "parent_where")
 

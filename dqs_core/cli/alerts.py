@@ -1,0 +1,5 @@
+"""The commands for alerts."""
+
+import typer
+
+app = typer.Typer()
