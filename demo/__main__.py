@@ -122,13 +122,19 @@ def main() -> None:
         heading("4. dbt reads promoted versions, and its models are judged in turn")
         transform(daemon, "customer_spend", "payout_totals")
 
-        heading("5. An assertion is added to payouts today. How far back does the fault go?")
+        heading("5. Nobody wrote a rule for it, but drift advised of something odd in payouts")
+        dqs("verdicts", "payouts", "--version", str(_NIGHTS_IN_PENCE[0]))
+        drifted = dqs_core.open_project().windows("payouts", "amount_drift").windows
+        if [range(window.first_bad, window.last_bad + 1) for window in drifted] != [_NIGHTS_IN_PENCE]:
+            raise SystemExit(f"The demo went wrong: drift should have found the nights in pence, not {drifted}")
+
+        heading("6. An assertion is added to payouts today. How far back does the fault go?")
         daemon.settle("dqs_reconciliation_sensor")
         dqs("probation", "payouts")
         dqs("window", "payouts", "--assertion", "plausible_payouts")
         dqs("approve", "payouts", "--by", "finance", "--reason", "GBP payouts were in pence for nine nights")
 
-        heading("6. Who else has to disbelieve it?")
+        heading("7. Who else has to disbelieve it?")
         dqs("lineage", "ingest", "dbt_project/target/manifest.json")
         dqs("lineage", "blast-radius", "payouts")
         dqs("state", "payout_totals")

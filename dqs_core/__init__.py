@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from dqs_core.domain.assertions import (
         AcceptedValues,
+        Anomaly,
         ArrayLength,
         Assertion,
+        Drift,
         Expression,
         ForbiddenPattern,
         ForbiddenValues,
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
         Length,
         Matches,
         Metric,
+        Monitor,
         NoGaps,
         NoOverlaps,
         NotBlank,
@@ -39,6 +42,7 @@ if TYPE_CHECKING:
     )
     from dqs_core.domain.dataset import Dataset
     from dqs_core.domain.decision import State
+    from dqs_core.domain.detectors import flag_anomalies
     from dqs_core.domain.errors import DefinitionError, DqsError, RefusedError, StoreError, UnreadableError, UsageError
     from dqs_core.domain.gate import DatasetState
     from dqs_core.domain.sql_lineage import column_lineage
@@ -49,12 +53,14 @@ if TYPE_CHECKING:
 
 __all__ = [
     "AcceptedValues",
+    "Anomaly",
     "ArrayLength",
     "Assertion",
     "Dataset",
     "DatasetState",
     "DefinitionError",
     "DqsError",
+    "Drift",
     "Expression",
     "ForbiddenPattern",
     "ForbiddenValues",
@@ -63,6 +69,7 @@ __all__ = [
     "Length",
     "Matches",
     "Metric",
+    "Monitor",
     "NoGaps",
     "NoOverlaps",
     "NotBlank",
@@ -87,6 +94,7 @@ __all__ = [
     "UsageError",
     "check_frame",
     "column_lineage",
+    "flag_anomalies",
     "kind",
     "open_project",
     "sql_name",
@@ -102,6 +110,7 @@ _HOMES = {
     "State": "domain.decision",
     "check_frame": "frames",
     "column_lineage": "domain.sql_lineage",
+    "flag_anomalies": "domain.detectors",
     "open_project": "project",
 }
 

@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from dqs_core.service.reading import Asked
     from dqs_core.service.reconciliation import Reconciled
     from dqs_core.service.reports import Report
+    from dqs_core.service.scorecards import Scorecard
     from dqs_core.service.spending import Costs
     from dqs_core.service.triage import Triaged
     from dqs_core.service.waiving import Expiry, Waived
@@ -198,6 +199,12 @@ class Project:
         from dqs_core.service.spending import costs
 
         return costs(self._workspace, dataset, limit)
+
+    def scorecard(self, *datasets: str, domain: str | None = None, days: int = 30) -> Scorecard:
+        """How datasets, by default all, and their domains have fared over the last `days`."""
+        from dqs_core.service.scorecards import scorecard
+
+        return scorecard(self._workspace, datasets, domain, days)
 
     def lint(self) -> list[Problem]:
         """Raises DefinitionError for invalid definitions, and returns warnings about valid ones."""

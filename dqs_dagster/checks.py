@@ -19,6 +19,7 @@ from dqs_core.service.observation import observe
 from dqs_core.service.spending import spending_in_run
 from dqs_core.service.workspace import Workspace
 from dqs_dagster import tags
+from dqs_dagster.arrival import arrival_evaluation, arrival_specs
 from dqs_dagster.materializations import Materializations
 from dqs_dagster.resource import DqsResource, as_failure, workspace_of
 from dqs_dagster.results import as_markdown, evaluations
@@ -38,7 +39,7 @@ def check_specs(asset: dg.AssetKey, dataset: Dataset) -> list[dg.AssetCheckSpec]
 
 def build_checks(guarded: Guarded) -> dg.AssetChecksDefinition:
     """Each dataset has its own step, so that one table's failure stops only its own consumers."""
-    specs = check_specs(guarded.candidate, guarded.dataset)
+    specs = [*arrival_specs(guarded), *check_specs(guarded.candidate, guarded.dataset)]
 
     @dg.multi_asset_check(name=f"dqs_judge_{identifier(guarded.name)}", specs=specs, can_subset=True)
     def judge(context: dg.AssetCheckExecutionContext, dqs: DqsResource) -> Iterator[Any]:
@@ -68,8 +69,9 @@ def judge_in_run(context: dg.OpExecutionContext, dqs: DqsResource, guarded: Guar
         report = check(workspace, guarded.name, version, request, as_candidate=True)
         spent = spending_in_run(workspace, guarded.name, report.version, context.run_id)
         blocks = not report.eligible or _is_held(context, workspace, guarded, report)
+        arrival = [arrival_evaluation(context.instance, workspace, guarded)] if guarded.arrival else []
     seconds, names = time.monotonic() - started, guarded.dataset.named_assertions
-    return list(evaluations(guarded.candidate, names, report, materialization, seconds, spent, blocks=blocks))
+    return [*arrival, *evaluations(guarded.candidate, names, report, materialization, seconds, spent, blocks=blocks)]
 
 
 def _record_write(workspace: Workspace, guarded: Guarded, version: int, run_id: str) -> None:

@@ -11,6 +11,7 @@ from dqs_core.service.workspace import Workspace
 from dqs_dagster import tags
 from dqs_dagster.actions import build_action_jobs
 from dqs_dagster.alert_sensor import build_alert_sensors
+from dqs_dagster.arrival import build_arrival_schedules
 from dqs_dagster.backfill import build_backfill_job
 from dqs_dagster.check_job import build_check_job
 from dqs_dagster.checks import build_checks
@@ -99,22 +100,23 @@ def assemble(
         ("dqs_commit_sensor", notice_commits, intervals[0], "Judges each new table version."),
         ("dqs_reconciliation_sensor", sweep, intervals[1], "Judges versions that lack a verdict."),
     )
+    timed = (
+        dg.ScheduleDefinition(
+            job=check_jobs[each.name],
+            cron_schedule=schedules[each.name],
+            execution_timezone=each.dataset.timezone,
+            tags={tags.TRIGGER: "schedule"},
+            default_status=dg.DefaultScheduleStatus.RUNNING,
+        )
+        for each in guarded
+        if each.name in schedules
+    )
     return dg.Definitions(
         assets=[*map(build_published, guarded), *(_external(each) for each in guarded if each.name in external)],
         asset_checks=[build_checks(each) for each in guarded],
         jobs=[*jobs, *build_action_jobs()],
         sensors=[*(sensor(*each) for each in sensors if guarded), *build_alert_sensors(resource, guarded)],
-        schedules=[
-            dg.ScheduleDefinition(
-                job=check_jobs[each.name],
-                cron_schedule=schedules[each.name],
-                execution_timezone=each.dataset.timezone,
-                tags={tags.TRIGGER: "schedule"},
-                default_status=dg.DefaultScheduleStatus.RUNNING,
-            )
-            for each in guarded
-            if each.name in schedules
-        ],
+        schedules=[*timed, *build_arrival_schedules(resource, guarded)],
         resources={
             RESOURCE_KEY: resource,
             IO_MANAGER_KEY: PromotedVersionIOManager(dqs=resource, pandas_by_default=sorted(pandas_by_default)),

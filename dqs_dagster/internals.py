@@ -91,3 +91,13 @@ def selections_of(definitions: dg.Definitions) -> Iterator[tuple[str, Set[dg.Ass
 def partitions_in_same_backfill(instance: dg.DagsterInstance, run: dg.DagsterRun) -> Sequence[str]:
     backfill = instance.get_backfill(run.tags["dagster/backfill"]) if "dagster/backfill" in run.tags else None
     return (backfill.partition_names if backfill else None) or ()
+
+
+def last_evaluations(
+    instance: dg.DagsterInstance, keys: Sequence[dg.AssetCheckKey]
+) -> dict[dg.AssetCheckKey, dg.AssetCheckEvaluation]:
+    """What each check shows. One that a run has only planned shows nothing."""
+    records = instance.event_log_storage.get_latest_asset_check_execution_by_key(keys)
+    return {
+        key: each.evaluation for key, each in records.items() if isinstance(each.evaluation, dg.AssetCheckEvaluation)
+    }

@@ -91,6 +91,7 @@ def evaluations(
     facts = {
         "state": report.state.value,
         "rows": report.rows,
+        **{f"score_{dimension}": rounded(score) for dimension, score in report.dimensions.items()},
         "passed": len(report.verdicts) - len(failing),
         "not_passed": len(failing) + len(report.untried),
         "assertions": _table(Sample(("assertion", "outcome", "expected", "seen"), tuple(failing))) if failing else None,
@@ -111,6 +112,7 @@ def _facts(verdict: VerdictReport) -> dict[str, Any]:
         "violations": verdict.violations,
         "rows": verdict.rows,
         "value": str(value) if isinstance(value, int) and abs(value) >= 2**63 else value,
+        **dict(zip(("expected_low", "expected_high"), verdict.expected_range or (), strict=False)),
         "failing_rows": _table(verdict.failing_rows) if verdict.failing_rows else None,
         "failing_partitions": dg.MetadataValue.json(list(verdict.failing_partitions))
         if verdict.failing_partitions

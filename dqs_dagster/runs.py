@@ -25,6 +25,10 @@ def busy_datasets(instance: dg.DagsterInstance, lane: dict[str, str]) -> set[str
     return {record.dagster_run.tags.get(tags.DATASET, "") for record in runs}
 
 
+def is_under_way(instance: dg.DagsterInstance, job: str) -> bool:
+    return bool(instance.get_run_records(dg.RunsFilter(statuses=_UNFINISHED, job_name=job), limit=1))
+
+
 def live_run(guarded: Guarded, version: Version | None, trigger: str) -> dg.RunRequest:
     """It has no run key, since that would also forbid a second try after a failed run."""
     named = {tags.VERSION: label_of(version.position)} if version else {}

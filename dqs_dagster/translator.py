@@ -15,9 +15,10 @@ from dqs_core.domain.snapshot import Position
 from dqs_dagster.partitions import Partitioning
 
 SUMMARY_CHECK = "dqs_summary"
+ARRIVAL_CHECK = "dqs_arrival"
 _RESERVED = {
-    SUMMARY_CHECK, *keyword.kwlist, "arg_dict", "bool", "conf", "config", "context", "dict", "float", "input",
-    "input_arg_dict", "int", "meta", "output", "output_arg_dict", "str", "type",
+    ARRIVAL_CHECK, SUMMARY_CHECK, *keyword.kwlist, "arg_dict", "bool", "conf", "config", "context", "dict", "float",
+    "input", "input_arg_dict", "int", "meta", "output", "output_arg_dict", "str", "type",
 }  # fmt: skip
 
 
@@ -81,9 +82,17 @@ class Guarded:
         return dg.AssetCheckKey(self.candidate, SUMMARY_CHECK)
 
     @property
+    def arrival(self) -> dg.AssetCheckKey | None:
+        return dg.AssetCheckKey(self.candidate, ARRIVAL_CHECK) if self.dataset.arrives_every else None
+
+    @property
     def checks(self) -> list[dg.AssetCheckKey]:
         names = map(identifier, self.dataset.named_assertions)
-        return [*(dg.AssetCheckKey(self.candidate, name) for name in names), self.summary]
+        return [
+            *(dg.AssetCheckKey(self.candidate, name) for name in names),
+            *filter(None, [self.arrival]),
+            self.summary,
+        ]
 
     @property
     def check_job(self) -> str:

@@ -36,6 +36,9 @@ class FrameSource:
     def snapshot(self, number: int) -> Snapshot:
         return Snapshot(number, str(number), f"frame {number}", self.tables[number])
 
+    def written_by(self, number: int, snapshot: Snapshot) -> tuple[DataFile, ...]:
+        return snapshot.table.files if number == snapshot.number else ()
+
 
 def write_frame(frame: Any, folder: Path, schema: Schema | None = None) -> Table:
     path = folder / f"{uuid.uuid4().hex}.parquet"

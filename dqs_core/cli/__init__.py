@@ -5,7 +5,7 @@ import os
 
 import typer
 
-from dqs_core.cli import alerts, costs, governing, importing, judging, lineage, past, rows, setup, waivers
+from dqs_core.cli import alerts, costs, governing, importing, judging, lineage, past, rows, scorecard, setup, waivers
 
 app = typer.Typer(
     name="dqs",
@@ -16,7 +16,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for commands in (judging, rows, past, governing, waivers, alerts, lineage, costs, setup, importing):
+for commands in (judging, rows, past, governing, waivers, alerts, lineage, scorecard, costs, setup, importing):
     app.add_typer(commands.app)
 
 

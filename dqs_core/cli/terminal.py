@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 _STYLES = {
     "good": "green", "pass": "green", "warn": "yellow", "bad": "red", "fail": "red",
-    "error": "magenta", "unknown": "magenta", "no_coverage": "magenta", "degraded": "magenta",
+    "error": "magenta", "unknown": "magenta", "no_coverage": "magenta", "degraded": "magenta", "learning": "cyan",
 }  # fmt: skip
 _PIPED_WIDTH = 200
 

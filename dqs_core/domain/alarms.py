@@ -42,7 +42,8 @@ def weigh(findings: Iterable[tuple[int, Finding]], is_false: Mapping[int, bool])
     So straight failures with the same count or value are one, and it is false only if nobody has called it true.
     """
     passes, alarms = 0, []
-    for (failed, *_), run in groupby(findings, lambda f: (f[1].outcome == Outcome.FAIL, f[1].violations, f[1].value)):
+    judged = (each for each in findings if each[1].outcome != Outcome.LEARNING)
+    for (failed, *_), run in groupby(judged, lambda f: (f[1].outcome == Outcome.FAIL, f[1].violations, f[1].value)):
         numbers = [number for number, _ in run]
         if not failed:
             passes += len(numbers)

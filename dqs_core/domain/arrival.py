@@ -12,19 +12,21 @@ TIER_SLA = {1: timedelta(minutes=15), 2: timedelta(hours=4), 3: timedelta(hours=
 
 @dataclass(frozen=True)
 class Arrival:
-    """`late` is as of the last look at the log: until someone looks, a commit may have come unseen."""
+    """Data is `late` if none has been seen by `due_at`. That is `confirmed` once the log has been looked at since."""
 
     last_at: datetime
     due_at: datetime
     late: bool
+    confirmed: bool
 
     def __str__(self) -> str:
         sla, last = show_duration(self.due_at - self.last_at), f"{self.last_at:%Y-%m-%d %H:%M:%S} UTC"
         if self.late:
-            return f"data is late: none has arrived since {last}, and it is due every {sla}"
+            came = "arrived" if self.confirmed else "been seen"
+            return f"data is late: none has {came} since {last}, and it is due every {sla}"
         return f"data last arrived at {last}, and is due every {sla}"
 
 
-def arrival_at(looked_at: datetime, last_at: datetime, sla_seconds: float) -> Arrival:
+def arrival_at(now: datetime, looked_at: datetime, last_at: datetime, sla_seconds: float) -> Arrival:
     due_at = last_at + timedelta(seconds=sla_seconds)
-    return Arrival(last_at, due_at, late=looked_at > due_at)
+    return Arrival(last_at, due_at, late=now > due_at, confirmed=looked_at > due_at)

@@ -7,7 +7,7 @@ from dataclasses import KW_ONLY
 from datetime import timedelta
 from functools import cached_property
 from pathlib import PurePath
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 from pydantic import PlainValidator
 
@@ -16,8 +16,9 @@ from dqs_core.domain.assertions import Assertion
 from dqs_core.domain.errors import DefinitionError, Problem, suggest
 from dqs_core.domain.options import Duration, Label, Labels, Text, TimeZone, as_text, checked_by, definition, one_of
 from dqs_core.domain.parsing import FORMATS, Parsing
-from dqs_core.domain.policy import ENGINES, FROM_ASSET, Mode, Withhold
+from dqs_core.domain.policy import ENGINES, FROM_ASSET, Mode, Severity, Withhold
 from dqs_core.domain.quantities import parse_bytes, parse_duration, parse_share
+from dqs_core.domain.score import DIMENSIONS, WEIGHTS
 
 MAX_ASSERTIONS = 5_000
 
@@ -71,6 +72,27 @@ def _check_ceiling(text: str) -> None:
         raise ValueError(f"{text!r} is no ceiling; write a percentage below 100, such as 2%")
 
 
+def _min_score(value: object) -> str:
+    text = as_text(value).removesuffix("%")
+    if not re.fullmatch(r"[0-9]{1,3}(\.[0-9]{1,9})?", text) or not 0 < float(text) <= 100:
+        raise ValueError(f"{text!r} is no score; write a number above 0, up to 100")
+    return text
+
+
+def _weights(value: object) -> dict[str, str]:
+    if not isinstance(value, Mapping):
+        raise ValueError("give weights by severity or dimension, such as {critical: 2, freshness: 0.5}")
+    weights = {str(name): as_text(weight) for name, weight in value.items()}
+    for name, text in weights.items():
+        if name not in WEIGHTS:
+            raise ValueError(f"{name!r} is no severity or dimension; {suggest(name, WEIGHTS)}")
+        if not re.fullmatch(r"[0-9]{1,6}(\.[0-9]{1,9})?", text):
+            raise ValueError(f"the weight of {name} cannot be {text!r}; write a number from 0, such as 0.5")
+    if any(all(float(weights.get(name, 1)) == 0 for name in kind) for kind in (DIMENSIONS, get_args(Severity))):
+        raise ValueError("with these, nothing would have any weight; raise one")
+    return dict(sorted(weights.items()))
+
+
 def _check_sla(text: str) -> None:
     if text != BY_TIER:
         parse_duration(text)
@@ -111,6 +133,8 @@ class Dataset:
     view: Annotated[str, checked_by(_check_view)] | None = None
     withhold: Withhold = "version"
     quarantine_ceiling: Annotated[str, checked_by(_check_ceiling)] = "2%"
+    min_score: Annotated[str | int | float, PlainValidator(_min_score)] | None = None
+    score_weights: Annotated[Mapping[str, str | int | float], PlainValidator(_weights)] | None = None
 
     def sla(self) -> timedelta | None:
         """The longest that a data-changing commit may take to follow the last one, if that is monitored."""

@@ -3,12 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
+from fractions import Fraction
 
 from dqs_core.domain.dossier import Dossier
 from dqs_core.domain.partitions import Partitions, held_for
 from dqs_core.domain.policy import Policy, Rule
 from dqs_core.domain.quarantine import breach, to_quarantine
-from dqs_core.domain.score import score
+from dqs_core.domain.score import rounded, score, score_bounds
 from dqs_core.domain.verdict import Outcome
 from dqs_core.domain.waivers import Waiver
 from dqs_core.domain.wording import seen
@@ -65,7 +66,7 @@ def decide(policy: Policy, dossier: Dossier) -> Decision:
     return Decision(
         state=state,
         eligible=excused or held is not None or (allowed and not dossier.problem),
-        score=score(policy.rules, dossier.results),
+        score=score(policy, dossier.results),
         reasons=tuple(reasons),
         waivers=tuple(sorted(waivers)),
         excused=excused,
@@ -81,8 +82,9 @@ def _held(policy: Policy, dossier: Dossier, causes: Mapping[State, list[str]]) -
     """The partitions to hold back, if the version would be eligible but for failures that are pinned on them.
 
     Passing the quarantine's ceiling is not pinned, since the next version would no longer be held to it.
+    Nor is a low score.
     """
-    if policy.withhold != "partitions" or not dossier.rows:
+    if policy.withhold != "partitions" or not dossier.rows or short_of_minimum(policy, dossier):
         return None
     mendable = to_quarantine(policy.rules, dossier.results)
     rest = next((state for state in State if state != State.BAD and causes[state]), State.GOOD)
@@ -99,7 +101,7 @@ def failing(policy: Policy, dossier: Dossier) -> set[str]:
 
 def _suppressed(policy: Policy, dossier: Dossier) -> list[Rule]:
     """Those that the version is not known to satisfy."""
-    sound = {key for key, result in dossier.results.items() if result.outcome in (Outcome.PASS, Outcome.WARN)}
+    sound = {key for key, result in dossier.results.items() if result.outcome.lets_through}
     return [rule for rule in policy.rules if rule.waived == "suppression" and rule.fingerprint not in sound]
 
 
@@ -157,7 +159,22 @@ def _causes(policy: Policy, dossier: Dossier) -> dict[State, list[str]]:
         mended = rule.fingerprint in failures and not breached
         note = _NOTES["quarantine" if mended and rule.enforces else rule.waived or rule.status]
         causes[state if rule.enforces and not mended else State.WARN].append(reason + note)
+    if shortfall := short_of_minimum(policy, dossier):
+        causes[shortfall[0]].append(shortfall[1])
     return causes
+
+
+def short_of_minimum(policy: Policy, dossier: Dossier) -> tuple[State, str] | None:
+    """`bad` if the score is under the dataset's minimum, and `unknown` if missing verdicts could take it there."""
+    if policy.min_score is None or (bounds := score_bounds(policy, dossier.results)) is None:
+        return None
+    (least, most), minimum = bounds, Fraction(policy.min_score)
+    if most < minimum:
+        amount = f"{'' if least == most else 'at most '}{rounded(float(most)):g}"
+        return State.BAD, f"its score, {amount}, is under the minimum of {policy.min_score}"
+    if least < minimum:
+        return State.UNKNOWN, f"its score may be under the minimum of {policy.min_score}, since verdicts are missing"
+    return None
 
 
 _EFFECTS = {
@@ -165,6 +182,7 @@ _EFFECTS = {
     Outcome.ERROR: (State.UNKNOWN, "is in error"),
     Outcome.DEGRADED: (State.DEGRADED, "was not evaluated"),
     Outcome.WARN: (State.WARN, "warns"),
+    Outcome.LEARNING: (State.WARN, "is learning"),
 }
 _NOTES = {
     "active": "",

@@ -14,7 +14,7 @@ from dqs_core.domain.policy import PREVIOUS, Policy
 from dqs_core.domain.quantities import show_duration
 from dqs_core.domain.quarantine import are_left_out, to_quarantine
 from dqs_core.domain.snapshot import Position, Version
-from dqs_core.domain.verdict import Outcome
+from dqs_core.domain.verdict import Finding, Outcome
 from dqs_core.domain.waivers import NEVER, Waiver
 
 
@@ -142,7 +142,8 @@ class Standing:
 class DatasetState:
     """`state` and `score` speak of the newest version; `safe_to_read` and `quarantined_rows` of the promoted one.
 
-    `waivers` describes each override, suppression, open circuit and demotion that is in force.
+    `waivers` describes each override, suppression, open circuit and demotion that is in force. `late` means that no
+    commit has come in time, and `old_events` that the newest version failed a `freshness` assertion.
     """
 
     dataset: str
@@ -162,6 +163,8 @@ class DatasetState:
     awaiting_approval: tuple[str, ...] = ()
     late: bool = False
     arrival: Arrival | None = None
+    old_events: bool = False
+    event_age_seconds: float | None = None
 
 
 def newest_eligible(policy: Policy, newest_first: Iterable[Dossier]) -> Dossier | None:
@@ -199,9 +202,9 @@ def state_at(now: datetime, standing: Standing, look: Look | None) -> DatasetSta
         reasons.append(
             f"suspect versions: {some_of(list(map(str, suspected)))}; see `dqs lineage suspects {standing.dataset}`"
         )
-    arrival = None
+    arrival, ages = None, _event_ages(standing)
     if look and standing.latest and policy.arrives_every_seconds:
-        arrival = arrival_at(look.looked_at, standing.latest.version.as_of, policy.arrives_every_seconds)
+        arrival = arrival_at(now, look.looked_at, standing.latest.version.as_of, policy.arrives_every_seconds)
         reasons += [str(arrival)] * arrival.late
     judged = standing.promoted is not None and standing.promoted.rows is not None
     accepted = promoted is not None and (promoted.state.vouched_for or (promoted.excused and judged))
@@ -224,7 +227,15 @@ def state_at(now: datetime, standing: Standing, look: Look | None) -> DatasetSta
         awaiting_approval=standing.awaiting_approval,
         late=bool(arrival and arrival.late),
         arrival=arrival,
+        old_events=any(finding.outcome == Outcome.FAIL for finding in ages),
+        event_age_seconds=max((age.value for age in ages if isinstance(age.value, int | float)), default=None),
     )
+
+
+def _event_ages(standing: Standing) -> list[Finding]:
+    results = standing.latest.results if standing.latest else {}
+    found = (results.get(rule.fingerprint) for rule in standing.policy.rules if rule.kind == "freshness")
+    return [result.verdict.finding for result in found if result and result.verdict]
 
 
 def _doubts(policy: Policy, look: Look | None, age: float | None) -> list[str]:

@@ -28,26 +28,35 @@ _SETTINGS = {
             "view",
             "withhold",
             "quarantine_ceiling",
+            "min_score",
+            "score_weights",
         )
     },
-    **{name: f"{name}_seconds" for name in ("stale_after", "time_limit")},
+    **{name: f"{name}_seconds" for name in ("stale_after", "time_limit", "arrives_every")},
 }
 _STRICTNESS = {"advise": 0, "quarantine": 1, "block": 2}
 
 
 def enforce(written: Policy, before: Policy, now: datetime, *, same_table: bool) -> Policy:
-    """The policy in force for a guarded dataset: the edit, less whatever in it could open the gate."""
-    pairs, gone = _paired(written, before)
+    """The policy in force for a guarded dataset: the edit, less whatever in it could open the gate.
+
+    Under a minimum score, that is any change to what is weighed, or how.
+    """
+    (pairs, gone), scored = _paired(written, before), before.min_score is not None
     rules = []
     for rule, old in pairs:
         if old is None or old.status == "probation":
             rule = replace(rule, status="probation", since=old.since if old else now)
         elif _STRICTNESS[rule.action] < _STRICTNESS[old.action]:
             rule = replace(rule, action=old.action, severity=old.severity)
+        if old and scored and old.status != "probation":
+            rule = replace(rule, severity=old.severity, dimension=old.dimension)
         if old and old.would_enforce and (old.time_limit_seconds or 0) > (rule.time_limit_seconds or 0):
             rule = replace(rule, time_limit_seconds=old.time_limit_seconds)
         rules.append(rule)
-    rules += [replace(old, status="retiring") for old in gone if old.would_enforce]
+    rules += [
+        replace(old, status="retiring") for old in gone if old.would_enforce or (scored and old.status != "probation")
+    ]
     tier = min(written.tier, before.tier)
     return replace(
         with_source_of(before, written, same_table=same_table),
@@ -59,6 +68,8 @@ def enforce(written: Policy, before: Policy, now: datetime, *, same_table: bool)
         withhold="partitions" if written.withhold == before.withhold == "partitions" else "version",
         allow_empty=written.allow_empty and before.allow_empty,
         quarantine_ceiling=min(written.quarantine_ceiling, before.quarantine_ceiling, key=_share),
+        min_score=max(filter(None, (written.min_score, before.min_score)), key=Fraction, default=None),
+        score_weights=before.score_weights if scored else written.score_weights,
         rules=tuple(rules),
     )
 
@@ -117,6 +128,8 @@ def changes(before: Policy, after: Policy) -> Iterator[Change]:
         elif (old.action, old.severity) != (rule.action, rule.severity):
             was, now = (f"{r.action} ({r.severity})" for r in (old, rule))
             yield Change("policy", rule.name, f"{rule.name} changes from {was} to {now}")
+        elif old.dimension != rule.dimension:
+            yield Change("policy", rule.name, f"{rule.name} changes from {old.dimension} to {rule.dimension}")
         elif old.time_limit_seconds != rule.time_limit_seconds:
             was, now = (f"{r.time_limit_seconds:g}s" for r in (old, rule))
             yield Change("policy", rule.name, f"the time limit of {rule.name} changes from {was} to {now}")

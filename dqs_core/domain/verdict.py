@@ -26,6 +26,11 @@ class Outcome(StrEnum):
     DEGRADED = "degraded"
     LEARNING = "learning"
 
+    @property
+    def lets_through(self) -> bool:
+        """Whether even an enforcing assertion leaves the gate open with it."""
+        return self in (Outcome.PASS, Outcome.WARN, Outcome.LEARNING)
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -40,6 +45,11 @@ class Finding:
     @property
     def missing_column(self) -> str | None:
         return self.detail.get("missing_column")
+
+    @property
+    def expected_range(self) -> tuple[float, float] | None:
+        series = self.detail.get("series", ())
+        return (series[0]["low"], series[0]["high"]) if len(series) == 1 and "low" in series[0] else None
 
 
 @dataclass(frozen=True)
@@ -86,6 +96,11 @@ class Result:
     error: str | None = None
     gone: bool = False
     degraded: bool = False
+
+    @property
+    def slot(self) -> tuple[str, bool]:
+        """Of a version's results in one slot, the last counts."""
+        return self.fingerprint, self.historic
 
     @property
     def outcome(self) -> Outcome:

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import groupby, pairwise
-from typing import Literal
+from typing import Literal, get_args
 
-from dqs_core.domain.decision import State, decide
+from dqs_core.domain.decision import State, decide, short_of_minimum
 from dqs_core.domain.dossier import Dossier
 from dqs_core.domain.gate import Read
 from dqs_core.domain.moves import Move
@@ -15,8 +15,9 @@ from dqs_core.domain.quarantine import breach, to_quarantine
 from dqs_core.domain.snapshot import Position, Version
 from dqs_core.domain.verdict import Outcome
 
-GapCause = Literal["not_judged", "unreadable", "error", "expired"]
+GapCause = Literal["not_judged", "unreadable", "error", "learning", "expired"]
 Mark = Literal["sound", "failing", "predates_column", GapCause]
+_MARKS: dict[Outcome, Mark] = {Outcome.FAIL: "failing", Outcome.LEARNING: "learning"}
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ def marks_by_rule(dossiers: Iterable[Dossier], rule: Rule) -> dict[int, Mark]:
             marks[number] = "unreadable" if gone else "error" if result else "not_judged"
             column_seen |= marks[number] == "error"  # a missing column would have been a verdict
             continue
-        marks[number] = "failing" if result.outcome == Outcome.FAIL else "sound"
+        marks[number] = _MARKS.get(result.outcome, "sound")
         if not result.verdict.finding.missing_column:
             column_seen = True
         elif not column_seen:
@@ -96,7 +97,8 @@ def marks_by_state(dossiers: Sequence[Dossier], policy: Policy) -> dict[int, Mar
         mendable = to_quarantine(policy.rules, dossier.results)
         found = {each[number] for fingerprint, each in by_rule.items() if fingerprint not in mendable}
         breached = breach(policy, dossier.rows or 0, mendable, dossier.screening)
-        if "failing" in found or breached or (dossier.rows == 0 and state == State.BAD):
+        scored_low = (short_of_minimum(policy, dossier) or [None])[0] == State.BAD and "predates_column" not in found
+        if "failing" in found or breached or scored_low or (dossier.rows == 0 and state == State.BAD):
             marks[number] = "failing"
         elif state.vouched_for:
             marks[number] = "sound"
@@ -106,11 +108,7 @@ def marks_by_state(dossiers: Sequence[Dossier], policy: Policy) -> dict[int, Mar
     return marks
 
 
-_GAP_CAUSES: dict[Mark, Literal["not_judged", "unreadable", "error"]] = {
-    "not_judged": "not_judged",
-    "unreadable": "unreadable",
-    "error": "error",
-}
+_GAP_CAUSES: dict[Mark, GapCause] = {cause: cause for cause in get_args(GapCause)}
 
 
 def gaps_in(marks: Mapping[int, Mark]) -> list[Gap]:

@@ -7,6 +7,7 @@ from typing import Any
 from dqs_core.domain.policy import PREVIOUS, as_served
 from dqs_core.domain.quantities import count_of, show_duration
 from dqs_core.domain.schema import MissingColumnError
+from dqs_core.domain.series_wording import describe_series
 from dqs_core.domain.verdict import Result, Value
 
 Facts = dict[str, Any]
@@ -29,6 +30,8 @@ def seen(result: Result, kind: str) -> str:
     detail = finding.detail
     if finding.missing_column:
         return str(MissingColumnError(finding.missing_column, detail["nearest"]))
+    if "series" in detail:
+        return describe_series(detail)
     if "groups" not in detail:
         text = _amount(vars(finding) | detail, kind)
     elif worst := detail["worst_groups"]:

@@ -1,10 +1,11 @@
 """Compiles an assertion for one version."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from dqs_core.domain import assertions as kinds
+from dqs_core.domain.assertions.learners import Rows
 from dqs_core.domain.errors import EvaluationError
 from dqs_core.domain.schema import MissingColumnError, Schema
 from dqs_core.domain.snapshot import Table
@@ -14,15 +15,21 @@ from dqs_core.planning.comparisons import probe_comparison
 from dqs_core.planning.gaps import probe_gaps
 from dqs_core.planning.outliers import probe_outliers
 from dqs_core.planning.queries import probe_query
+from dqs_core.planning.readings import plan_readings, probe_readings
 from dqs_core.planning.scope import Judgement, Probe, Scope, missing_column
+from dqs_core.planning.surveys import SurveyPlan
 
 
 @dataclass(frozen=True)
 class Compiled:
-    """A probe that does not use `as_of` serves every version with the same schema and parents."""
+    """A probe that does not use `as_of` serves every version with the same schema and parents.
+
+    A learner's probe is made of its `readings`, which are yet to be narrowed to a version's new rows.
+    """
 
     probe: Probe
     uses_as_of: bool
+    readings: dict[Rows, SurveyPlan] = field(default_factory=dict)
 
 
 def compile_assertion(
@@ -61,6 +68,9 @@ def compile_assertion(
                 probe = probe_gaps(assertion, scope, binder)
             case kinds.Comparison():
                 probe = probe_comparison(assertion, binder)
+            case kinds.Learner():
+                readings = plan_readings(assertion, binder)
+                return Compiled(probe_readings(readings), binder.used_as_of, readings)
             case kinds.Sql():
                 probe = probe_query(assertion, dataset, binder, parents)
             case _:

@@ -1,14 +1,14 @@
 """What an engine is asked for, and the mergeable states that it answers with."""
 
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
 from dqs_core.domain.errors import EvaluationError
 from dqs_core.domain.samples import Sample
-from dqs_core.domain.snapshot import Table
+from dqs_core.domain.snapshot import DataFile, Table
 from dqs_core.domain.values import Plain
 from dqs_core.planning.tree import TRUE, Tree, key_of, keys_in
 
@@ -164,7 +164,24 @@ class Blame:
     among: Lookup | Repeats | Overlaps | None = None
 
 
-Need = Measure | Repeats | Overlaps | Query
+@dataclass(frozen=True, eq=False)
+class Among:
+    """A need of only some of a version's files, which `label` stands for. It shares the scans of the others."""
+
+    need: Measure | Repeats
+    files: tuple[DataFile, ...]
+    label: str
+
+    @property
+    def trees(self) -> tuple[Tree, ...]:
+        return self.need.trees
+
+    @cached_property
+    def key(self) -> str:
+        return key_of("among", self.need.key, self.label)
+
+
+Need = Measure | Repeats | Overlaps | Query | Among
 Answer = Partial | Clashing | Queried
 ROW_COUNT = Measure("count", TRUE)
 
@@ -193,6 +210,10 @@ class States:
         answer = self._answer(query)
         assert isinstance(answer, Queried)
         return answer
+
+    def among(self, needs: Iterable[Among]) -> "States":
+        """As if those files were the whole version."""
+        return States({each.need.key: self.answers[each.key] for each in needs})
 
     def _answer(self, need: Need) -> Answer:
         answer = self.answers[need.key]

@@ -6,9 +6,11 @@ therefore on the same side of every bound as the true value, and one between two
 """
 
 import math
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from fractions import Fraction
+from itertools import accumulate
 
 from dqs_core.domain.schema import DOUBLE
 from dqs_core.planning.measures import Group, Measure, States
@@ -19,30 +21,38 @@ _Bin = tuple[Number, Number, int]
 
 
 class Percentile:
-    def __init__(self, value: Tree, groups: tuple[Tree, ...], sides: Sequence[Tree], percent: int) -> None:
+    def __init__(self, value: Tree, groups: tuple[Tree, ...], sides: Sequence[Tree]) -> None:
         """`value` is never NaN, and `sides` say whether it is within each bound."""
         as_double = value if value.type == DOUBLE else op("convert", DOUBLE, value)
         bins = (_rounded(as_double), *sides)
-        self._scale, self._width, self._percent = value.type.scale, len(groups), percent
+        self._scale, self._width = value.type.scale, len(groups)
         self.needs = [
             Measure("min", value, groups, bins),
             Measure("max", value, groups, bins),
             Measure("count", present(value), groups, bins),
         ]
 
-    def values(self, states: States) -> dict[Group, Number]:
+    def values(self, states: States, percent: int) -> dict[Group, Number]:
+        return {group: value for group, (_, (value,)) in self.quantiles(states, [Fraction(percent, 100)]).items()}
+
+    def quantiles(self, states: States, shares: Sequence[Fraction]) -> dict[Group, tuple[int, list[Number]]]:
+        """Each group's count of values, and its quantiles at those shares."""
         lows, highs, counts = map(states.of, self.needs)
-        histograms = defaultdict(list)
+        histograms, found = defaultdict(list), {}
         for key, count in counts.items():
             histograms[key[: self._width]].append((lows[key], highs[key], count))
-        return {group: self._interpolate(sorted(bins)) / 10**self._scale for group, bins in histograms.items()}
+        for group, bins in histograms.items():
+            bins.sort()
+            ends = list(accumulate(count for *_, count in bins))
+            found[group] = ends[-1], [_between(bins, ends, s * (ends[-1] - 1)) / 10**self._scale for s in shares]
+        return found
 
-    def _interpolate(self, bins: list[_Bin]) -> Number:
-        rank = Fraction(self._percent, 100) * (sum(count for *_, count in bins) - 1)
-        below, above = _at(bins, math.floor(rank)), _at(bins, math.ceil(rank))
-        if isinstance(below, float) or isinstance(above, float):
-            return below if below == above else float(below) + float(above)
-        return below + (above - below) * (rank - math.floor(rank))
+
+def _between(bins: list[_Bin], ends: list[int], rank: Fraction) -> Number:
+    below, above = _at(bins, ends, math.floor(rank)), _at(bins, ends, math.ceil(rank))
+    if isinstance(below, float) or isinstance(above, float):
+        return below if below == above else float(below) + float(above)
+    return below + (above - below) * (rank - math.floor(rank))
 
 
 def _rounded(number: Tree) -> Tree:
@@ -54,12 +64,9 @@ def _rounded(number: Tree) -> Tree:
     return op("case", DOUBLE, test("is_finite", number), half, number)
 
 
-def _at(bins: list[_Bin], rank: int) -> Number:
+def _at(bins: list[_Bin], ends: list[int], rank: int) -> Number:
     """The value of that rank, taking each bin's values to be evenly spread. Only an infinity is a float."""
-    for low, high, count in bins:
-        if rank < count:
-            if math.isinf(low):
-                return low
-            return Fraction(low) + (Fraction(high) - Fraction(low)) * Fraction(rank, max(count - 1, 1))
-        rank -= count
-    raise AssertionError("a rank is below the total count")
+    low, high, count = bins[place := bisect_right(ends, rank)]
+    if math.isinf(low):
+        return low
+    return Fraction(low) + (Fraction(high) - Fraction(low)) * Fraction(rank - ends[place] + count, max(count - 1, 1))

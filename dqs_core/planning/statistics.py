@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 from dqs_core.domain import schema
@@ -75,8 +76,8 @@ def _of_values(function: str, value: Tree, scope: Scope, binder: Binder, bounds:
         plain = moment_of(numbers, scope, function)
     else:
         sides = [compare(relation, _as(numbers, given), Word(text), binder.timezone) for relation, text in bounds]
-        percentile = Percentile(numbers, scope.groups, sides, int(function[1:]))
-        plain = Gauge(percentile.needs, percentile.values, value.type)
+        percentile = Percentile(numbers, scope.groups, sides)
+        plain = Gauge(percentile.needs, partial(percentile.values, percent=int(function[1:])), value.type)
     return _spoilt_by_specials(plain, value, given, scope, function) if given.is_floating else plain
 
 

@@ -33,6 +33,7 @@ class Replay:
     unreadable: tuple[int, ...]
     in_error: tuple[int, ...]
     predate_column: tuple[int, ...]
+    learning: tuple[int, ...]
     pending: tuple[int, ...]
 
 
@@ -68,6 +69,7 @@ def replay_of(rule: Rule, history: Sequence[Dossier], now: datetime) -> Replay:
         unreadable=numbers("unreadable"),
         in_error=numbers("error"),
         predate_column=numbers("predates_column"),
+        learning=numbers("learning"),
         pending=numbers("not_judged"),
     )
 
@@ -123,7 +125,7 @@ def _require_report(standing: Standing, replay: Replay) -> None:
             f"{replay.assertion} has no probation report yet: {count_of(len(replay.pending), 'version')} of {name} "
             f"remain to be replayed; run `dqs backfill {name}`, or wait for the reconciliation sensor"
         )
-    if replay.in_error and not (replay.sound or replay.condemned):
+    if replay.in_error and not (replay.sound or replay.condemned or replay.learning):
         raise RefusedError(
             f"{replay.assertion} is in error on every version that was replayed; `dqs check {name}` shows why"
         )

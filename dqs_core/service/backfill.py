@@ -8,9 +8,11 @@ from dqs_core.domain.decision import State, decide
 from dqs_core.domain.dossier import Dossier
 from dqs_core.domain.errors import UnreadableError, UsageError
 from dqs_core.domain.policy import Policy
+from dqs_core.service.appraising import reappraise
 from dqs_core.service.checking import require_version
 from dqs_core.service.evaluation import Request, evaluate
 from dqs_core.service.index import history_of
+from dqs_core.service.lineage.blast import mark_suspects
 from dqs_core.service.lookup import check_number
 from dqs_core.service.observation import observe
 from dqs_core.service.retention import lookback_at_risk
@@ -95,7 +97,10 @@ def backfill(
     evaluate(
         workspace, standing, owed, Request(trigger, run_id, rules, for_gate=for_gate, with_samples=False, engine=engine)
     )
-    judged = {version.number for version in owed}
+    revised = reappraise(workspace, standing, rules, first, last, trigger)
+    if any(revised.values()):
+        mark_suspects(workspace, dataset)
+    judged = {version.number for version in owed} | revised.keys()
     replayed = {d.version.number: _replayed(standing.policy, d, d.version.number in judged) for d in chosen()}
     if named and not (selection.since or selection.until):
         for number in set(selection.versions or range(first, last + 1)) - replayed.keys():

@@ -24,6 +24,7 @@ class Case:
 
     `unconfirmed` is the last evaluation, if files have been touched or found damaged since its verdicts were reached.
     One that `ran_long` used up its time at the last try. `follow_ups` are results that are drawn from the verdicts.
+    A learner's verdict here is only its reading, and its results are the `appraisals`. `readings` are the new ones.
     """
 
     version: Version
@@ -42,6 +43,8 @@ class Case:
     ran_long: bool = False
     failing_groups: dict[str, Sequence[tuple[Labels, int]]] = field(default_factory=dict)
     follow_ups: list[Result] = field(default_factory=list)
+    appraisals: dict[tuple[str, bool], Result] = field(default_factory=dict)
+    readings: dict[str, Verdict] = field(default_factory=dict)
 
     @property
     def files(self) -> tuple[DataFile, ...]:
@@ -59,7 +62,8 @@ class Case:
         return None if key in self.verdicts else inquiry.error or self.errors.get(key)
 
     def results(self, trigger: str) -> list[Result]:
-        return [] if self.problem else [_result(self, inquiry, trigger) for inquiry in self.inquiries]
+        results = () if self.problem else (_result(self, inquiry, trigger) for inquiry in self.inquiries)
+        return [self.appraisals.get(result.slot, result) for result in results]
 
     def needs(self) -> dict[str, Need]:
         planned = [*(probe.needs for probe in self.probes.values()), *(plan.needs for plan in self.surveys.values())]
@@ -88,11 +92,13 @@ def record(ledger: Ledger, case: Case, template: Evaluation) -> None:
     """Appends only what is new, so judging a version twice, even at once, records it once."""
     version, digest = case.version, case.snapshot.digest if case.snapshot else None
     earlier = ledger.evaluations(version.dataset, version.position, version.number).get(version.number, [])
-    last = {_slot(r): r for evaluation in earlier if evaluation.snapshot == digest for r in evaluation.results}
+    last = {r.slot: r for evaluation in earlier if evaluation.snapshot == digest for r in evaluation.results}
     results = [*case.results(template.trigger), *case.follow_ups]
-    new = [r for r in results if (old := last.get(_slot(r))) is None or replace(old, trigger=r.trigger) != r]
+    new = [r for r in results if (old := last.get(r.slot)) is None or replace(old, trigger=r.trigger) != r]
     complete = case.problem is None and case.rows is not None and all(result.verdict for result in results)
     ledger.put_samples(case.samples)
+    for series, reading in case.readings.items():
+        ledger.readings.add(series, version.position, reading)
     stamp = case.unconfirmed.stamp if case.unconfirmed else case.snapshot.stamp if case.snapshot else None
     if (
         new
@@ -116,10 +122,6 @@ def record(ledger: Ledger, case: Case, template: Evaluation) -> None:
                 results=tuple(new),
             )
         )
-
-
-def _slot(result: Result) -> tuple[str, bool]:
-    return result.fingerprint, result.historic
 
 
 def _result(case: Case, inquiry: Inquiry, trigger: str) -> Result:

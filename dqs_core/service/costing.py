@@ -7,7 +7,7 @@ from functools import cached_property
 
 from dqs_core.domain.errors import EvaluationError, UnreadableError
 from dqs_core.domain.snapshot import DataFile, Table
-from dqs_core.planning.measures import Measure, Need, Query, Repeats
+from dqs_core.planning.measures import Among, Measure, Need, Query, Repeats
 from dqs_core.planning.scope import Probe
 from dqs_core.planning.tree import Tree, columns_in
 from dqs_core.service.measuring import Step
@@ -72,7 +72,7 @@ class Estimator:
         askers = defaultdict(list)
         for name, probe in probes.items():
             for need in probe.needs:
-                askers[need.key].append(name)
+                askers[(need.need if isinstance(need, Among) else need).key].append(name)
         estimate = Estimate([], {}, {name: set() for name in probes})
         for step, unread in zip(self._steps, self._unread, strict=True):
             if version in (step.versions or [version]):

@@ -29,6 +29,7 @@ class Counterparts:
         self._workspace, self._standing = workspace, standing
         standings = [standing, *(sighting.standing for sighting in self._parents.values())]
         self._sources = {each.dataset: open_source(workspace, each.dataset, each.policy) for each in standings}
+        self.own_source = self._sources[standing.dataset]
         self._digests: dict[Version, str] = {}
         self.load = lru_cache(maxsize=2 * len(standings))(self._load)
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from functools import cached_property
 
-from dqs_core.domain.assertions import Sql
+from dqs_core.domain.assertions import Learner, Sql
 from dqs_core.domain.canonical import digest
 from dqs_core.domain.cost import Budget
 from dqs_core.domain.dataset import Dataset
@@ -51,6 +51,8 @@ class Definition:
                 action=assertion.chosen_action(),
                 parents=assertion.parents(),
                 looks_back=assertion.looks_back(),
+                learns=isinstance(assertion, Learner),
+                dimension=assertion.chosen_dimension(),
                 owner=assertion.owner,
                 tags=listed(assertion.tags),
                 time_limit_seconds=assertion.seconds if isinstance(assertion, Sql) else None,
@@ -78,5 +80,7 @@ class Definition:
             personal_columns=listed(dataset.personal_columns),
             quarantine_ceiling=dataset.quarantine_ceiling,
             arrives_every_seconds=sla.total_seconds() if (sla := dataset.sla()) else None,
+            min_score=None if dataset.min_score is None else str(dataset.min_score),
+            score_weights={name: str(weight) for name, weight in (dataset.score_weights or {}).items()},
             rules=tuple(rules),
         )

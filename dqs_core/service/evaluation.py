@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import count
 from time import monotonic
 
 from dqs_core.domain.cost import Cost
@@ -18,11 +19,13 @@ from dqs_core.domain.policy import Rule
 from dqs_core.domain.samples import exposure_of
 from dqs_core.domain.snapshot import Version
 from dqs_core.domain.verdict import Evaluation, Outcome
+from dqs_core.service.appraising import appraise_cases, reappraise
 from dqs_core.service.breaker import Breaker
 from dqs_core.service.canary import can_read
 from dqs_core.service.cases import Case, batches, record
 from dqs_core.service.concluding import Judge
-from dqs_core.service.index import recorded_standing, refresh
+from dqs_core.service.deliveries import is_delivery
+from dqs_core.service.index import open_candidates, recorded_standing, refresh
 from dqs_core.service.inquiry import Inquirer
 from dqs_core.service.lineage.blast import mark_around
 from dqs_core.service.maintenance import carry_over
@@ -60,14 +63,34 @@ def evaluate(workspace: Workspace, standing: Standing, versions: Sequence[Versio
         return
     evaluator = Evaluator(workspace, standing, request)
     breaker = Breaker(workspace, standing, partial(_is_poisonous, workspace, standing, request), live=request.for_gate)
-    versions = sorted(versions, key=lambda version: version.number)
+    versions = sorted({*versions, *_passed_over(workspace, standing, versions, request)}, key=lambda v: v.number)
     evaluator.run(versions, breaker)
-    mark_around(workspace, versions[0], failed=evaluator.found_failure)
+    revised = {}
+    if evaluator.read:  # later versions may have been judged without these readings
+        following = next(number for number in count(min(evaluator.read)) if number not in evaluator.read)
+        if standing.latest and following <= standing.latest.version.number:
+            revised = reappraise(workspace, standing, standing.policy.rules, following, None, request.trigger)
+    mark_around(workspace, versions[0], failed=evaluator.found_failure or any(revised.values()))
     if breaker.closed:  # what consumers read may have got past while a circuit was open
         with workspace.store.reading() as ledger:
             standing = recorded_standing(ledger, standing.dataset)
         if standing.promoted and standing.promoted.lacks_verdict(standing.policy.rules):
             evaluate(workspace, standing, [standing.promoted.version], request)
+
+
+def _passed_over(
+    workspace: Workspace, standing: Standing, versions: Sequence[Version], request: Request
+) -> list[Version]:
+    """The deliveries since the promoted version that an assertion on new rows has to judge before the gate may move."""
+    rules = standing.policy.rules if request.rules is None else request.rules
+    guards = [rule.fingerprint for rule in rules if rule.learns and rule.looks_back and rule.enforces]
+    if not (guards and request.for_gate and standing.pointer):
+        return []
+    with workspace.store.reading() as ledger:
+        waiting = open_candidates(ledger, standing, max(version.number for version in versions))
+        return [
+            d.version for d in waiting if is_delivery(d.version) and not d.problem and set(guards) - d.results.keys()
+        ]
 
 
 def _is_poisonous(workspace: Workspace, standing: Standing, request: Request, rule: Rule, version: Version) -> bool:
@@ -110,6 +133,8 @@ class Evaluator:
         self._left_aside = [rule for rule in standing.policy.rules if rule not in rules]
         self._places = request.place or standing.policy.withhold == "partitions"
         self._progress, self.found_failure = (0.0, 1.0), False
+        #: The versions that gave new readings.
+        self.read: set[int] = set()
 
     def run(self, versions: Sequence[Version], breaker: Breaker) -> None:
         done, budget = 0, self._policy.budget
@@ -137,10 +162,12 @@ class Evaluator:
             for case, fingerprints in zip(batch, tried, strict=True):
                 self._confirm(case)
                 breaker.assess(case, fingerprints)
+            appraise_cases(self._workspace, self._standing, self._inquirer, batch, self._request.trigger)
+            for case in batch:
                 self._follow_up(case)
-                self.found_failure |= case.rows == 0 or any(
-                    v.finding.outcome == Outcome.FAIL for v in case.verdicts.values()
-                )
+                self.read |= {case.version.number} if case.readings else set()
+                outcomes = (result.outcome for result in case.results(self._request.trigger))
+                self.found_failure |= case.rows == 0 or Outcome.FAIL in outcomes
             template = Evaluation(
                 self._standing.dataset, batch[0].version.position, self._standing.revision, self._request.trigger,
                 started_at, (monotonic() - started) / len(batch), self._engine, self._request.run_id,
@@ -223,5 +250,5 @@ class Evaluator:
         with suppress(EvaluationError):  # the assertion that wants the survey reports it
             for subject in self._inquirer.worth_keeping(version, snapshot):
                 if not self._surveyor.known(subject):
-                    case.surveys[subject.key] = subject.plan(snapshot.table)
+                    case.surveys[subject.key] = subject.plan(snapshot)
         return case

@@ -10,8 +10,10 @@ from dqs_core.domain.gate import Standing
 from dqs_core.domain.policy import Rule
 from dqs_core.domain.snapshot import Position
 from dqs_core.domain.verdict import Finding, Outcome
+from dqs_core.service.appraising import reappraise
 from dqs_core.service.checking import find_version
 from dqs_core.service.index import refresh, refresh_with_children
+from dqs_core.service.lineage.blast import mark_suspects
 from dqs_core.service.ports import Ledger
 from dqs_core.service.revisions import coming_policy, rule_named
 from dqs_core.service.waiving import renew_terms, uncovered
@@ -69,6 +71,8 @@ def mark(
             _logger.warning(
                 "For %s: %s of %s is demoted to advice, since %s.", owner or "its owner", rule.name, dataset, cause
             )
+    if any(reappraise(workspace, standing, standing.policy.rules, number + 1, None, "feedback").values()):
+        mark_suspects(workspace, dataset)
     feedback = Feedback(
         dataset=dataset,
         assertion=assertion,
@@ -89,7 +93,7 @@ def _findings(ledger: Ledger, dataset: str, rule: Rule, first: Position, last: i
     for number, evaluations in sorted(ledger.evaluations(dataset, first, last).items()):
         results = (r for evaluation in evaluations for r in evaluation.results if r.fingerprint == rule.fingerprint)
         if findings := [result.verdict.finding for result in results if result.verdict]:
-            found[number] = max(findings, key=lambda finding: finding.outcome == Outcome.FAIL)
+            found[number] = max(reversed(findings), key=lambda finding: finding.outcome == Outcome.FAIL)
     return found
 
 

@@ -98,7 +98,7 @@ def _candidate(ledger: Ledger, standing: Standing, up_to: int | None) -> Dossier
 
 
 def _guards(policy: Policy) -> bool:
-    return any(rule.would_enforce for rule in policy.rules)
+    return policy.min_score is not None or any(rule.would_enforce for rule in policy.rules)
 
 
 def leave_out(workspace: Workspace, standing: Standing, dossier: Dossier) -> LeftOut | None:

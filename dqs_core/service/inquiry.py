@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
-from functools import lru_cache
+from functools import lru_cache, partial
 
-from dqs_core.domain.assertions import Assertion, Comparison, Sql, assertion_from
+from dqs_core.domain.assertions import Assertion, Comparison, Learner, Sql, assertion_from
 from dqs_core.domain.assertions.comparisons import ALL_ROWS, COLUMNS
 from dqs_core.domain.dossier import compared_for
 from dqs_core.domain.errors import DefinitionError, EvaluationError, GoneError
@@ -14,10 +14,14 @@ from dqs_core.domain.policy import PREVIOUS, Rule
 from dqs_core.domain.snapshot import Position, Snapshot, Version
 from dqs_core.domain.verdict import Question, Result
 from dqs_core.planning.compiler import Compiled, compile_assertion
+from dqs_core.planning.readings import among, probe_readings
 from dqs_core.planning.scope import Probe
+from dqs_core.planning.surveys import SurveyPlan
+from dqs_core.service.baselines import recorded_reading
 from dqs_core.service.counterparts import Counterparts
+from dqs_core.service.deliveries import last_delivery, written_by
 from dqs_core.service.serving import served_digest
-from dqs_core.service.surveying import Subject
+from dqs_core.service.surveying import Delivery, Subject
 from dqs_core.service.workspace import Workspace
 
 
@@ -30,7 +34,7 @@ class Inquiry:
     historic: bool
     question: Question | None = None
     probe: Probe | None = None
-    other_side: Subject | None = None
+    other_side: Subject | Delivery | None = None
     error: EvaluationError | None = None
     assertion: Assertion | None = None
 
@@ -38,9 +42,9 @@ class Inquiry:
 class Inquirer:
     def __init__(self, workspace: Workspace, standing: Standing, rules: Sequence[Rule], *, for_gate: bool) -> None:
         self._workspace, self._dataset, self._for_gate = workspace, standing.dataset, for_gate
-        self._rules = list({rule.fingerprint: rule for rule in rules}.values())
+        self.rules = list({rule.fingerprint: rule for rule in rules}.values())
         self.counterparts = Counterparts(workspace, standing, {parent for rule in rules for parent in rule.parents})
-        self._assertion = lru_cache(maxsize=None)(self._find_assertion)
+        self.assertion_of = lru_cache(maxsize=None)(self._find_assertion)
         self._compiled: dict[tuple[str, bool], tuple[object, Compiled]] = {}
 
     def about(self, version: Version, snapshot: Snapshot) -> Iterator[Inquiry]:
@@ -48,7 +52,7 @@ class Inquirer:
         self.counterparts.note(version, snapshot)
         promoted = self.counterparts.of_gate(version) if self._for_gate else {}
         in_history = lru_cache(maxsize=None)(lambda name: self.counterparts.in_history(name, version))
-        for rule in self._rules:
+        for rule in self.rules:
             history = {name: at for name in rule.compares if (at := in_history(name))}
             yield self._inquiry(rule, version, snapshot, history, historic=True)
             if (gate := history | compared_for(rule, promoted)) != history:
@@ -56,14 +60,14 @@ class Inquirer:
 
     def again(self, result: Result, version: Version, snapshot: Snapshot) -> Inquiry:
         """The inquiry that gave a result."""
-        rule = next(rule for rule in self._rules if rule.fingerprint == result.fingerprint)
+        rule = next(rule for rule in self.rules if rule.fingerprint == result.fingerprint)
         return self._inquiry(rule, version, snapshot, result.compared, historic=result.historic)
 
     def worth_keeping(self, version: Version, snapshot: Snapshot) -> Iterator[Subject]:
         """What later versions will be compared with. Plain files are soon gone, so for them that is never nothing."""
         sides = [] if version.logged else [(ALL_ROWS, "UTC"), (COLUMNS, "UTC")]
-        for rule in (rule for rule in self._rules if rule.looks_back):
-            assertion, timezone = self._assertion(rule.fingerprint)
+        for rule in (rule for rule in self.rules if rule.looks_back and not rule.learns):
+            assertion, timezone = self.assertion_of(rule.fingerprint)
             assert isinstance(assertion, Comparison)
             sides.append((assertion.sides()[1], timezone))
         return (Subject(version, snapshot.digest, side, timezone, version.as_of) for side, timezone in sides)
@@ -72,8 +76,11 @@ class Inquirer:
         self, rule: Rule, version: Version, snapshot: Snapshot, compared: dict[str, Position], *, historic: bool
     ) -> Inquiry:
         try:
-            assertion, timezone = self._assertion(rule.fingerprint)
+            assertion, timezone = self.assertion_of(rule.fingerprint)
             subject = None
+            if isinstance(assertion, Learner):
+                asked = Inquiry(rule.fingerprint, compared, historic, assertion=assertion)
+                return self._for_reading(asked, rule, version, snapshot, assertion.series(timezone))
             if isinstance(assertion, Comparison):
                 parents = {}
                 subject = self._other_side(assertion, timezone, rule, version, compared)
@@ -93,6 +100,33 @@ class Inquirer:
             inputs["other"] = {"version": subject.version.number, "snapshot": subject.snapshot, **as_of}
         question = Question(version.dataset, version.number, snapshot.digest, rule.fingerprint, inputs)
         return Inquiry(rule.fingerprint, compared, historic, question, compiled.probe, subject, assertion=assertion)
+
+    def _for_reading(self, asked: Inquiry, rule: Rule, version: Version, snapshot: Snapshot, series: str) -> Inquiry:
+        """A version that brought no rows shares the reading of the last that did, so it clears nothing."""
+        compiled = self._compile(rule, version, snapshot, {}, historic=True)
+        with self._workspace.store.reading() as ledger:
+            change = ledger.last_change(version.dataset, version.position) or version
+            origins = {"all": change, "new": last_delivery(ledger, version)}
+        plans, delivery, other_side = dict(compiled.readings), origins["new"], None
+        inputs = {rows: {"version": origins[rows].number, "as_of": origins[rows].as_of.isoformat()} for rows in plans}
+        if "new" in plans and delivery == version:
+            plans["new"] = self._of_new_rows(rule, version, snapshot)
+        elif "new" in plans and (taken := recorded_reading(self._workspace, self._dataset, series, delivery.position)):
+            plans["new"] = SurveyPlan((), lambda _: taken.finding.detail["new"])
+        elif plans.pop("new", None):
+            plan = partial(self._of_new_rows, rule, delivery)
+            other_side = Delivery(delivery, self.counterparts.digest(delivery), series, plan)
+        question = Question(version.dataset, version.number, snapshot.digest, rule.fingerprint, {"readings": inputs})
+        probe = compiled.probe if compiled.probe.missing else probe_readings(plans)
+        return replace(asked, question=question, probe=probe, other_side=other_side)
+
+    def _of_new_rows(self, rule: Rule, delivery: Version, snapshot: Snapshot) -> SurveyPlan:
+        compiled = self._compile(rule, delivery, snapshot, {}, historic=True)
+        if compiled.probe.missing:
+            raise EvaluationError(
+                f"version {delivery.number}, which brought the last rows, has {compiled.probe.missing}"
+            )
+        return among(written_by(self.counterparts.own_source, delivery, snapshot), compiled.readings["new"])
 
     def _other_side(
         self, assertion: Comparison, timezone: str, rule: Rule, version: Version, compared: dict[str, Position]
@@ -118,7 +152,7 @@ class Inquirer:
         context = snapshot.table.schema, [parent.digest for parent in parents.values()]
         before, compiled = self._compiled.get((rule.fingerprint, historic), (None, None))
         if compiled is None or compiled.uses_as_of or before != context:
-            assertion, timezone = self._assertion(rule.fingerprint)
+            assertion, timezone = self.assertion_of(rule.fingerprint)
             if isinstance(assertion, Sql) and (seconds := rule.time_limit_seconds):  # a shorter one awaits approval
                 assertion = replace(assertion, time_limit=timedelta(seconds=seconds))
             tables = {name: parent.table for name, parent in parents.items()}

@@ -10,7 +10,18 @@ from typing import TypeVar
 
 from dqs_core.domain.errors import EvaluationError, TimeLimitError, TransientError, UnreadableError
 from dqs_core.domain.snapshot import DataFile, Table, slices
-from dqs_core.planning.measures import Answer, Measure, Need, Overlaps, Partial, Query, Repeats, States, merge_into
+from dqs_core.planning.measures import (
+    Among,
+    Answer,
+    Measure,
+    Need,
+    Overlaps,
+    Partial,
+    Query,
+    Repeats,
+    States,
+    merge_into,
+)
 from dqs_core.service.bundles import bundle_entry, bundled, shared_out, unbundle
 from dqs_core.service.ports import Cache, Session
 from dqs_core.service.totals import recall, remember
@@ -29,11 +40,15 @@ Demand = tuple[Table, Mapping[str, Need]]
 
 @dataclass(frozen=True)
 class Step:
-    """Measures that share a scan of the files that lack them, or one need that does not merge, for some `versions`."""
+    """Measures that share a scan of the files that lack them, or one need that does not merge, for some `versions`.
+
+    The latter is asked of each one's files or, if it stands for an `Among`, of the step's.
+    """
 
     needs: tuple[Need, ...]
     table: Table
     versions: tuple[int, ...] = ()
+    among: Among | None = None
 
 
 def measure_one(session: Session, cache: Cache, table: Table, needs: Iterable[Need]) -> States:
@@ -53,7 +68,10 @@ class Measurer:
         # For each file, a bit for each version that holds it. A total is one too, so that no bundle spans its end.
         self._holders: dict[str, int] = defaultdict(int)
         totalled = [tables[0].files[:count] for count in {total.files for total in self._totals.values()}]
-        for place, files in enumerate([*(table.files for table in tables), *totalled]):
+        self._among = [need for need in self._needs.values() if isinstance(need, Among)]
+        self._needs |= {each.need.key: each.need for each in self._among if isinstance(each.need, Measure)}
+        subsets = {each.label: each.files for each in self._among}.values()
+        for place, files in enumerate([*(table.files for table in tables), *totalled, *subsets]):
             for file in files:
                 self._holders[file.key] |= 1 << place
         self.steps = [*self._scans(), *self._own_plans()]
@@ -95,6 +113,12 @@ class Measurer:
                 keys = frozenset(key for key, own in starts.items() if own <= start)
                 for file in table.files[start:end]:
                     wanted[file] = before | keys if (before := wanted.get(file)) and before != keys else keys
+        subsets = defaultdict(list)
+        for each in (each for each in self._among if isinstance(each.need, Measure)):
+            subsets[each.label].append(each)
+        for own in subsets.values():
+            keys = frozenset(each.need.key for each in own)
+            wanted |= {file: wanted.get(file, keys) | keys for file in own[0].files}
         cached = self._cache.load([file.key for file in wanted])
         unbundle(cached, self._holders)
         lacking = defaultdict(list)
@@ -119,6 +143,9 @@ class Measurer:
             if isinstance(need, Repeats):
                 files = dict.fromkeys(file for table in asking.values() for file in table.files)
                 yield Step((need,), self._table(files), tuple(asking))
+            elif isinstance(need, Among):
+                if isinstance(need.need, Repeats):
+                    yield Step((need.need,), self._table(need.files), tuple(asking), need)
             elif not isinstance(need, Measure):
                 yield from (Step((need,), table, (version,)) for version, table in asking.items())
 
@@ -169,8 +196,8 @@ class Measurer:
         def ask() -> Sequence[Answer]:
             if isinstance(need, Repeats):
                 places = {file.key: place for place, file in enumerate(table.files)}
-                held = [[places[file.key] for file in self._demands[version][0].files] for version in step.versions]
-                return session.repeats(table, need, held)
+                asked = (table if step.among else self._demands[version][0] for version in step.versions)
+                return session.repeats(table, need, [[places[file.key] for file in own.files] for own in asked])
             assert isinstance(need, Query | Overlaps)
             return [session.query(table, need) if isinstance(need, Query) else session.overlaps(table, need)]
 
@@ -179,7 +206,8 @@ class Measurer:
             answers = _persistently(ask)
         except EvaluationError as error:
             answers = [error] * len(step.versions)
-        self._unmerged |= {(version, need.key): answer for version, answer in zip(step.versions, answers, strict=True)}
+        key = (step.among or need).key
+        self._unmerged |= {(version, key): answer for version, answer in zip(step.versions, answers, strict=True)}
 
     def _merged(self) -> Iterator[States]:
         wholes: dict[str, Partial | EvaluationError] = {}
@@ -198,7 +226,12 @@ class Measurer:
             if place == len(self._demands) - 1:
                 grown = {key: whole for key, whole in wholes.items() if self._totalled(key) < len(files)}
                 remember(self._cache, files, {key: whole for key, whole in grown.items() if isinstance(whole, dict)})
-            yield States({key: wholes[key] if key in wholes else self._unmerged[place, key] for key in needs})
+            yield States({key: wholes[key] if key in wholes else self._other(place, n) for key, n in needs.items()})
+
+    def _other(self, version: int, need: Need) -> Answer | EvaluationError:
+        if isinstance(need, Among) and isinstance(need.need, Measure):
+            return self._merge(need.need, {}, (file.key for file in need.files))
+        return self._unmerged[version, need.key]
 
     def _merge_all(self, measure: Measure, files: Sequence[str]) -> Partial | EvaluationError:
         total = self._totals.get(measure.key)

@@ -10,7 +10,7 @@ from dqs_core.service.reports import Report, VerdictReport
 _COLOURS = {"good": "#1a7f37", "pass": "#1a7f37", "warn": "#9a6700", "bad": "#cf222e", "fail": "#cf222e"}
 _LEFT = 'style="text-align:left;vertical-align:top"'
 _UNDECIDED = "#8250df"
-_GRAVITY = ["fail", "error", "degraded", "warn", "pass"]
+_GRAVITY = ["fail", "error", "degraded", "warn", "learning", "pass"]
 
 
 def as_html(report: Report) -> str:

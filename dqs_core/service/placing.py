@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from dqs_core.domain.appraisal import failing_groups
+from dqs_core.domain.assertions import Learner
 from dqs_core.domain.errors import EvaluationError, UnreadableError
 from dqs_core.domain.options import listed
 from dqs_core.domain.partitions import MOST_HELD, Labels, Partitions, files_by_partition, placement_key
@@ -19,31 +21,39 @@ from dqs_core.service.workspace import Workspace
 
 
 def placements(workspace: Workspace, session: Session, case: Case, trigger: str) -> Iterator[Result]:
-    for key, inquiry in case.asked().items():
-        failure = case.verdicts.get(key)
-        if case.snapshot is None or failure is None or failure.finding.outcome != Outcome.FAIL:
-            continue
+    failures = {
+        result.verdict.question.key: (result.verdict, inquiry)
+        for result, inquiry in zip(case.results(trigger), case.inquiries, strict=True)
+        if result.verdict and result.outcome == Outcome.FAIL
+    }
+    for failure, inquiry in failures.values():
+        assert case.snapshot is not None
         question = replace(failure.question, fingerprint=placement_key(failure), inputs={})
         with workspace.store.reading() as ledger:
             verdict, error = ledger.verdicts([question.key]).get(question.key), None
         try:
-            verdict = verdict or Verdict(question, _place(workspace, session, case, case.snapshot.table, key, inquiry))
+            verdict = verdict or Verdict(
+                question, _place(workspace, session, case, case.snapshot.table, failure, inquiry)
+            )
         except (EvaluationError, UnreadableError) as cause:
             error = str(cause)
         yield Result(question.fingerprint, {}, True, trigger, verdict, error)
 
 
-def _place(workspace: Workspace, session: Session, case: Case, table: Table, key: str, inquiry: Inquiry) -> Finding:
+def _place(
+    workspace: Workspace, session: Session, case: Case, table: Table, failure: Verdict, inquiry: Inquiry
+) -> Finding:
     assertion, probe, labels = inquiry.assertion, inquiry.probe, set[Labels]()
-    if assertion and probe and table.partition_columns and not case.verdicts[key].finding.missing_column:
+    if assertion and probe and table.partition_columns and not failure.finding.missing_column:
         by = [".".join(step.name for step in resolve(table.schema, name)) for name in listed(assertion.by)]
         shared = set(by).intersection(table.partition_columns)
         if assertion.blames_single_rows:
             labels = _holding_violations(workspace, session, table, probe)
         if shared:
-            if key not in case.failing_groups:
+            learns, key = isinstance(assertion, Learner), failure.question.key
+            if (groups := failing_groups(failure.finding) if learns else case.failing_groups.get(key)) is None:
                 raise EvaluationError("the groups that failed are not known; run `dqs check`")
-            of_groups = _of_groups(table, by, case.failing_groups[key])
+            of_groups = _of_groups(table, by, groups)
             labels = labels & of_groups if labels and of_groups else labels or of_groups
     pinned = Partitions.of(table.partition_columns, labels if len(labels) <= MOST_HELD else ())
     facts = {"columns": list(pinned.columns), "labels": list(map(list, pinned.labels))}

@@ -41,6 +41,9 @@ class Source(Protocol):
     def snapshot(self, number: int) -> Snapshot:
         """A version, all of whose files are there."""
 
+    def written_by(self, number: int, snapshot: Snapshot) -> tuple[DataFile, ...]:
+        """Those of the snapshot's files that a commit, its own or an earlier one, wrote."""
+
 
 @runtime_checkable
 class Files(Protocol):
@@ -185,6 +188,18 @@ class AuditLog(Protocol):
         """The waivers that have not been closed, oldest first."""
 
 
+class Readings(Protocol):
+    """What learning assertions took from each version. It outlasts the version's files."""
+
+    def add(self, series: str, at: Position, reading: Verdict) -> None: ...
+
+    def keys(self, dataset: str, series: str, first: Position, last: Position, before: int) -> dict[Position, str]:
+        """Of the verdicts that hold the readings from `first` to `last`, and so many `before` them."""
+
+    def failures(self, dataset: str, fingerprint: str, first: Position) -> dict[Position, bool]:
+        """For each version from `first` on that history has a verdict on, whether the last one failed."""
+
+
 class Ledger(Protocol):
     """The store, inside one transaction. What `add_` writes is never changed; what `put_` writes is replaced."""
 
@@ -200,6 +215,9 @@ class Ledger(Protocol):
 
     @property
     def alerts(self) -> AlertLog: ...
+
+    @property
+    def readings(self) -> Readings: ...
 
     def datasets(self) -> list[str]: ...
     def revision(self, dataset: str) -> Revision | None: ...

@@ -1,14 +1,15 @@
 """What a check reports about one version."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from dqs_core.domain.decision import State, decide
 from dqs_core.domain.dossier import Dossier
-from dqs_core.domain.policy import Action, Policy, Rule, Severity
+from dqs_core.domain.policy import Action, Dimension, Policy, Rule, Severity
 from dqs_core.domain.quarantine import breach, to_quarantine
 from dqs_core.domain.samples import Sample, exposure_of
+from dqs_core.domain.score import scores_by_dimension
 from dqs_core.domain.verdict import Finding, Outcome, Result, Value
 from dqs_core.domain.wording import seen
 from dqs_core.service.ports import Ledger
@@ -19,6 +20,7 @@ class VerdictReport:
     """One assertion's result. `digest` is None for an error, which is no verdict.
 
     A failure is `quarantined` if its rows are left out instead of blocking. `waived` says why it only advises.
+    `expected_range` is what a baseline allowed, if the assertion follows one series; `detail` lists each of several.
     """
 
     assertion: str
@@ -41,17 +43,18 @@ class VerdictReport:
     quarantined: bool = False
     waived: str | None = None
     failing_partitions: tuple[str, ...] = ()
+    expected_range: tuple[float, float] | None = None
 
     @property
     def blocks(self) -> bool:
-        return self.enforcing and not self.quarantined and self.outcome not in (Outcome.PASS, Outcome.WARN)
+        return self.enforcing and not self.quarantined and not self.outcome.lets_through
 
 
 @dataclass(frozen=True)
 class Report:
     """`version` is None where the table cannot be read. `untried` names assertions with no result.
 
-    One that is `eligible` may be so only without the `withheld_partitions`.
+    One that is `eligible` may be so only without the `withheld_partitions`. `dimensions` has the score of each.
     """
 
     dataset: str
@@ -67,6 +70,7 @@ class Report:
     waivers: tuple[str, ...] = ()
     withheld_partitions: tuple[str, ...] = ()
     suspect: tuple[str, ...] = ()
+    dimensions: dict[Dimension, float | None] = field(default_factory=dict)
 
     def _repr_html_(self) -> str:
         from dqs_core.service.notebook import as_html
@@ -100,6 +104,7 @@ def report_on(dossier: Dossier, policy: Policy, ledger: Ledger | None = None) ->
         version=dossier.version.number,
         state=decision.state,
         score=decision.score,
+        dimensions=scores_by_dimension(policy, dossier.results),
         eligible=decision.eligible,
         rows=dossier.rows,
         reasons=decision.reasons,
@@ -133,5 +138,6 @@ def _verdict_report(name: str, rule: Rule, result: Result, samples: Mapping[str,
         trigger=result.trigger,
         waived=rule.waived,
         detail=finding.detail,
+        expected_range=finding.expected_range,
         failing_rows=samples.get(verdict.question.key) if verdict else None,
     )

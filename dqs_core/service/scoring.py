@@ -1,29 +1,34 @@
 """A dataset's scores over time."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
 from datetime import datetime
 
-from dqs_core.domain.decision import decide
+from dqs_core.domain.dossier import Dossier
 from dqs_core.domain.gate import Standing
+from dqs_core.domain.policy import Policy
+from dqs_core.domain.score import ScorePoint, score, scores_by_dimension
 from dqs_core.service.index import history_of
 from dqs_core.service.ports import Ledger
 
 
-@dataclass(frozen=True)
-class ScorePoint:
-    version: int
-    at: datetime
-    score: float
+def history_since(ledger: Ledger, standing: Standing, since: datetime) -> list[Dossier]:
+    """From the last change of data by then, which is what the table held."""
+    if standing.latest is None:
+        return []
+    held = ledger.version_at(standing.dataset, standing.latest.version.generation, since)
+    first = held and ledger.last_change(standing.dataset, held.position)
+    return history_of(ledger, standing, first.number if first else 0)
+
+
+def score_points(policy: Policy, dossiers: Iterable[Dossier], since: datetime) -> list[ScorePoint]:
+    return [
+        ScorePoint(each.version.number, each.version.committed_at, overall, scores_by_dimension(policy, each.results))
+        for each in dossiers
+        if each.version.changes_data and each.version.committed_at >= since
+        if (overall := score(policy, each.results)) is not None
+    ]
 
 
 def score_series(ledger: Ledger, standing: Standing, since: datetime) -> list[ScorePoint]:
     """Of the judged versions that changed data from then on, oldest first, under today's assertions."""
-    if standing.latest is None:
-        return []
-    before = ledger.version_at(standing.dataset, standing.latest.version.generation, since)
-    return [
-        ScorePoint(each.version.number, each.version.committed_at, score)
-        for each in history_of(ledger, standing, before.number if before else 0)
-        if each.version.changes_data and each.version.committed_at >= since
-        if (score := decide(standing.policy, each).score) is not None
-    ]
+    return score_points(standing.policy, history_since(ledger, standing, since), since)

@@ -9,7 +9,7 @@ from dqs_core.domain.assertions.comparisons import Side
 from dqs_core.domain.canonical import digest
 from dqs_core.domain.errors import GoneError, UnreadableError
 from dqs_core.domain.moves import Move
-from dqs_core.domain.snapshot import Snapshot, Table, Version
+from dqs_core.domain.snapshot import Snapshot, Version
 from dqs_core.planning.binder import Binder
 from dqs_core.planning.surveys import Survey, SurveyPlan, plan_survey
 from dqs_core.service.measuring import measure_one
@@ -35,8 +35,23 @@ class Subject:
         context = [self.timezone if reads_values else None, self.as_of.isoformat() if side.uses_as_of else None]
         return digest(["survey", self.snapshot, side.meaning(), *context])
 
-    def plan(self, table: Table) -> SurveyPlan:
-        return plan_survey(self.side, Binder(table.schema, self.timezone, self.as_of))
+    def plan(self, snapshot: Snapshot) -> SurveyPlan:
+        return plan_survey(self.side, Binder(snapshot.table.schema, self.timezone, self.as_of))
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """The rows that an earlier version brought, for a `series` of readings that has none of them."""
+
+    version: Version
+    snapshot: str
+    series: str
+    plan: Callable[[Snapshot], SurveyPlan]
+    move = None
+
+    @property
+    def key(self) -> str:
+        return digest(["delivery", self.snapshot, self.version.number, self.version.as_of.isoformat(), self.series])
 
 
 class Surveyor:
@@ -46,17 +61,17 @@ class Surveyor:
         self._workspace, self._load = workspace, load
         self.fresh: dict[str, Survey] = {}
 
-    def known(self, subject: Subject) -> Survey | None:
+    def known(self, subject: Subject | Delivery) -> Survey | None:
         return self.fresh.get(subject.key) or self._workspace.recall(subject.key)
 
-    def take(self, session: Session, subject: Subject) -> Survey:
+    def take(self, session: Session, subject: Subject | Delivery) -> Survey:
         if survey := self.known(subject):
             return survey
         try:
             snapshot = self._load(subject.version, subject.move)
             if snapshot.digest != subject.snapshot:
                 raise UnreadableError("its files were replaced after it was judged")
-            plan = subject.plan(snapshot.table)
+            plan = subject.plan(snapshot)
             states = measure_one(session, self._workspace.cache, snapshot.table, plan.needs)
         except UnreadableError as error:
             raise gone(subject.version, error) from None

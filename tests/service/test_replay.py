@@ -8,11 +8,13 @@ import pyarrow as pa
 import pytest
 from deltalake import DeltaTable
 
-from dqs_core.domain.assertions import KINDS
+from dqs_core.domain.assertions import KINDS, Learner
 from dqs_core.domain.verdict import Finding, Outcome, Question, Verdict
 from dqs_core.service import bundles
 from tests.histories import ASSERTIONS, START, random_history
 from tests.support import digests
+
+LEARNERS = [kind for kind, cls in KINDS.items() if issubclass(cls, Learner)]
 
 
 def stored_bytes(lake):
@@ -43,7 +45,7 @@ def test_live_and_backfilled_verdicts_are_the_same_bytes(lake, monkeypatch):
     later.advance(days=400)
     later.project.backfill("t")
 
-    assert len(stored_bytes(later)) == 10 * len(ASSERTIONS)
+    assert len(stored_bytes(later)) == 10 * (len(ASSERTIONS) + len(LEARNERS))  # which have a reading too
     assert stored_bytes(later) == stored_bytes(lake)
 
 

@@ -76,6 +76,15 @@ class DeltaSource:
             self._replay = _Replay()
             raise UnreadableError(f"the log is corrupt ({type(error).__name__}: {error}); restore it") from None
 
+    def written_by(self, number: int, snapshot: Snapshot) -> tuple[DataFile, ...]:
+        """A file that only lost rows to a deletion vector is removed and added again, and was not written."""
+        _, actions = log.read_actions(self._listing.commit_path(number))
+        added, removed = (
+            {str(log.locate(self._root, str(action[verb].get("path")))) for action in actions if action.get(verb)}
+            for verb in ("add", "remove")
+        )
+        return tuple(file for file in snapshot.table.files if file.path in added and file.path not in removed)
+
     def _replay_to(self, number: int) -> _Replay:
         """Starts from the nearest state at hand, and falls back to earlier ones if that is damaged."""
         starts = {start for start in (-1, self._replay.number, *self._listing.checkpoints) if start <= number}

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, fields
 from datetime import datetime
@@ -16,17 +16,16 @@ from dqs_core.adapters.store import tables as t
 from dqs_core.adapters.store.alert_log import SqlAlertLog
 from dqs_core.adapters.store.audit import SqlAuditLog
 from dqs_core.adapters.store.lineage_log import SqlLineageLog
-from dqs_core.domain.canonical import canonical
+from dqs_core.adapters.store.verdicts import SqlReadings, add_verdicts, in_pieces, verdict_from
 from dqs_core.domain.circuits import Streak
 from dqs_core.domain.gate import Look, Read, Standing, Write
 from dqs_core.domain.moves import Move
 from dqs_core.domain.policy import AssertionRevision, Revision
 from dqs_core.domain.samples import Sample
 from dqs_core.domain.snapshot import Position, Version
-from dqs_core.domain.verdict import Evaluation, Finding, Outcome, Question, Result, Verdict
+from dqs_core.domain.verdict import Evaluation, Result, Verdict
 
 T = TypeVar("T")
-_KEYS_PER_QUERY = 900
 
 
 @cache
@@ -59,29 +58,18 @@ def _record(kind: type[T], row: Row[Any], **more: object) -> T:
     return _from_json(kind, values | more)
 
 
-def _verdict(body: str) -> Verdict:
-    parts = json.loads(body)
-    finding = parts["finding"] | {"outcome": Outcome(parts["finding"]["outcome"])}
-    return Verdict(Question(**parts["question"]), Finding(**finding))
-
-
 def _between(table: Table, dataset: str, first: Position, last: int) -> ColumnElement[bool]:
     c = table.c
     return and_(c.dataset == dataset, c.generation == first.generation, c.number.between(first.number, last))
-
-
-def _in_pieces(keys: Collection[str]) -> Iterator[list[str]]:
-    listed = list(keys)
-    return (listed[start : start + _KEYS_PER_QUERY] for start in range(0, len(listed), _KEYS_PER_QUERY))
 
 
 class SqlLedger:
     """Writers hold the store's lock, so reading before writing is safe."""
 
     def __init__(self, connection: Connection, now: datetime) -> None:
-        self._execute, self.now = connection.execute, now
+        self._connection, self._execute, self.now = connection, connection.execute, now
         self.audit, self.lineage = SqlAuditLog(connection, now), SqlLineageLog(connection, now)
-        self.alerts = SqlAlertLog(connection, now)
+        self.alerts, self.readings = SqlAlertLog(connection, now), SqlReadings(connection)
 
     def _all(self, kind: type[T], query: Select[Any]) -> list[T]:
         return [_record(kind, row) for row in self._execute(query)]
@@ -90,7 +78,7 @@ class SqlLedger:
         return next(iter(self._all(kind, query.limit(1))), None)
 
     def _keyed(self, key: Column[Any], keys: Collection[str], value: Column[Any]) -> dict[str, Any]:
-        queries = (select(key, value).where(key.in_(piece)) for piece in _in_pieces(keys))
+        queries = (select(key, value).where(key.in_(piece)) for piece in in_pieces(keys))
         return {row[0]: row[1] for query in queries for row in self._execute(query)}
 
     def _add(self, table: Table, rows: Iterable[Mapping[str, Any]]) -> None:
@@ -98,7 +86,7 @@ class SqlLedger:
             self._execute(insert(table), listed)
 
     def _put(self, key: Column[Any], rows: Sequence[Mapping[str, Any]]) -> None:
-        for piece in _in_pieces([row[key.name] for row in rows]):
+        for piece in in_pieces([row[key.name] for row in rows]):
             self._execute(delete(key.table).where(key.in_(piece)))
         self._add(key.table, rows)
 
@@ -152,7 +140,7 @@ class SqlLedger:
         results = defaultdict(list)
         for row in self._execute(query):
             compared = {parent: Position(*at) for parent, at in row.compared.items()}
-            verdict = _verdict(row.body) if row.body else None
+            verdict = verdict_from(row.body) if row.body else None
             results[row.evaluation_id].append(
                 Result(row.fingerprint, compared, row.historic, row.trigger, verdict, row.error, row.gone, row.degraded)
             )
@@ -163,24 +151,14 @@ class SqlLedger:
         return dict(found)
 
     def verdicts(self, keys: Collection[str]) -> dict[str, Verdict]:
-        return {key: _verdict(body) for key, body in self._keyed(t.verdicts.c.key, keys, t.verdicts.c.body).items()}
+        return {key: verdict_from(body) for key, body in self._keyed(t.verdicts.c.key, keys, t.verdicts.c.body).items()}
 
     def has_verdict(self, dataset: str, fingerprint: str) -> bool:
         query = self._of(t.verdicts, dataset).where(t.verdicts.c.fingerprint == fingerprint)
         return self._execute(query.limit(1)).first() is not None
 
     def add_evaluation(self, evaluation: Evaluation) -> None:
-        reached = {result.verdict.question.key: result.verdict for result in evaluation.results if result.verdict}
-        known = self._keyed(t.verdicts.c.key, reached, t.verdicts.c.outcome)
-        self._add(
-            t.verdicts,
-            (
-                _row(v.question, t.verdicts)
-                | {"key": key, "outcome": v.finding.outcome.value, "body": canonical(asdict(v))}
-                for key, v in reached.items()
-                if key not in known
-            ),
-        )
+        add_verdicts(self._connection, (result.verdict for result in evaluation.results if result.verdict))
         inserted = self._execute(
             insert(t.evaluations).values(_row(evaluation, t.evaluations) | {"cost": asdict(evaluation.cost)})
         )

@@ -88,6 +88,16 @@ results = Table(
     required("gone", Boolean),
     required("degraded", Boolean),
 )
+readings = Table(
+    "dqs_readings",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    required("dataset", Words),
+    required("series", Text),
+    *position(),
+    Column("verdict_key", Text, ForeignKey(verdicts.c.key), nullable=False),
+    Index("dqs_readings_by_series", "dataset", "series", "generation", "number"),
+)
 facts = Table("dqs_facts", metadata, key("key", Text), required("body", Document))
 moves = Table(
     "dqs_moves",
@@ -140,7 +150,20 @@ writes = Table(
     required("producer", Words),
     Index("dqs_writes_by_run", "run_id"),
 )
-_OWN_RECORDS = (revisions, assertions, versions, verdicts, evaluations, results, facts, moves, reads, audit, writes)
+_OWN_RECORDS = (
+    revisions,
+    assertions,
+    versions,
+    verdicts,
+    evaluations,
+    results,
+    readings,
+    facts,
+    moves,
+    reads,
+    audit,
+    writes,
+)
 RECORDS = tuple(table.name for table in (*_OWN_RECORDS, *alert_tables.RECORDS, *lineage_tables.RECORDS))
 
 # Notes: may be replaced or deleted without changing a verdict.

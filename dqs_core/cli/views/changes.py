@@ -70,6 +70,7 @@ def _show_replay(replay: Replay) -> None:
         "could not read": replay.unreadable,
         "was in error on": replay.in_error,
         "had no column in": replay.predate_column,
+        "was learning on": replay.learning,
         "has yet to replay": replay.pending,
     }
     for place, (verb, numbers) in enumerate(findings.items()):

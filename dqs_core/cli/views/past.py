@@ -21,6 +21,7 @@ _GAP_CAUSES = {
     "not_judged": "not judged yet; run `dqs backfill`",
     "unreadable": "vacuumed or unreadable",
     "error": "in error",
+    "learning": "too early to be judged by a baseline",
     "expired": "expired from the log",
 }
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
-from dqs_core.cli.terminal import badge, say, score_text, styled, table, warn
+from dqs_core.cli.terminal import badge, say, score_text, styled, table, warn, when
 from dqs_core.domain.partitions import some_of
 from dqs_core.domain.quantities import count_of, show_duration
 
@@ -26,6 +26,7 @@ _OUTCOMES_BY_GRAVITY = {
     "error": "in error",
     "degraded": "degraded",
     "warn": "warned",
+    "learning": "learning",
     "pass": "passed",
 }
 _ROLES = {
@@ -76,7 +77,7 @@ def _show_failure(verdict: VerdictReport) -> None:
     role = "quarantines" if verdict.quarantined else _ROLES.get(verdict.waived or verdict.status)
     notes = f"{role or ('blocks' if verdict.enforcing else 'advises')}, revision {verdict.revision}, {verdict.trigger}"
     say()
-    say("  ", badge(verdict.outcome, 6), styled(verdict.assertion, "bold"), styled(f"  ({notes})", "dim"))
+    say("  ", badge(verdict.outcome, 5), " ", styled(verdict.assertion, "bold"), styled(f"  ({notes})", "dim"))
     say(styled("        expected  ", "dim"), verdict.expected)
     say(styled("        seen      ", "dim"), verdict.seen)
     if verdict.failing_partitions:
@@ -150,6 +151,11 @@ def show_state(state: DatasetState) -> None:
     line("safe to read", "yes" if state.safe_to_read else "no")
     age = state.staleness_seconds
     line("last looked at", "never" if age is None else f"{show_duration(timedelta(seconds=age))} ago")
+    if arrival := state.arrival:
+        line("arrival", "LATE: it was" if arrival.late else "on time: the next is", f" due by {when(arrival.due_at)}")
+    if state.event_age_seconds is not None:
+        old = show_duration(timedelta(seconds=state.event_age_seconds))
+        line("event times", "OLD" if state.old_events else "fresh", f": {old} before their commit")
     for reason in state.reasons:
         say(f"  {reason}")
     show_awaiting(state.dataset, state.awaiting_approval)

@@ -4,6 +4,7 @@ from dqs_core.domain.assertions.base import KINDS, Assertion, CountingAssertion,
 from dqs_core.domain.assertions.comparisons import Comparison, Reconciles, RowCountChange
 from dqs_core.domain.assertions.documents import assertion_from, assertions_from
 from dqs_core.domain.assertions.keys import NoOverlaps, PrimaryKey, References, Unique
+from dqs_core.domain.assertions.learners import Anomaly, Drift, Learner, Monitor
 from dqs_core.domain.assertions.metrics import Freshness, Metric, NoGaps, Outliers
 from dqs_core.domain.assertions.own_kinds import kind, sql_name, sql_text
 from dqs_core.domain.assertions.query import Sql
@@ -22,18 +23,22 @@ from dqs_core.domain.assertions.text import ForbiddenPattern, HasFormat, Length,
 __all__ = [
     "KINDS",
     "AcceptedValues",
+    "Anomaly",
     "ArrayLength",
     "Assertion",
     "Comparison",
     "CountingAssertion",
+    "Drift",
     "Expression",
     "ForbiddenPattern",
     "ForbiddenValues",
     "Freshness",
     "HasFormat",
+    "Learner",
     "Length",
     "Matches",
     "Metric",
+    "Monitor",
     "NoGaps",
     "NoOverlaps",
     "NotBlank",

@@ -81,6 +81,9 @@ class Assertion:
     def chosen_action(self) -> Action:
         return self.action or ("advise" if self.severity == "warning" else "block")
 
+    def chosen_dimension(self) -> Dimension:
+        return self.dimension or self.usual_dimension
+
     def parents(self) -> tuple[str, ...]:
         """The datasets that this one is compared with."""
         return ()

@@ -10,16 +10,29 @@ from typing import Annotated, Any, Literal, NamedTuple
 from dqs_core.domain.assertions.base import Assertion, Bounded, CountingAssertion
 from dqs_core.domain.errors import suggest
 from dqs_core.domain.options import ColumnName, Constant, Count, Duration, checked_by, definition, one_of
+from dqs_core.domain.policy import Dimension
 from dqs_core.domain.quantities import parse_duration, parse_number, parse_share
 from dqs_core.domain.values import to_micros
 
 _FUNCTIONS = ("null_rate", "distinct_count", "min", "max", "sum", "mean", "stddev")
+_DIMENSIONS: dict[str, Dimension] = {
+    "row_count": "completeness",
+    "null_rate": "completeness",
+    "distinct_count": "uniqueness",
+}
 _PERIODS = ("hour", "day", "week", "month", "quarter", "year", "integer")
 
 
 class Statistic(NamedTuple):
     function: str
     column: str | None = None
+
+    def __str__(self) -> str:
+        return self.function if self.column is None else f"{self.function}({self.column})"
+
+    @property
+    def dimension(self) -> Dimension:
+        return _DIMENSIONS.get(self.function, "validity")
 
     @classmethod
     def parse(cls, text: str) -> "Statistic":
@@ -60,6 +73,9 @@ class Metric(Bounded, Assertion):
 
     def parsed(self) -> Statistic:
         return Statistic.parse(self.statistic)
+
+    def chosen_dimension(self) -> Dimension:
+        return self.dimension or self.parsed().dimension
 
     def faults(self) -> Iterator[str]:
         yield from super().faults()

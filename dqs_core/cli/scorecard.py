@@ -1,0 +1,24 @@
+"""The scorecard command."""
+
+from typing import Annotated
+
+import typer
+
+from dqs_core.cli.running import DatasetNames, Json, emit, session
+
+app = typer.Typer()
+
+
+@app.command()
+def scorecard(
+    datasets: DatasetNames = None,
+    domain: Annotated[str | None, typer.Option(metavar="NAME", help="Only the datasets of this domain.")] = None,
+    days: Annotated[int, typer.Option(metavar="N", help="The period.")] = 30,
+    as_json: Json = False,
+) -> None:
+    """Show how datasets and domains have fared: scores, coverage, SLA, debt, cost and alarms."""
+    with session(as_json) as project:
+        from dqs_core.cli.views.scorecard import show_scorecard
+
+        result = project.scorecard(*datasets or (), domain=domain, days=days)
+    emit(result, as_json, show_scorecard)
