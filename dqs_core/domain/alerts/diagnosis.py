@@ -1,0 +1,91 @@
+"""Turns all that is known of a dataset now into its conditions."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from dqs_core.domain.alerts import changes, faults, history, present
+from dqs_core.domain.alerts.conditions import Condition, Kind
+from dqs_core.domain.alerts.routing import Thresholds
+from dqs_core.domain.dossier import Dossier
+from dqs_core.domain.gate import Look, Standing
+from dqs_core.domain.verdict import Evaluation
+
+
+@dataclass(frozen=True)
+class Retrospect:
+    """Two weeks of scores, and the dataset's lineage if the project captures any."""
+
+    scores: Sequence[tuple[datetime, float]]
+    tracing: history.Tracing | None
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What is None or empty was not looked into this time, so its conditions stay as they were.
+
+    `judged` is the newest version that is, and `passed` are the others that were since the last sweep, newest first.
+    `schemas` are the one that was last seen, and the newest version's.
+    """
+
+    now: datetime
+    standing: Standing
+    look: Look | None
+    judged: Dossier | None
+    passed: Sequence[Dossier] = ()
+    evaluations: Sequence[Evaluation] = ()
+    retrospect: Retrospect | None = None
+    high_impact: bool = False
+    schemas: tuple[Mapping[str, str], Mapping[str, str]] | None = None
+
+
+def diagnose(facts: Facts, thresholds: Thresholds, ongoing: Collection[Condition]) -> list[Condition]:
+    standing = facts.standing
+    found = [
+        *_of_the_table(facts, thresholds, ongoing),
+        *present.suspicion(standing),
+        *present.of_waivers(standing, facts.now, thresholds.notice),
+        *_over_time(facts, thresholds, ongoing),
+        *_of_changes(facts, ongoing),
+    ]
+    return [*found, *faults.passed_faults(standing.policy, facts.passed, thresholds.score, [*ongoing, *found])]
+
+
+def _kept(ongoing: Collection[Condition], *kinds: Kind) -> list[Condition]:
+    return [condition for condition in ongoing if condition.kind in kinds]
+
+
+def _of_the_table(facts: Facts, thresholds: Thresholds, ongoing: Collection[Condition]) -> Iterator[Condition]:
+    standing, look = facts.standing, facts.look
+    if look and look.problem and standing.latest:
+        yield present.unreadable(standing, look.problem)
+        yield from _kept(ongoing, "failure", "anomaly", "score", "late")
+        return
+    yield from present.lateness(standing, look)
+    if facts.judged:
+        yield from faults.faults_of(standing.policy, facts.judged, thresholds.score)
+    else:
+        yield from _kept(ongoing, *faults.OF_A_VERSION)
+
+
+def _over_time(facts: Facts, thresholds: Thresholds, ongoing: Collection[Condition]) -> Iterator[Condition]:
+    def leeway(kind: Kind) -> float:
+        return history.EASED if _kept(ongoing, kind) else 1
+
+    if pace := history.pace_of(facts.evaluations):
+        yield from history.slowness(facts.standing, pace, thresholds.slowdown * leeway("slow"))
+    else:
+        yield from _kept(ongoing, "slow")
+    if (past := facts.retrospect) is None:
+        yield from _kept(ongoing, "trend", "lineage_gap")
+        return
+    yield from history.trend(facts.standing, past.scores, facts.now, thresholds.trend * leeway("trend"))
+    if past.tracing:
+        yield from history.lineage_gap(facts.standing, past.tracing, facts.now)
+
+
+def _of_changes(facts: Facts, ongoing: Collection[Condition]) -> Iterator[Condition]:
+    if facts.high_impact or _kept(ongoing, "change"):
+        yield from changes.pending_edits(facts.standing)
+    if facts.schemas and facts.standing.latest:
+        yield from changes.schema_change(facts.standing, facts.standing.latest.version, *facts.schemas)
