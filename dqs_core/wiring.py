@@ -10,12 +10,14 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 from dqs_core.adapters.cache import FileCache
+from dqs_core.domain.alerts import FILE_NAMES
 from dqs_core.domain.environments import DEFAULT, Environment
 from dqs_core.domain.errors import UnreadableError, UsageError
 from dqs_core.domain.gate import Served
 from dqs_core.domain.lineage.names import identifier_of
 from dqs_core.domain.policy import CATALOG, FROM_ASSET, Policy
 from dqs_core.domain.schema import Schema
+from dqs_core.service.alerts.ports import Courier
 from dqs_core.service.ownership import completed
 from dqs_core.service.ports import Cache, EmbeddedEngine, Engine, Files, Quarantine, Source
 from dqs_core.service.workspace import Workspace
@@ -23,6 +25,7 @@ from dqs_core.service.workspace import Workspace
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
+    from dqs_core.domain.alerts.routing import Routing
     from dqs_core.domain.dataset import Dataset
     from dqs_core.service.definition import Definition
     from dqs_core.service.reports import Report
@@ -47,6 +50,7 @@ def open_workspace(
     branch: str | None = None,
     select: Collection[str] | None = None,
     sources: Mapping[str, str] = MappingProxyType({}),
+    alerts: Location | Mapping[str, Any] | None = None,
 ) -> Workspace:
     """Only the datasets in `select` are defined here. `sources` are those that Dagster assets were found to have."""
     from dqs_core.adapters.store.database import SqlStore, parse_url, sqlite_url
@@ -55,7 +59,7 @@ def open_workspace(
     written, in_files = store or os.environ.get("DQS_STORE"), _definitions(definitions)
     url = parse_url(written) if written else sqlite_url(folder / "store.sqlite")
     quarantine = Path(os.environ.get("DQS_QUARANTINE") or folder / "quarantine").absolute()
-    find_spark = partial(_find_spark, spark, in_files)
+    find_spark, routing = partial(_find_spark, spark, in_files), _routing(alerts, definitions)
 
     def workspace_of(own: Environment, *, writable: bool) -> Workspace:
         records = SqlStore(url, clock, own.namespace, writable=writable)
@@ -70,7 +74,10 @@ def open_workspace(
             open_frame=partial(_frame, find_spark),
             point_view=partial(_point_view, find_spark),
             open_quarantine=partial(_quarantine, defined, quarantine / (f"@{own.namespace}" if own.namespace else "")),
+            courier=_courier,
+            routing=routing,
             announce=_announce,
+            environment=own.name,
             code_location=os.environ.get("DQS_CODE_LOCATION") or None,
             base=workspace_of(Environment(own.name), writable=False) if own.branch else None,
         )
@@ -85,6 +92,37 @@ def _announce(report: "Report", location: str, at: datetime, run_id: str | None)
 
         namespace, name = identifier_of(location)
         emit(report, namespace or "catalog", name, at, run_id)
+
+
+def _routing(
+    chosen: Location | Mapping[str, Any] | None, definitions: "Location | Sequence[Dataset] | None"
+) -> Callable[[], "Routing | None"]:
+    """`DQS_ALERTS=off` silences a process, whatever its code says."""
+    setting = os.environ.get("DQS_ALERTS")
+    if setting == "off":
+        return lambda: None
+    if isinstance(chosen, Mapping):
+        from dqs_core.domain.alerts.routing import routing_from
+
+        return partial(routing_from, chosen)
+    if named := chosen or setting:
+        return partial(_read_routing, Path(named).absolute())
+    if definitions is None or isinstance(definitions, str | os.PathLike):
+        paths = [definitions_folder(definitions) / name for name in FILE_NAMES]
+        return lambda: next((_read_routing(path) for path in paths if path.exists()), None)
+    return lambda: None
+
+
+def _read_routing(path: Path) -> "Routing":
+    from dqs_core.adapters.definitions.alerts_file import read_routing
+
+    return read_routing(path)
+
+
+def _courier() -> Courier:
+    from dqs_core.adapters.alerts import NetworkCourier
+
+    return NetworkCourier()
 
 
 def _branch() -> str | None:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dqs_core.adapters.files.listing import base_of, format_of, is_pattern
+from dqs_core.domain.alerts import FILE_NAMES
 from dqs_core.domain.errors import UnreadableError, UsageError
 from dqs_core.domain.schema import Schema
 
@@ -73,7 +74,8 @@ def _definition(table: Path, folder: Path, schema_at: Callable[[Path], Schema]) 
         or "table"
     )
     relative = _yaml(os.path.relpath(table, folder))
-    return folder / f"{name}.yaml", _DEFINITION.format(name=_yaml(name), source=relative, column=_yaml(schema[0].name))
+    file = f"{name}_dataset.yaml" if f"{name.lower()}.yaml" in FILE_NAMES else f"{name}.yaml"
+    return folder / file, _DEFINITION.format(name=_yaml(name), source=relative, column=_yaml(schema[0].name))
 
 
 def _yaml(text: str) -> str:

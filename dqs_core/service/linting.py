@@ -1,14 +1,16 @@
 """Advice on valid definitions: what will not do what its author meant. It records nothing."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from dqs_core.domain.alerts.routing import Routing
 from dqs_core.domain.assertions import Assertion, CountingAssertion, Reconciles, Sql
-from dqs_core.domain.errors import EvaluationError, Problem, UnreadableError
+from dqs_core.domain.errors import DefinitionError, EvaluationError, Problem, UnreadableError
 from dqs_core.domain.snapshot import Snapshot, Table
 from dqs_core.planning.binder import Binder
 from dqs_core.planning.compiler import compile_assertion
 from dqs_core.planning.surveys import plan_survey
+from dqs_core.service.alerts.advice import routing_advice
 from dqs_core.service.definition import Definition
 from dqs_core.service.index import find_standing
 from dqs_core.service.retention import lookback_at_risk, promoted_at_risk
@@ -19,7 +21,8 @@ from dqs_core.service.workspace import Workspace
 def lint(workspace: Workspace) -> list[Problem]:
     """Raises DefinitionError if the definitions are invalid, and otherwise returns warnings."""
     workspace = replace(workspace, cache=workspace.cache.read_only())
-    definitions, warnings = workspace.definitions(), []
+    definitions, routing = _load(workspace)
+    warnings = list(routing_advice(routing, definitions)) if routing else []
     snapshots: dict[str, Snapshot] = {}
     for name, definition in definitions.items():
         try:
@@ -36,6 +39,19 @@ def lint(workspace: Workspace) -> list[Problem]:
             advice = _assertion_advice(workspace, definition, assertion, tables)
             warnings += [Problem(f"{label}: {text}", file=definition.file, line=line) for text in advice]
     return warnings
+
+
+def _load(workspace: Workspace) -> tuple[Mapping[str, Definition], Routing | None]:
+    """The faults of neither hide the other's."""
+    problems: list[Problem] = []
+    for load in (workspace.definitions, workspace.routing):
+        try:
+            load()
+        except DefinitionError as error:
+            problems += error.problems
+    if problems:
+        raise DefinitionError(problems)
+    return workspace.definitions(), workspace.routing()
 
 
 def _dataset_advice(workspace: Workspace, definition: Definition, snapshot: Snapshot | None) -> Iterator[str]:

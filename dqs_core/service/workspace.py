@@ -6,12 +6,15 @@ from datetime import datetime
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+from dqs_core.domain.environments import DEFAULT
 from dqs_core.domain.errors import UsageError, suggest
 from dqs_core.domain.gate import Served
 from dqs_core.domain.policy import Policy
+from dqs_core.service.alerts.ports import Courier
 from dqs_core.service.ports import Cache, EmbeddedEngine, Engine, Files, Progress, Quarantine, Source, Store
 
 if TYPE_CHECKING:
+    from dqs_core.domain.alerts.routing import Routing
     from dqs_core.service.definition import Definition
     from dqs_core.service.reports import Report
 
@@ -35,12 +38,21 @@ class Workspace:
     #: Sets a view to what is served, or to a refusal.
     point_view: Callable[[str, Served | str], None]
     open_quarantine: Callable[[str], Quarantine]
+    courier: Callable[[], Courier]
+    #: Where alerts go, if any are configured. It raises DefinitionError, which the definitions do not share.
+    routing: Callable[[], "Routing | None"] = lambda: None
     progress: Progress = lambda task, done, total: None
     #: Tells other systems of a check's verdicts. It never raises.
     announce: Callable[["Report", str, datetime, str | None], None] = lambda report, location, at, run_id: None
     original: Store | None = None
     base: "Workspace | None" = None
     code_location: str | None = None
+    environment: str = DEFAULT
+
+    @property
+    def is_of_record(self) -> bool:
+        """False for a draft and for a branch, of which no one else is told."""
+        return not (self.original or self.base)
 
     def now(self) -> datetime:
         return self.store.now()

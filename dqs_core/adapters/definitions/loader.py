@@ -11,6 +11,7 @@ from dqs_core.adapters.definitions.groups import Group, expand
 from dqs_core.adapters.definitions.own_code import KINDS_FILE, load_kinds
 from dqs_core.adapters.definitions.variables import Variables
 from dqs_core.adapters.definitions.yaml_text import Node, read_documents
+from dqs_core.domain.alerts import FILE_NAMES
 from dqs_core.domain.assertions import Assertion, Sql
 from dqs_core.domain.dataset import MAX_ASSERTIONS, Dataset, conflicts, flattened, too_many
 from dqs_core.domain.errors import DefinitionError, Problem
@@ -67,10 +68,10 @@ def dataset_in(path: Path) -> Dataset:
 
 
 def _definition_files(folder: Path) -> Iterator[str]:
-    """Hidden files and folders are editors' and tools' own."""
+    """Hidden files and folders are editors' and tools' own. The file of alerts is read apart."""
     for parent, folders, names in os.walk(folder, followlinks=True):
         folders[:] = [name for name in folders if not name.startswith(".")]
-        for name in names:
+        for name in (name for name in names if name not in FILE_NAMES or parent != str(folder)):
             if name.lower().endswith((".yaml", ".yml")) and not name.startswith((".", "~$")):
                 yield f"{parent}/{name}"
 
@@ -127,13 +128,21 @@ def _load(kinds: Path, drafts: Sequence[_Draft], variables: Variables) -> list[_
         if _is_group(node):
             _add_group(draft, node, groups)
     for draft, node in documents:
-        if not _is_group(node):
+        if _is_routing(node):
+            draft.report(
+                [Problem(f"alerts are read only from {FILE_NAMES[0]} at the top of the folder; move this there")]
+            )
+        elif not _is_group(node):
             _build(draft, node, groups)
     return [code, *drafts]
 
 
 def _is_group(node: Node) -> bool:
     return isinstance(node.value, dict) and "group" in node.value and "dataset" not in node.value
+
+
+def _is_routing(node: Node) -> bool:
+    return list(node.children) == ["alerts"]
 
 
 def _add_group(draft: _Draft, node: Node, groups: dict[str, Group]) -> None:

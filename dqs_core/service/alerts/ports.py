@@ -1,7 +1,45 @@
 """What alerting needs from the outside world."""
 
-from typing import Protocol
+from collections.abc import Collection, Iterable
+from typing import TYPE_CHECKING, Protocol
+
+if TYPE_CHECKING:
+    from dqs_core.domain.alerts.incidents import Watch
+    from dqs_core.domain.alerts.messages import Message
+    from dqs_core.domain.alerts.outbox import Letter
+    from dqs_core.domain.alerts.routing import Channel
 
 
 class AlertLog(Protocol):
     """Incidents and the outbox."""
+
+    def watches(self, datasets: Collection[str] | None = None) -> dict[str, "Watch"]: ...
+
+    def put_watches(self, changed: Collection["Watch"]) -> None: ...
+
+    def post(self, messages: Iterable[tuple[str, "Message"]]) -> None:
+        """Puts each at the end of its channel's queue."""
+
+    def letters(self) -> list["Letter"]:
+        """All that wait, oldest first."""
+
+    def heads(self) -> list["Letter"]:
+        """The oldest of each channel."""
+
+    def put_letter(self, letter: "Letter") -> None:
+        """Records an attempt, unless the letter is gone or a later attempt is on record."""
+
+    def remove(self, letter: "Letter") -> None: ...
+
+    def captures_lineage(self) -> bool:
+        """Whether the store has any edge at all."""
+
+
+class Courier(Protocol):
+    """It alone sees secrets, and nothing that it returns holds one."""
+
+    def obstacle(self, channel: "Channel") -> str | None:
+        """Why this process cannot even try the channel."""
+
+    def send(self, channel: "Channel", message: "Message", seconds: float) -> str | None:
+        """Returns why it failed, and never raises. `seconds` bounds each wait for the other side."""
