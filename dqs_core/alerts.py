@@ -1,10 +1,31 @@
-"""Alerts, in the Python interface."""
+"""The Python interface to alerts."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
+from dqs_core.service.alerts import desk
+from dqs_core.service.alerts.delivery import Attempt
 from dqs_core.service.workspace import Workspace
 
 
+@dataclass(frozen=True)
 class Alerts:
-    def __init__(self, workspace: Callable[[], Workspace]) -> None:
-        self._workspace = workspace
+    """Get one as `Project.alerts`."""
+
+    _open: Callable[[], Workspace]
+
+    def status(self) -> desk.Overview:
+        """The open incidents as of the last sweep, and the messages that wait, each with the reason."""
+        return desk.overview(self._open())
+
+    def send(self) -> desk.Sent:
+        """Sweeps every dataset, and tries whatever waits at once. A channel that fails raises nothing."""
+        return desk.send(self._open())
+
+    def test(self, channel: str) -> Attempt:
+        """Sends a test message, and records nothing. The answer has a `problem` if it was not delivered."""
+        return desk.try_channel(self._open(), channel)
+
+    def discard(self, number: int, *, by: str, reason: str) -> desk.Waiting:
+        """Takes a message that its channel will never accept out of the outbox. This is audited."""
+        return desk.discard(self._open(), number, by, reason)

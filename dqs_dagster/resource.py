@@ -47,6 +47,7 @@ class DqsResource(dg.ConfigurableResource):  # type: ignore[type-arg]
         select: The datasets that it owns, where the definitions hold others' too. By default all.
         sources: The tables of the datasets whose source is `from_asset`. `guard` fills in those that it can tell.
         datasets: Definitions written in Python, instead of a folder.
+        alerts: The file that routes alerts, or what its `alerts` key would hold. By default the folder's alerts.yaml.
         spark: A SparkSession, or dagster-pyspark's resource. By default the active session, or else a new one.
 
     Example:
@@ -66,6 +67,7 @@ class DqsResource(dg.ConfigurableResource):  # type: ignore[type-arg]
     select: list[str] | None = None
     sources: dict[str, str] = {}  # noqa: RUF012 (Pydantic copies it)
     datasets: dg.ResourceDependency[Any] = None  # type: ignore[assignment]
+    alerts: dg.ResourceDependency[Any] = None  # type: ignore[assignment]
     spark: dg.ResourceDependency[Any] = None  # type: ignore[assignment]
 
     @property
@@ -154,6 +156,7 @@ def workspace_of(resource: DqsResource, sensor: dg.SensorEvaluationContext | Non
         environment=setting(resource.environment),
         select=resource.select,
         sources=resource.sources,
+        alerts=setting(resource.alerts),
     )
     context = sensor or _running_step()
     named = setting(resource.code_location) or workspace.code_location or (location_of(context) if context else None)
