@@ -4,6 +4,8 @@ import email
 import email.policy
 import json
 import threading
+from dataclasses import replace
+from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -13,6 +15,7 @@ import dqs_core
 from dqs_core.service.alerts.rounds import on_tick
 from dqs_core.wiring import open_workspace
 from tests.postgres import free_port
+from tests.support import Lake
 
 
 class Receiver(ThreadingHTTPServer):
@@ -51,6 +54,12 @@ class Handler(BaseHTTPRequestHandler):
 @pytest.fixture(autouse=True)
 def _no_proxy(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+
+
+@pytest.fixture(autouse=True)
+def _one_workspace(monkeypatch):
+    """Each new one would compile the store's statements again, which is most of these tests' time."""
+    monkeypatch.setattr(Lake, "workspace", property(cache(Lake.workspace.fget)))
 
 
 @pytest.fixture
@@ -103,7 +112,8 @@ class Alerting:
 
     def workspace(self, **options):
         lake = self.lake
-        return open_workspace(lake.quality, lake.home, lake.store, clock=lake.now, alerts=self.settings, **options)
+        own = open_workspace(lake.quality, lake.home, lake.store, clock=lake.now, alerts=self.settings, **options)
+        return own if options else replace(own, store=lake.workspace.store)
 
     @property
     def alerts(self):

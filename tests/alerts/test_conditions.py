@@ -20,6 +20,24 @@ def table_of(lake, name="t"):
     return {"namespace": "file", "name": str(lake.path(name))}
 
 
+def test_an_anomaly_lasts_until_it_is_marked_a_false_alarm(lake, alerting):
+    lake.define("not_null: x", "anomaly: row_count", "{range: x, min: 0}")
+    lake.ship({"x": [1] * 100})
+    assert alerting.told() == []  # it is learning
+    for day in range(13):
+        lake.overwrite({"x": [1] * (100 + day % 3)})
+    lake.project.reconcile(promote=True)
+    assert alerting.told() == []
+    lake.ship({"x": [1] * 900}, mode="overwrite")
+    name = lake.project.verdicts("t").verdicts[1].assertion
+    (message,) = alerting.tick()
+    assert message["title"] == "[warning] t: version 14 is unlike those before it"
+    for part in ("900", "Consumers read version 14", f"dqs feedback t {name} --version 14 --false-alarm"):
+        assert part in message["text"]
+    lake.project.feedback("t", name, 14, false_alarm=True, **SIGNED)
+    assert alerting.told() == ["team resolved anomaly"]
+
+
 def test_lateness(lake, alerting):
     lake.define("not_null: x", arrives_every="1h")
     lake.ship({"x": [1]}, at=lake.now() - timedelta(minutes=50))

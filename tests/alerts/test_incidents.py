@@ -86,8 +86,8 @@ def test_old_faults_that_a_backfill_finds_are_no_news(lake, alerting):
 @pytest.mark.parametrize(
     ("assertion", "settings", "told"),
     [
-        ("{metric: mean(s), min: 0}", {}, ["team opened block"]),
-        ("{metric: mean(s), min: 0}", {"tier": 3}, []),
+        ("{references: x, to: absent.x}", {}, ["team opened block"]),
+        ("{references: x, to: absent.x}", {"tier": 3}, []),
         ("{range: x, min: 0}", {"budget": "{bytes: 1B}"}, ["team opened block"]),
         ("{range: x, min: 0, severity: warning}", {}, ["team opened block"]),
         ("{range: x, min: 0, severity: warning}", {"tier": 2}, []),
@@ -97,7 +97,8 @@ def test_old_faults_that_a_backfill_finds_are_no_news(lake, alerting):
 )
 def test_a_block_is_whatever_withholds_the_newest_version(lake, alerting, assertion, settings, told):
     lake.define(assertion, **settings)
-    lake.ship({"x": [1] * 9 + [-1], "s": ["a"] * 10})
+    lake.define("not_null: x", name="absent")
+    lake.ship({"x": [1] * 9 + [-1]})
     assert alerting.told() == told
 
 

@@ -25,7 +25,8 @@ class Facts:
     """What is None or empty was not looked into this time, so its conditions stay as they were.
 
     `judged` is the newest version that is, and `passed` are the others that were since the last sweep, newest first.
-    `schemas` are the one that was last seen, and the newest version's.
+    `false_alarms` are the fingerprints that are marked so on the first. `schemas` are the one that was last seen, and
+    the newest version's.
     """
 
     now: datetime
@@ -33,6 +34,7 @@ class Facts:
     look: Look | None
     judged: Dossier | None
     passed: Sequence[Dossier] = ()
+    false_alarms: Collection[str] = ()
     evaluations: Sequence[Evaluation] = ()
     retrospect: Retrospect | None = None
     high_impact: bool = False
@@ -63,7 +65,7 @@ def _of_the_table(facts: Facts, thresholds: Thresholds, ongoing: Collection[Cond
         return
     yield from present.lateness(standing, look)
     if facts.judged:
-        yield from faults.faults_of(standing.policy, facts.judged, thresholds.score)
+        yield from faults.faults_of(standing.policy, facts.judged, thresholds.score, facts.false_alarms)
     else:
         yield from _kept(ongoing, *faults.OF_A_VERSION)
 

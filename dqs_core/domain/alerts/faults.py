@@ -2,9 +2,10 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
+from shlex import quote
 
 from dqs_core.domain.alerts.conditions import Condition, Kind, gravest, owners_of
-from dqs_core.domain.decision import Decision, State, decide
+from dqs_core.domain.decision import Decision, State, decide, short_of_minimum
 from dqs_core.domain.dossier import Dossier
 from dqs_core.domain.policy import Policy, Rule
 from dqs_core.domain.quantities import count_of
@@ -28,12 +29,14 @@ def is_judged(policy: Policy, dossier: Dossier) -> bool:
     return bool(dossier.problem) or not dossier.lacks_result(settled) or decide(policy, dossier).state == State.BAD
 
 
-def faults_of(policy: Policy, dossier: Dossier, least_score: float) -> Iterator[Condition]:
+def faults_of(
+    policy: Policy, dossier: Dossier, least_score: float, false_alarms: Collection[str] = ()
+) -> Iterator[Condition]:
     decision = decide(policy, dossier)
     if not decision.eligible or decision.held or (decision.state == State.BAD and policy.mode == "monitor"):
         yield _block(policy, dossier, decision)
     if not any(waiver.position == dossier.version.position for waiver in policy.waivers):  # an override accepts it
-        yield from _anomaly(policy, dossier)
+        yield from _anomaly(policy, dossier, false_alarms)
     if decision.score is not None and decision.score < least_score:
         summary = f"version {dossier.version.number} scores {rounded(decision.score):g}, which is under {least_score:g}"
         rules = _with_outcome(policy, dossier, [Outcome.FAIL])
@@ -65,6 +68,7 @@ def _block(policy: Policy, dossier: Dossier, decision: Decision) -> Condition:
     unmet = {name: rule for name, rule in _with_outcome(policy, dossier, _VERBS).items() if rule.enforces}
     rules = [rule for rule in unmet.values() if not rule.quarantines] or list(unmet.values())
     facts = ("it cannot be read",) * bool(dossier.problem) + ("it has no rows",) * (dossier.rows == 0)
+    facts += (shortfall[1],) if (shortfall := short_of_minimum(policy, dossier)) else ()
     summary = f"version {number} is {decision.state}, and is withheld"
     if decision.state == State.BAD:
         override = f"dqs override {dataset} --version {number} --for 2h --by WHO --reason TEXT"
@@ -89,11 +93,12 @@ def _block(policy: Policy, dossier: Dossier, decision: Decision) -> Condition:
     return block
 
 
-def _anomaly(policy: Policy, dossier: Dossier) -> Iterator[Condition]:
-    failed = _with_outcome(policy, dossier, [Outcome.FAIL])
-    if rules := {name: rule for name, rule in failed.items() if rule.learns and not rule.waived}:
+def _anomaly(policy: Policy, dossier: Dossier, false_alarms: Collection[str]) -> Iterator[Condition]:
+    failed = _with_outcome(policy, dossier, [Outcome.FAIL]).items()
+    if rules := {name: r for name, r in failed if r.learns and not r.waived and r.fingerprint not in false_alarms}:
         dataset, number = dossier.version.dataset, dossier.version.number
-        feedback = f"dqs feedback {dataset} ASSERTION --version {number} --false-alarm --by WHO --reason TEXT"
+        assertion = quote(next(iter(rules))) if len(rules) == 1 else "ASSERTION"
+        feedback = f"dqs feedback {dataset} {assertion} --version {number} --false-alarm --by WHO --reason TEXT"
         yield Condition(
             "anomaly",
             gravest("warning" if rule.status == "probation" else rule.severity for rule in rules.values()),

@@ -9,10 +9,10 @@ from dqs_core.domain.alerts.conditions import Condition, owners_of
 from dqs_core.domain.gate import Standing
 from dqs_core.domain.partitions import some_of
 from dqs_core.domain.quantities import count_of
+from dqs_core.domain.scorecard import WEEK
 from dqs_core.domain.snapshot import Version
 from dqs_core.domain.verdict import Evaluation
 
-WEEK = timedelta(days=7)
 #: A figure must come back to this share of its threshold for the condition to end, or one that hovers would flap.
 EASED = 0.8
 _LEAST_ALIKE = 5
@@ -26,8 +26,8 @@ _GAP_MEMORY = timedelta(days=1)
 def trend(
     standing: Standing, scores: Sequence[tuple[datetime, float]], now: datetime, most: float
 ) -> Iterator[Condition]:
-    this_week = [score for at, score in scores if at > now - WEEK]
-    last_week = [score for at, score in scores if now - 2 * WEEK < at <= now - WEEK]
+    this_week = [score for at, score in scores if at >= now - WEEK]
+    last_week = [score for at, score in scores if now - 2 * WEEK <= at < now - WEEK]
     if this_week and last_week and (drop := round(fmean(last_week) - fmean(this_week), 9)) > most:
         yield Condition(
             "trend",

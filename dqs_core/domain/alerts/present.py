@@ -23,8 +23,9 @@ def unreadable(standing: Standing, problem: str) -> Condition:
 
 
 def lateness(standing: Standing, look: Look | None) -> Iterator[Condition]:
+    """As of the last look, since a commit may have come unseen after that."""
     if look and standing.latest and (sla := standing.policy.arrives_every_seconds):
-        arrival = arrival_at(look.looked_at, standing.latest.version.as_of, sla)
+        arrival = arrival_at(look.looked_at, look.looked_at, standing.latest.version.as_of, sla)
         if arrival.late:
             remedy = "Look at the job that writes it. If it now runs less often, raise `arrives_every`."
             facts = (str(arrival).removeprefix("data is late: "),)

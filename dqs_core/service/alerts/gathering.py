@@ -7,7 +7,7 @@ from functools import cached_property
 
 from dqs_core.domain.alerts.diagnosis import Facts, Retrospect
 from dqs_core.domain.alerts.faults import is_judged
-from dqs_core.domain.alerts.history import WEEK, Tracing
+from dqs_core.domain.alerts.history import Tracing
 from dqs_core.domain.alerts.incidents import Watch
 from dqs_core.domain.alerts.routing import Routing
 from dqs_core.domain.canonical import digest
@@ -15,8 +15,9 @@ from dqs_core.domain.dossier import Dossier
 from dqs_core.domain.errors import UnreadableError
 from dqs_core.domain.gate import Standing
 from dqs_core.domain.probation import LOOKBACK
+from dqs_core.domain.scorecard import WEEK
 from dqs_core.domain.snapshot import Position, Version
-from dqs_core.domain.verdict import Evaluation
+from dqs_core.domain.verdict import Evaluation, Outcome
 from dqs_core.service.index import candidates
 from dqs_core.service.lineage.diagnosis import _coverage
 from dqs_core.service.lineage.nodes import node_of
@@ -46,7 +47,9 @@ class Gatherer:
         now, last_seen, newest_first = self._ledger.now, watch.judged, self._judged(standing, watch.judged)
         judged = next(newest_first, None)
         passed = [each for each in newest_first if each.version.position > last_seen] if last_seen else []
-        facts = Facts(now, standing, self._ledger.look(standing.dataset), judged, passed)
+        facts = Facts(
+            now, standing, self._ledger.look(standing.dataset), judged, passed, self._false_alarms(standing, judged)
+        )
         if (latest := standing.latest) is None:
             return facts, watch
         first_seen = Position(latest.version.generation, latest.version.number - 1)
@@ -76,6 +79,16 @@ class Gatherer:
                 return
         earlier = candidates(self._ledger, standing, replace(head, number=head.number - 1), oldest)
         yield from (each for each in earlier if not each.problem and is_judged(policy, each))
+
+    def _false_alarms(self, standing: Standing, judged: Dossier | None) -> set[str]:
+        """The fingerprints of those that people have marked on that version."""
+        results = (judged.results.get(rule.fingerprint) for rule in standing.policy.rules if rule.learns and judged)
+        if judged is None or not any(result and result.outcome == Outcome.FAIL for result in results):
+            return set()
+        entries = self._ledger.audit.of(standing.dataset, ("false_alarm", "true_alarm"))
+        own = (each for each in entries if (each.facts["generation"], each.facts["version"]) == judged.version.position)
+        marks = {each.facts["fingerprint"]: each.action for each in own}
+        return {fingerprint for fingerprint, mark in marks.items() if mark == "false_alarm"}
 
     def _timed(self, head: Version) -> list[Evaluation]:
         """The first of each version. Later ones only add to it."""

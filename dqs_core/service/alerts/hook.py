@@ -1,12 +1,16 @@
 """Sends alerts as a command ends. Until some are configured, it imports nothing more."""
 
 from collections.abc import Sequence
+from functools import lru_cache
+from time import monotonic
 from typing import TYPE_CHECKING
 
 from dqs_core.domain.errors import DqsError
 
 if TYPE_CHECKING:
     from dqs_core.service.workspace import Workspace
+
+_REPEAT_SECONDS = 600
 
 
 def after_run(workspace: "Workspace", datasets: Sequence[str]) -> None:
@@ -23,6 +27,12 @@ def after_run(workspace: "Workspace", datasets: Sequence[str]) -> None:
 
 
 def _warn(text: str) -> None:
+    _log_once(text, period=monotonic() // _REPEAT_SECONDS)
+
+
+@lru_cache(maxsize=100)
+def _log_once(text: str, period: float) -> None:
+    """One command may check hundreds of datasets."""
     import logging
 
     logging.getLogger("dqs").warning("%s", text)
