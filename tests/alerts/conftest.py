@@ -138,6 +138,12 @@ class Alerting:
         self.lake.ship({"x": [1] * 9})
         self.lake.ship({"x": [-1]})
 
+    def fail(self):
+        """The quickest way to an incident: version 0 of `t` is bad."""
+        self.lake.define("{range: x, min: 0}")
+        self.lake.write({"x": [1] * 9 + [-1]})
+        self.lake.project.check("t")
+
     def repair(self):
         self.lake.ship({"x": [1] * 9}, mode="overwrite")
 

@@ -55,7 +55,7 @@ def test_mail_is_plain_text_that_data_cannot_add_a_header_to(lake, alerting, mai
 
 def test_pagerduty_is_triggered_and_resolved_under_one_key(alerting, posts):
     alerting.through_apprise("pagerduty://integration@key")
-    alerting.block()
+    alerting.fail()
     alerting.tick()
     alerting.repair()
     alerting.tick()
@@ -67,7 +67,7 @@ def test_pagerduty_is_triggered_and_resolved_under_one_key(alerting, posts):
 
 def test_opsgenie_is_closed_by_its_alias(alerting, posts):
     alerting.through_apprise("opsgenie://key?region=eu")
-    alerting.block()
+    alerting.fail()
     alerting.tick()
     alerting.repair()
     alerting.tick()
@@ -164,7 +164,7 @@ def test_a_message_that_waited_is_sent_by_todays_classification(lake, alerting, 
 def test_a_secret_reaches_no_log_answer_or_store(lake, alerting, receiver, monkeypatch, caplog, kind, url, reason):
     monkeypatch.setenv("TEAM", url.format(secret=SECRET, open=receiver.server_port, closed=free_port()))
     alerting.settings["channels"]["team"], receiver.status = {kind: "TEAM"}, 500
-    alerting.block()
+    alerting.fail()
     caplog.set_level(1)
     sent = alerting.alerts.send()
     assert reason in sent.outbox[0].reason

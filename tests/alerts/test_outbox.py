@@ -25,7 +25,7 @@ def queue(alerting):
 def test_messages_wait_in_order_for_a_channel_that_is_down_and_others_go_on(stored_alerting, receiver):
     alerting, receiver.status = stored_alerting, 503
     alerting.route({"to": "team"}, {"to": "healthy"})
-    alerting.block()
+    alerting.fail()
     assert alerting.told() == ["healthy opened block"]
     alerting.repair()
     assert alerting.told() == ["healthy resolved block"]
@@ -42,7 +42,7 @@ def test_messages_wait_in_order_for_a_channel_that_is_down_and_others_go_on(stor
 
 def test_retries_back_off_and_never_give_up(lake, alerting, receiver):
     receiver.status, delays = 500, []
-    alerting.block()
+    alerting.fail()
     for attempts in range(1, 10):
         before = lake.now()
         alerting.tick()
@@ -71,14 +71,14 @@ def test_retries_back_off_and_never_give_up(lake, alerting, receiver):
 def test_a_faulty_channel_is_explained_and_raises_nothing(alerting, receiver, monkeypatch, caplog, url, status, reason):
     monkeypatch.setenv("TEAM", url.format(closed=free_port(), open=receiver.url))
     receiver.status = status
-    alerting.block()
+    alerting.fail()
     after_run(alerting.workspace(), ["t"])
     assert reason in reasons(alerting)[0]
     assert reason in caplog.text
 
 
 def test_a_process_without_the_secret_does_not_delay_one_that_has_it(alerting, monkeypatch):
-    alerting.block()
+    alerting.fail()
     with monkeypatch.context() as without:
         without.delenv("TEAM")
         assert alerting.told() == []
@@ -87,7 +87,7 @@ def test_a_process_without_the_secret_does_not_delay_one_that_has_it(alerting, m
 
 def test_a_message_that_is_being_sent_is_not_sent_again(stored_alerting, receiver):
     stored_alerting.route({"to": "hang"})
-    stored_alerting.block()
+    stored_alerting.fail()
     receiver.free.clear()
     with ThreadPoolExecutor() as pool:
         first = pool.submit(deliver, *queue(stored_alerting), Patience(60, 60))
@@ -100,7 +100,7 @@ def test_a_message_that_is_being_sent_is_not_sent_again(stored_alerting, receive
 
 def test_a_channel_that_hangs_is_left_behind(alerting, receiver):
     alerting.route({"to": "hang"})
-    alerting.block()
+    alerting.fail()
     receiver.free.clear()
     (attempt,) = deliver(*queue(alerting), Patience(0, 0.2))
     assert "no answer" in attempt.problem
@@ -108,7 +108,7 @@ def test_a_channel_that_hangs_is_left_behind(alerting, receiver):
 
 
 def test_the_message_of_a_sender_that_died_is_sent_once_its_lease_ends(lake, alerting):
-    alerting.block()
+    alerting.fail()
     workspace, _ = queue(alerting)
     with workspace.store.writing() as ledger:
         ledger.alerts.put_letter(ledger.alerts.heads()[0].leased(ledger.now))
@@ -118,7 +118,7 @@ def test_the_message_of_a_sender_that_died_is_sent_once_its_lease_ends(lake, ale
 
 
 def test_only_a_person_gives_up_on_a_message(lake, alerting):
-    alerting.block()
+    alerting.fail()
     queue(alerting)
     alerting.route({"to": "renamed"})
     assert alerting.told() == ["renamed opened block"]
