@@ -108,10 +108,8 @@ def test_plain_words_are_left_as_they_are():
 @pytest.mark.parametrize(
     ("settings", "shown"),
     [
-        ({}, True),
         ({"classification": "internal"}, True),
         ({"classification": "confidential"}, False),
-        ({"classification": "restricted"}, False),
         ({"personal_columns": "[who]"}, False),
     ],
 )

@@ -6,6 +6,7 @@ from datetime import timedelta
 import pytest
 
 from dqs_core.adapters.store.ledger import SqlLedger
+from dqs_core.domain.alerts.history import Pace, slowness
 from dqs_core.domain.audit import DQS, Act
 from dqs_core.domain.cost import Cost
 from dqs_core.service.alerts.hook import after_run
@@ -81,29 +82,29 @@ def test_the_average_that_a_block_lowered_does_not_hide_its_end(lake, alerting):
     assert (alerting.told(), alerting.alerts.status().incidents) == ([], ())
 
 
-@pytest.mark.parametrize(
-    ("usual", "seconds", "bytes_read", "told"),
-    [
-        (10, 15, 100, ["team opened slow"]),
-        (10, 14, 100, []),
-        (0.1, 0.4, 100, []),
-        (10, 60, 5_000, []),
-    ],
-    ids=["slow", "usual", "too brief to matter", "cold cache"],
-)
-def test_a_slow_evaluation(lake, alerting, monkeypatch, usual, seconds, bytes_read, told):
+def test_a_slow_evaluation(lake, alerting, monkeypatch):
+    timings = {5: (14, 100), 6: (60, 5_000), 7: (15, 100)}
+
     def timed(ledger, evaluation, add=SqlLedger.add_evaluation):
-        took, read = (seconds, bytes_read) if evaluation.position.number == 5 else (usual, 100)
-        add(ledger, replace(evaluation, seconds=took, cost=Cost(bytes=read)))
+        seconds, bytes_read = timings.get(evaluation.position.number, (10, 100))
+        add(ledger, replace(evaluation, seconds=seconds, cost=Cost(bytes=bytes_read)))
+
+    def told_after(commits):
+        for _ in range(commits):
+            lake.write({"x": [1]})
+        lake.project.reconcile()
+        return alerting.told()
 
     monkeypatch.setattr(SqlLedger, "add_evaluation", timed)
     lake.define("not_null: x")
-    for _ in range(6):
-        lake.write({"x": [1]})
-    lake.project.reconcile()
-    assert alerting.told() == told
-    lake.ship({"x": [1]})
-    assert alerting.told() == [each.replace("opened", "resolved") for each in told]
+    assert told_after(6) == []  # 40% slower
+    assert told_after(1) == []  # a cold cache
+    assert told_after(1) == ["team opened slow"]
+    assert told_after(1) == ["team resolved slow"]
+
+
+def test_a_brief_evaluation_is_never_slow():
+    assert list(slowness(None, Pace(version=0, seconds=0.4, usual_seconds=0.1), share=0.5)) == []
 
 
 def test_a_dataset_without_lineage_is_a_gap_only_where_some_is_captured(lake, alerting):

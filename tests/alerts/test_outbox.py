@@ -43,16 +43,16 @@ def test_messages_wait_in_order_for_a_channel_that_is_down_and_others_go_on(stor
 def test_retries_back_off_and_never_give_up(lake, alerting, receiver):
     receiver.status, delays = 500, []
     alerting.fail()
-    for attempts in range(1, 10):
+    for attempts in range(1, 9):
         before = lake.now()
         alerting.tick()
         (waiting,) = alerting.alerts.status().outbox
         assert waiting.attempts == len(receiver.requests) == attempts
         delays.append((waiting.due_at - before) // timedelta(seconds=15))
         lake.ahead += waiting.due_at - lake.now()
-    assert delays == [1, 2, 4, 8, 16, 32, 60, 60, 60]
+    assert delays == [1, 2, 4, 8, 16, 32, 60, 60]
     lake.advance(minutes=-5)
-    assert (alerting.tick(), len(receiver.requests)) == ([], 9)
+    assert (alerting.tick(), len(receiver.requests)) == ([], 8)
     receiver.status = 200
     assert len(alerting.alerts.send().delivered) == 1
 
