@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import UTC, date, datetime, time
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from dqs_core.domain.errors import UsageError, suggest
 from dqs_core.domain.policy import ENGINES
 from dqs_core.service import lookup
+from dqs_core.service.alerts.hook import after_run
 from dqs_core.wiring import Location, open_workspace
 
 if TYPE_CHECKING:
@@ -53,6 +54,7 @@ def open_project(
     spark: SparkSession | None = None,
     environment: str | None = None,
     branch: str | None = None,
+    alerts: Location | Mapping[str, Any] | None = None,
 ) -> Project:
     """Opens a project with the same settings as the `dqs` command. Nothing is read or created until it is used.
 
@@ -63,8 +65,11 @@ def open_project(
         spark: The session for whatever needs Spark. By default the active one, or else a new one.
         environment: Whose records to use. By default `DQS_ENVIRONMENT`, or `default`.
         branch: A branch of that, which reads its promotions but has records of its own. By default `DQS_BRANCH`.
+        alerts: The file that routes alerts, or what its `alerts` key would hold. By default the folder's alerts.yaml.
     """
-    return Project(open_workspace(definitions, home, store, lambda: spark, environment=environment, branch=branch))
+    return Project(
+        open_workspace(definitions, home, store, lambda: spark, environment=environment, branch=branch, alerts=alerts)
+    )
 
 
 class Project:
@@ -116,8 +121,11 @@ class Project:
         request = Request("manual", engine=_known(engine))
         workspace = draft_of(self._workspace, dataset) if draft else self._workspace
         if assertions or tags:
-            return check_some(workspace, dataset, version, _listed(assertions), _listed(tags), request)
-        return check(workspace, dataset, version, request)
+            report = check_some(workspace, dataset, version, _listed(assertions), _listed(tags), request)
+        else:
+            report = check(workspace, dataset, version, request)
+        after_run(workspace, [dataset])
+        return report
 
     def rows(self, dataset: str, assertion: str, version: int | None = None) -> pa.RecordBatchReader:
         """Streams every row that fails an assertion, unmasked, with its reason in the column `dqs_reason`.
@@ -136,7 +144,10 @@ class Project:
         """Moves the pointer to the newest eligible version, if there is one. It judges nothing."""
         from dqs_core.service.gating import promote
 
-        return promote(self._workspace, dataset)
+        workspace = self._workspace
+        promotion = promote(workspace, dataset)
+        after_run(workspace, [dataset])
+        return promotion
 
     def state(self, dataset: str) -> DatasetState:
         """The current state and its age, from the store alone."""
@@ -241,7 +252,10 @@ class Project:
         from dqs_core.service.reconciliation import reconcile
 
         workspace = self._workspace
-        return reconcile(workspace, list(dict.fromkeys(datasets or workspace.definitions())), then_promote=promote)
+        names = list(dict.fromkeys(datasets or workspace.definitions()))
+        reconciled = reconcile(workspace, names, then_promote=promote)
+        after_run(workspace, names)
+        return reconciled
 
     def windows(self, dataset: str, assertion: str | None = None) -> Windows:
         """The runs of versions that fail an assertion or, without one, that are `bad`, and who read them."""
@@ -330,7 +344,10 @@ class Project:
         """Marks a failure as a false or a true alarm. Too many false ones demote the assertion until it is approved."""
         from dqs_core.service.feedback import mark
 
-        return mark(self._workspace, dataset, assertion, version, false_alarm, by, reason)
+        workspace = self._workspace
+        feedback = mark(workspace, dataset, assertion, version, false_alarm, by, reason)
+        after_run(workspace, [dataset])
+        return feedback
 
     def quarantined(
         self, dataset: str, version: int | None = None, *, assertion: str | None = None, status: str | None = None

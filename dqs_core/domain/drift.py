@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
@@ -87,7 +87,7 @@ def _contrast(shape: Shape, other: Shape, flagged: bool, max_distance: float) ->
         distance, noise = _greatest_gap(shape.quantiles, other.quantiles), 1.63 * chance
         strangers = _far_out(shape.quantiles, other.quantiles)
     else:
-        shares = list(_shares(shape, other))
+        shares = _shares(shape, other)
         distance = sum(abs(now - before) for _, before, now in shares) / 2
         pooled = ((before * other.rows + now * shape.rows) / (other.rows + shape.rows) for _, before, now in shares)
         noise = chance * (1.2 + sum(math.sqrt(max(share * (1 - share), 0)) / 2 for share in pooled))
@@ -109,23 +109,22 @@ def _far_out(own: Sequence[float], other: Sequence[float]) -> float:
     return sum(not low <= value <= high for value in own[1:-1]) / QUANTILES
 
 
-def _shares(shape: Shape, other: Shape) -> Iterator[tuple[str | None, float, float]]:
-    """Each category's, before and now. None stands for those that a list which was cut short may or may not hold."""
-    before, now = other.counts or {}, shape.counts or {}
-    known = [
-        name
+def _shares(shape: Shape, other: Shape) -> list[tuple[str | None, float, float]]:
+    """Each category's, before and now, and under None the rest's. One too rare to be listed may be unchanged."""
+    (before, unlisted_before), (now, unlisted_now) = _listed(other), _listed(shape)
+    shares: list[tuple[str | None, float, float]] = [
+        (name, before.get(name) or min(now[name], unlisted_before), now.get(name) or min(before[name], unlisted_now))
         for name in sorted({*before, *now})
-        if (name in before or _is_complete(other)) and (name in now or _is_complete(shape))
     ]
-    yield from ((name, before.get(name, 0) / other.rows, now.get(name, 0) / shape.rows) for name in known)
-    rest = [
-        1 - sum(counts.get(name, 0) for name in known) / n for counts, n in ((before, other.rows), (now, shape.rows))
-    ]
-    yield None, rest[0], rest[1]
+    rest = max(1 - math.fsum(b for _, b, _ in shares), 0), max(1 - math.fsum(n for *_, n in shares), 0)
+    return [*shares, (None, *rest)]
 
 
-def _is_complete(shape: Shape) -> bool:
-    return sum((shape.counts or {}).values()) == shape.rows
+def _listed(shape: Shape) -> tuple[dict[str, float], float]:
+    """The shares of the listed categories, and the most that any other can have."""
+    counts = shape.counts or {}
+    rarest = min(*counts.values(), shape.rows - sum(counts.values()))
+    return {name: count / shape.rows for name, count in counts.items()}, rarest / shape.rows
 
 
 def _unheard_of(shares: Sequence[tuple[str | None, float, float]], other: Shape) -> float:

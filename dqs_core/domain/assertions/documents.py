@@ -33,10 +33,10 @@ def assertion_from(document: Mapping[str, Any]) -> Assertion:
         later = next((key for key in document if key in kinds), None)
         remedy = f"put {later!r} first" if later else suggest(kind, kinds)
         raise DefinitionError([Problem(f"the first key, {kind!r}, is no kind of assertion; {remedy}", (kind,))])
-    if second := next((key for key, _ in options if key in KINDS), None):
-        raise DefinitionError([Problem(f"{second!r} is a second kind; start it with its own `-`", (second,))])
     construct: Any = KINDS[kind]
     known = {field.name for field in dataclasses.fields(construct)}
+    if second := next((key for key, _ in options if key in KINDS and key not in known), None):
+        raise DefinitionError([Problem(f"{second!r} is a second kind; start it with its own `-`", (second,))])
     _refuse_blanks([key for key, value in options if value is None and key in known])
     built: Assertion = construct(subject, **dict(options))
     return built

@@ -22,6 +22,7 @@ class Learner(Assertion):
 
     #: The options that bear on how readings are judged, so that changing one keeps the history.
     tuning: ClassVar[tuple[str, ...]] = ()
+    inapplicable = ("examples",)
 
     _: KW_ONLY
     severity: Severity = "warning"
