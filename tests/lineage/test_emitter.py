@@ -132,7 +132,9 @@ def test_the_event_holds_the_verdicts_and_none_of_the_data(run, server):
     assert (dataset["namespace"], dataset["name"]) == ("s3://lake", "sales/orders")
     assert dataset["facets"]["version"]["datasetVersion"] == "0"
     assert dataset["inputFacets"]["dataQualityMetrics"]["rowCount"] == 10
-    assert successes(event) == {"pass": True} | dict.fromkeys(["warn", "fail", "error", "degraded", "later"], False)
+    assert successes(event) == {"pass": True} | dict.fromkeys(
+        ["warn", "fail", "error", "degraded", "learning", "later"], False
+    )
     tags = {tag["key"]: tag["value"] for tag in event["run"]["facets"]["tags"]["tags"]}
     assert (tags["dqs_state"], tags["dqs_run_id"]) == ("bad", "run-1")
     assert PRIVATE not in json.dumps(event)
