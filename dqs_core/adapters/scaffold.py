@@ -1,6 +1,5 @@
 """Starts a project in a user's own repository."""
 
-import json
 import os
 import re
 from collections.abc import Callable, Sequence
@@ -8,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dqs_core.adapters.files.listing import base_of, format_of, is_pattern
+from dqs_core.adapters.yaml_writing import flow
 from dqs_core.domain.alerts import FILE_NAMES
 from dqs_core.domain.errors import UnreadableError, UsageError
 from dqs_core.domain.schema import Schema
@@ -43,7 +43,7 @@ def scaffold(root: Path, folder: Path, tables: Sequence[Path], schema_at: Callab
         )
     existing = sorted(folder.rglob("*.y*ml"))
     if not tables and not existing:
-        source = _yaml(os.path.relpath(root / "lake" / "example", folder))
+        source = flow(os.path.relpath(root / "lake" / "example", folder))
         wanted = {folder / "example.yaml": _DEFINITION.format(name="example", source=source, column="id")}
     new = {path: text for path, text in wanted.items() if not path.exists()}
     ignore = root / ".gitignore"
@@ -68,19 +68,13 @@ def _definition(table: Path, folder: Path, schema_at: Callable[[Path], Schema]) 
         schema = schema_at(table)
     except UnreadableError as error:
         raise UsageError(f"{table.name} cannot be guarded: {error}") from None
-    named = (base_of(table) if is_pattern(table) else table).resolve().name
-    name = (
-        re.sub(r"\W+", "_", Path(named.removesuffix(".gz")).stem if format_of(named) else named).strip("_")[:100]
-        or "table"
-    )
-    relative = _yaml(os.path.relpath(table, folder))
+    name = dataset_name(table)
+    relative = flow(os.path.relpath(table, folder))
     file = f"{name}_dataset.yaml" if f"{name.lower()}.yaml" in FILE_NAMES else f"{name}.yaml"
-    return folder / file, _DEFINITION.format(name=_yaml(name), source=relative, column=_yaml(schema[0].name))
+    return folder / file, _DEFINITION.format(name=flow(name), source=relative, column=flow(schema[0].name))
 
 
-def _yaml(text: str) -> str:
-    return (
-        text
-        if re.fullmatch(r"[\w./][\w./-]*", text) and text.lower() != "null"
-        else json.dumps(text, ensure_ascii=False)
-    )
+def dataset_name(table: Path) -> str:
+    named = (base_of(table) if is_pattern(table) else table).resolve().name
+    stem = Path(named.removesuffix(".gz")).stem if format_of(named) else named
+    return re.sub(r"\W+", "_", stem).strip("_")[:100] or "table"

@@ -5,7 +5,20 @@ import os
 
 import typer
 
-from dqs_core.cli import alerts, costs, governing, importing, judging, lineage, past, rows, scorecard, setup, waivers
+from dqs_core.cli import (
+    alerts,
+    costs,
+    drafting,
+    governing,
+    importing,
+    judging,
+    lineage,
+    past,
+    rows,
+    scorecard,
+    setup,
+    waivers,
+)
 
 app = typer.Typer(
     name="dqs",
@@ -16,7 +29,20 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for commands in (judging, rows, past, governing, waivers, alerts, lineage, scorecard, costs, setup, importing):
+for commands in (
+    judging,
+    rows,
+    past,
+    governing,
+    waivers,
+    alerts,
+    lineage,
+    scorecard,
+    costs,
+    setup,
+    drafting,
+    importing,
+):
     app.add_typer(commands.app)
 
 

@@ -25,7 +25,7 @@ def _ipv6() -> str:
     return "|".join(forms)
 
 
-_PATTERNS = {
+PATTERNS = {
     "email": rf"{_ATOM}(\.{_ATOM})*@{_LABEL}(\.{_LABEL})+",
     "uuid": "-".join(f"{_HEX}{{{length}}}" for length in (8, 4, 4, 4, 12)),
     "url": (
@@ -38,13 +38,13 @@ _PATTERNS = {
     "iso_date": _DATE,
     "iso_timestamp": f"{_DATE}[T ]{_CLOCK}",
 }
-FORMATS = (*_PATTERNS, "json")
+FORMATS = (*PATTERNS, "json")
 
 
 def has_format(text: Syntax, format: str) -> Syntax:
     if format == "json":
         return call("is_json", text)
-    shaped = call("regexp_full_match", text, Word(_PATTERNS[format]))
+    shaped = call("regexp_full_match", text, Word(PATTERNS[format]))
     if not format.startswith("iso_"):
         return shaped
     day = call("try_cast", call("left", text, Word("10", "number")), Word("date"))

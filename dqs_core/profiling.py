@@ -1,0 +1,129 @@
+"""Drafts a definition for a table. It records nothing."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from dqs_core.adapters.row_samples import sample_columns
+from dqs_core.adapters.scaffold import dataset_name
+from dqs_core.domain.assertions import assertion_from
+from dqs_core.domain.dataset import MAX_ASSERTIONS, Dataset
+from dqs_core.domain.errors import DefinitionError, EvaluationError, UnreadableError, UsageError
+from dqs_core.domain.profiling.columns import Suggestion
+from dqs_core.domain.profiling.suggestions import suggest
+from dqs_core.domain.profiling.trials import LeftOut, Trial, choose, sla_of
+from dqs_core.domain.schema import walk
+from dqs_core.domain.snapshot import Position, Version
+from dqs_core.service.backfill import Selection, backfill
+from dqs_core.service.deliveries import is_delivery
+from dqs_core.service.index import history_of, recorded_standing
+from dqs_core.service.observation import observe
+from dqs_core.service.ports import Progress
+from dqs_core.service.sources import load_snapshot, open_source
+from dqs_core.service.workspace import Workspace
+from dqs_core.wiring import open_workspace
+
+_RECENT_ARRIVALS = 200
+
+
+@dataclass(frozen=True)
+class Draft:
+    """`versions` are those that it was tried on. `notes` are on the table as a whole."""
+
+    settings: dict[str, Any]
+    assertions: tuple[Suggestion, ...]
+    left_out: tuple[LeftOut, ...]
+    rows: int
+    versions: tuple[int, ...]
+    notes: tuple[str, ...]
+
+
+def draft(table: Path, folder: Path, name: str | None, past_versions: int, progress: Progress) -> Draft:
+    """For a file in `folder`. Suggestions come from a sample, and are tried on the whole table and on its past."""
+    dataset = Dataset(name or dataset_name(table), source=table.absolute(), tier=3, allow_empty=True)
+    with TemporaryDirectory(prefix="dqs-") as home:
+        workspace = replace(_scratch(dataset, home), progress=progress)
+        sighting = observe(workspace, dataset.name)
+        try:
+            if sighting.problem:
+                raise UnreadableError(sighting.problem)
+            head, source = sighting.latest, open_source(workspace, dataset.name, sighting.standing.policy)
+            content = load_snapshot(source, head).table
+            columns = sample_columns(workspace.embedded(), content)
+        except (UnreadableError, EvaluationError) as error:
+            raise UsageError(f"{table.name} cannot be profiled: {error}") from None
+        if not (columns and columns[0].cells):
+            raise UsageError(f"{table.name} has no rows to learn from; write some first, or start with `dqs init`")
+        with workspace.store.reading() as ledger:
+            known = ledger.versions(dataset.name, Position(head.generation, 0), head.number)
+        earlier = [version for version in known if version.changes_data and version.as_of <= head.as_of][:-1]
+        versions = [*earlier[max(len(earlier) - past_versions, 0) :], head]
+        suggestions = [each for each in suggest(dataset.name, columns) if _is_valid(each)][:MAX_ASSERTIONS]
+        trials, rows, tried = _try(
+            replace(_scratch(dataset, home, suggestions), progress=progress), suggestions, versions
+        )
+    arrivals = [version.committed_at for version in known if is_delivery(version)][-_RECENT_ARRIVALS:]
+    choice = choose(trials, arrivals)
+    monitor = Suggestion({"monitor": "all"}, "learns what is usual; `dqs backfill` gives it the table's history")
+    if head.logged:
+        choice.kept.append(monitor)
+    else:
+        choice.left_out.append(LeftOut(monitor.document, "it needs a history; add it if these files keep changing"))
+    personal = [each.document["has_format"] for each in choice.kept if each.document.get("format") == "email"]
+    settings = {
+        "dataset": dataset.name,
+        "source": _source(table.absolute(), folder),
+        "classification": "confidential" if personal else None,
+        "personal_columns": personal,
+        "arrives_every": sla_of(arrivals),
+    }
+    doubts = ((path, field.spelling and field.spelling.doubt) for path, field in walk(content.schema))
+    notes = tuple(f"{path} is ambiguous: {doubt}" for path, doubt in doubts if doubt)
+    return Draft(
+        {k: v for k, v in settings.items() if v}, tuple(choice.kept), tuple(choice.left_out), rows, tried, notes
+    )
+
+
+def _scratch(dataset: Dataset, home: str, suggestions: Sequence[Suggestion] = ()) -> Workspace:
+    assertions = [assertion_from(each.document | {"name": str(place)}) for place, each in enumerate(suggestions)]
+    return replace(open_workspace([replace(dataset, assertions=assertions)], home, "sqlite://"), base=None)
+
+
+def _is_valid(suggestion: Suggestion) -> bool:
+    """A column may have a name that no assertion can take, such as none at all."""
+    try:
+        assertion_from(suggestion.document)
+    except DefinitionError:
+        return False
+    return True
+
+
+def _try(
+    workspace: Workspace, suggestions: Sequence[Suggestion], versions: Sequence[Version]
+) -> tuple[list[Trial], int, tuple[int, ...]]:
+    """With the newest version's rows, and the versions that could still be read."""
+    name, numbers = versions[-1].dataset, {version.number for version in versions}
+    backfill(workspace, name, Selection(numbers))
+    with workspace.store.reading() as ledger:
+        standing = recorded_standing(ledger, name)
+        dossiers = [
+            each for each in history_of(ledger, standing, min(numbers), max(numbers)) if each.version.number in numbers
+        ]
+    if (newest := dossiers[-1]).problem or newest.rows is None:
+        raise UnreadableError(f"{name} cannot be profiled: {newest.problem or 'its rows cannot be counted'}")
+    trials = []
+    for suggestion, rule in zip(suggestions, standing.policy.rules, strict=True):
+        results = {each.version.number: each.results.get(rule.fingerprint) for each in dossiers}
+        findings = {number: result.verdict.finding for number, result in results.items() if result and result.verdict}
+        last = results[newest.version.number]
+        trials.append(Trial(suggestion, findings if last and last.verdict else {}, last.error if last else None))
+    return trials, newest.rows, tuple(each.version.number for each in dossiers if each.rows is not None)
+
+
+def _source(table: Path, folder: Path) -> str:
+    """Relative inside the project, which may move."""
+    table = Path(os.path.normpath(table))
+    return os.path.relpath(table, folder) if table.is_relative_to(folder.parent) else str(table)
