@@ -1,24 +1,30 @@
 """The default detector: the simplest forecast that the history supports, within margins from its own past errors."""
 
+import math
+
 import numpy as np
 
 from dqs_core.domain.detectors.expectation import Expectation
 from dqs_core.domain.detectors.forecasts import MEMORY, Forecast, Shape, forecast, loss_cap, with_trend
-from dqs_core.domain.detectors.margins import SIGMAS, Margins, error_scales, margins_of
+from dqs_core.domain.detectors.margins import SIGMAS, Margins, margins_of
 from dqs_core.domain.detectors.numeric import Floats, mean, median, steps
 from dqs_core.domain.detectors.seasons import with_season
 from dqs_core.domain.detectors.timeline import Timeline
 
 #: A new level is accepted once most of so many points lie at it.
 _SETTLING = 3
+#: For so many points after a surprise, the series may go back. By then the running level has followed it.
+_GRACE = MEMORY // 2 + 2
 
 
 def expect(timeline: Timeline, values: Floats, sigmas: float, series: int) -> Expectation:
     if _accumulates(values):
         return _expect_total(timeline, values, sigmas, series)
     best = _best_forecast(timeline, values, np.ones(len(values) + 1))
-    margins, surprises = _assess(best, sigmas, series)
-    return _around(_anchors(best, values, surprises), margins, best.shape.name)
+    margins = margins_of(best.predictions[:-1], best.errors, series)
+    anchors = _anchors(best, values, margins)
+    low, high = _range_around(anchors, margins, sigmas / SIGMAS)
+    return Expectation(low, anchors[0], high, best.shape.name)
 
 
 def _accumulates(values: Floats) -> bool:
@@ -33,15 +39,20 @@ def _expect_total(timeline: Timeline, values: Floats, sigmas: float, series: int
     increments = steps(values)
     exposures, missed = _exposures(timeline, increments)
     best = _best_forecast(timeline.without_first(), increments, exposures)
-    margins, surprises = _assess(best, sigmas, series)
-    anchors = _anchors(best, increments, surprises)
+    margins = margins_of(best.predictions[:-1], best.errors, series)
+    anchors = _anchors(best, increments, margins)
     if missed:
         anchors.append(anchors[0] * (1 + missed))
-    if surprises[-1] and surprises[-2] != -surprises[-1]:
-        anchors.append(anchors[0] - float(best.errors[-1]))  # the last batch may be undone
-    margins = margins.scaled(max(1 + missed, exposures[-1] / exposures[:-1].max()) ** 0.5)
+    lateness = max(1 + missed, exposures[-1] / exposures[:-1].max())
+    low, high = _range_around(anchors, margins, sigmas / SIGMAS * math.sqrt(lateness))
+    before_last, last = _surprises(best.errors[-2:], best.predictions[-3:-1], margins)
+    if last and before_last != -last:  # an odd batch may be undone
+        undone, slack = anchors[0] - float(best.errors[-1]), max(margins.below, margins.above) * sigmas / SIGMAS
+        slack *= float(margins.scale.at(best.predictions[-2:]).max())
+        low, high = min(low, undone - slack), max(high, undone + slack)
+    total = float(values[-1])
     model = "trend" if best.shape.name == "level" else best.shape.name
-    return _around([float(values[-1]) + each for each in anchors], margins, model)
+    return Expectation(total + low, total + anchors[0], total + high, model)
 
 
 def _exposures(timeline: Timeline, increments: Floats) -> tuple[Floats, float]:
@@ -70,29 +81,32 @@ def _best_forecast(timeline: Timeline, values: Floats, exposures: Floats) -> For
     return with_trend(values, with_season(values, plain, timeline, cap), axis, cap)
 
 
-def _assess(best: Forecast, sigmas: float, series: int) -> tuple[Margins, list[int]]:
-    """The judged point's margins, and whether each recent point was above (1), below (-1) or within its own (0)."""
-    scales = error_scales(best.predictions, best.errors)
-    errors = best.errors / scales[:-1]
-    margins = margins_of(errors, series)
-    surprises = [(error > margins.above) - (error < -margins.below) for error in errors[-MEMORY:].tolist()]
-    return margins.scaled(float(scales[-1]) * sigmas / SIGMAS), surprises
-
-
-def _anchors(best: Forecast, values: Floats, surprises: list[int]) -> list[float]:
+def _anchors(best: Forecast, values: Floats, margins: Margins) -> list[float]:
     """Where the next value may be, the likeliest first. After a surprise the series may stay, or go back."""
-    forecasted = float(best.predictions[-1])
+    surprises = _surprises(best.errors[-_GRACE:], best.predictions[-_GRACE - 1 : -1], margins)
     if not any(surprises):
-        return [forecasted]
-    onset = next(index for index, surprise in enumerate(surprises) if surprise)
-    former = best.as_of(len(best.errors) - len(surprises) + onset)
+        return [float(best.predictions[-1])]
     settled = best.shape.next_value(median(best.shape.remainders(values)[-_SETTLING:]))
-    if best.persistence == 1:
-        return [forecasted, former] if any(surprises[-_SETTLING * 2 :]) else [forecasted]
-    if abs(sum(surprises[-_SETTLING:])) > _SETTLING // 2:
-        return [settled, former]
-    return [former] if surprises[-1] and not any(surprises[:-1]) else [forecasted, former]
+    if best.persistence < 1 and (surprises[-1] or abs(sum(surprises[-_SETTLING:])) > _SETTLING // 2):
+        anchors = [settled]
+    else:
+        anchors = [float(best.predictions[-1])]
+    for index in range(-len(surprises), 0):
+        if surprises[index] and not any(surprises[:index][-1:]):
+            former = best.stopped_at(index)
+            still_away = _surprises(values[index:] - former[:-1], former[:-1], margins)
+            if still_away.count(0) < _SETTLING:
+                anchors.append(float(former[-1]))
+    return anchors
 
 
-def _around(anchors: list[float], margins: Margins, model: str) -> Expectation:
-    return Expectation(min(anchors) - margins.below, anchors[0], max(anchors) + margins.above, model)
+def _surprises(errors: Floats, predictions: Floats, margins: Margins) -> list[int]:
+    """Whether each error is surprisingly high (1), surprisingly low (-1) or neither (0)."""
+    scaled = (errors / margins.scale.at(predictions)).tolist()
+    return [(error > margins.surprise) - (error < -margins.surprise) for error in scaled]
+
+
+def _range_around(anchors: list[float], margins: Margins, widening: float) -> tuple[float, float]:
+    centres = np.array(anchors)
+    scales = margins.scale.at(centres) * widening
+    return float((centres - margins.below * scales).min()), float((centres + margins.above * scales).max())

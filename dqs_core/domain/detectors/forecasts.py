@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from dqs_core.domain.detectors.numeric import Floats, Integers, mean, median, steps
+from dqs_core.domain.detectors.numeric import Floats, Integers, median, steps
 
 #: The level is the median of so many points.
 MEMORY = 21
@@ -48,10 +48,11 @@ class Forecast:
     def evidence_over(self, other: "Forecast") -> float:
         return evidence(self.loss, other.loss, len(self.errors))
 
-    def as_of(self, index: int) -> float:
-        """The judged point's forecast, had the series stopped before the error at `index`."""
-        remainder = (self.predictions[index] - self.shape.offsets[index + 1]) / self.shape.factors[index + 1]
-        return self.shape.next_value(remainder)
+    def stopped_at(self, index: int) -> Floats:
+        """The predictions from the one at `index` on, had no later value been seen. It counts from the last error."""
+        offsets, factors = self.shape.offsets[index - 1 :], self.shape.factors[index - 1 :]
+        frozen: Floats = offsets + factors * (self.predictions[index - 1] - offsets[0]) / factors[0]
+        return frozen
 
 
 def evidence(loss: float, rival_loss: float, points: int) -> float:
@@ -92,7 +93,7 @@ def with_trend(values: Floats, rival: Forecast, axis: Floats, cap: float) -> For
     lag = min(max(len(values) // 4, 2), MEMORY)  # short enough that a shift in level spoils a minority of the slopes
     rises = steps(shape.remainders(values), lag)
     rise, run = median(rises), median(steps(axis[:-1], lag))
-    if not run or abs(rise) <= mean(np.abs(rises - rise)) / 4:
+    if not run or abs(rise) <= median(np.abs(rises - rise)) / 4:
         return rival
     line = (axis - axis[-1]) * (rise / run)
     name = "trend" if shape.name == "level" else shape.name
