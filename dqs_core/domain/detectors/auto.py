@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from dqs_core.domain.detectors.expectation import Expectation
-from dqs_core.domain.detectors.forecasts import MEMORY, Forecast, Shape, forecast, loss_cap, with_trend
+from dqs_core.domain.detectors.forecasts import MEMORY, Forecast, Shape, forecast, with_trend
 from dqs_core.domain.detectors.margins import SIGMAS, Margins, margins_of
-from dqs_core.domain.detectors.numeric import Floats, mean, median, steps
+from dqs_core.domain.detectors.numeric import Floats, mean, median, steps, usual_extremes
 from dqs_core.domain.detectors.seasons import with_season
 from dqs_core.domain.detectors.timeline import Timeline
 
@@ -15,15 +15,17 @@ from dqs_core.domain.detectors.timeline import Timeline
 _SETTLING = 3
 #: For so many points after a surprise, the series may go back. By then the running level has followed it.
 _GRACE = MEMORY // 2 + 2
+#: How much further a familiar value may lie from the forecast. Real errors have heavier tails than normal ones.
+_FAMILIAR = 1.5
 
 
 def expect(timeline: Timeline, values: Floats, sigmas: float, series: int) -> Expectation:
     if _accumulates(values):
         return _expect_total(timeline, values, sigmas, series)
     best = _best_forecast(timeline, values, np.ones(len(values) + 1))
-    margins = margins_of(best.predictions[:-1], best.errors, series)
+    margins = margins_of(best, series)
     anchors = _anchors(best, values, margins)
-    low, high = _range_around(anchors, margins, sigmas / SIGMAS)
+    low, high = _range_around(anchors, values, margins, sigmas / SIGMAS)
     return Expectation(low, anchors[0], high, best.shape.name)
 
 
@@ -39,17 +41,15 @@ def _expect_total(timeline: Timeline, values: Floats, sigmas: float, series: int
     increments = steps(values)
     exposures, missed = _exposures(timeline, increments)
     best = _best_forecast(timeline.without_first(), increments, exposures)
-    margins = margins_of(best.predictions[:-1], best.errors, series)
+    margins = margins_of(best, series)
     anchors = _anchors(best, increments, margins)
     if missed:
         anchors.append(anchors[0] * (1 + missed))
+    before_last, last = margins.surprises(best.errors[-2:], best.predictions[-3:-1])
+    if last and before_last != -last:
+        anchors.append(anchors[0] - float(best.errors[-1]))  # an odd batch may be undone
     lateness = max(1 + missed, exposures[-1] / exposures[:-1].max())
-    low, high = _range_around(anchors, margins, sigmas / SIGMAS * math.sqrt(lateness))
-    before_last, last = _surprises(best.errors[-2:], best.predictions[-3:-1], margins)
-    if last and before_last != -last:  # an odd batch may be undone
-        undone, slack = anchors[0] - float(best.errors[-1]), max(margins.below, margins.above) * sigmas / SIGMAS
-        slack *= float(margins.scale.at(best.predictions[-2:]).max())
-        low, high = min(low, undone - slack), max(high, undone + slack)
+    low, high = _range_around(anchors, increments, margins, sigmas / SIGMAS * math.sqrt(lateness))
     total = float(values[-1])
     model = "trend" if best.shape.name == "level" else best.shape.name
     return Expectation(total + low, total + anchors[0], total + high, model)
@@ -75,7 +75,8 @@ def _exposures(timeline: Timeline, increments: Floats) -> tuple[Floats, float]:
 
 
 def _best_forecast(timeline: Timeline, values: Floats, exposures: Floats) -> Forecast:
-    cap = loss_cap(values)
+    lowest, highest = usual_extremes(values)
+    cap = highest - lowest
     axis = np.arange(len(values) + 1.0) if timeline.is_burst else timeline.times
     plain = forecast(values, Shape.flat(exposures), cap)
     return with_trend(values, with_season(values, plain, timeline, cap), axis, cap)
@@ -83,7 +84,7 @@ def _best_forecast(timeline: Timeline, values: Floats, exposures: Floats) -> For
 
 def _anchors(best: Forecast, values: Floats, margins: Margins) -> list[float]:
     """Where the next value may be, the likeliest first. After a surprise the series may stay, or go back."""
-    surprises = _surprises(best.errors[-_GRACE:], best.predictions[-_GRACE - 1 : -1], margins)
+    surprises = margins.surprises(best.errors[-_GRACE:], best.predictions[-_GRACE - 1 : -1])
     if not any(surprises):
         return [float(best.predictions[-1])]
     settled = best.shape.next_value(median(best.shape.remainders(values)[-_SETTLING:]))
@@ -94,19 +95,17 @@ def _anchors(best: Forecast, values: Floats, margins: Margins) -> list[float]:
     for index in range(-len(surprises), 0):
         if surprises[index] and not any(surprises[:index][-1:]):
             former = best.stopped_at(index)
-            still_away = _surprises(values[index:] - former[:-1], former[:-1], margins)
+            still_away = margins.surprises(values[index:] - former[:-1], former[:-1])
             if still_away.count(0) < _SETTLING:
                 anchors.append(float(former[-1]))
     return anchors
 
 
-def _surprises(errors: Floats, predictions: Floats, margins: Margins) -> list[int]:
-    """Whether each error is surprisingly high (1), surprisingly low (-1) or neither (0)."""
-    scaled = (errors / margins.scale.at(predictions)).tolist()
-    return [(error > margins.surprise) - (error < -margins.surprise) for error in scaled]
-
-
-def _range_around(anchors: list[float], margins: Margins, widening: float) -> tuple[float, float]:
+def _range_around(anchors: list[float], values: Floats, margins: Margins, widening: float) -> tuple[float, float]:
+    """A value that the series has reached before gets more room than a new extreme."""
     centres = np.array(anchors)
-    scales = margins.scale.at(centres) * widening
-    return float((centres - margins.below * scales).min()), float((centres + margins.above * scales).max())
+    reaches = margins.reach * widening * margins.scale.at(centres)
+    (lowest, highest), further = usual_extremes(values), _FAMILIAR * reaches
+    low = min((centres - reaches).min(), max((centres - further).min(), lowest))
+    high = max((centres + reaches).max(), min((centres + further).max(), highest))
+    return float(low), float(high)

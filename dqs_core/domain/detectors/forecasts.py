@@ -28,6 +28,10 @@ class Shape:
     def flat(cls, factors: Floats) -> "Shape":
         return cls("level", np.zeros(len(factors)), factors)
 
+    @property
+    def is_flat(self) -> bool:
+        return not self.offsets.any() and bool((self.factors == 1).all())
+
     def remainders(self, values: Floats) -> Floats:
         return (values - self.offsets[:-1]) / self.factors[:-1]
 
@@ -66,12 +70,6 @@ def losses(errors: Floats, cap: float) -> Floats:
     """Roots and a cap keep one incident from deciding a contest, yet let a recurring miss count."""
     roots: Floats = np.sqrt(np.minimum(np.abs(errors), cap))
     return roots
-
-
-def loss_cap(values: Floats) -> float:
-    """The spread of the values without the highest and the lowest."""
-    ordered = np.sort(values)
-    return float(ordered[-2] - ordered[1])
 
 
 def forecast(values: Floats, shape: Shape, cap: float) -> Forecast:

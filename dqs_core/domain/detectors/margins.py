@@ -5,16 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dqs_core.domain.detectors.numeric import Floats, mean, median, sigmas_for_many, student, upper_tail
+from dqs_core.domain.detectors.forecasts import Forecast
+from dqs_core.domain.detectors.numeric import Floats, mean, median, sigmas_for_many, student
 
-SIGMAS = 3.5
+#: One normal value in a thousand lies further out.
+SIGMAS = 3.3
 
 #: The median size of a normal error, in standard deviations.
 _MEDIAN_SIZE = 0.6745
-#: The fewest errors that can show a change of scale.
+#: The fewest errors that can show a change of size.
 _RECENT = 12
-#: An incident's error exceeds the next smaller one by this factor. A heavy tail has few such gaps.
-_GAP = 1.5
+#: An incident's error is so many times the next smaller one. Even heavy tails have few such gaps.
+_GAP = 3.0
 #: Leaves some room around a prediction of 0.
 _SMALLEST_SCALE = 0.02
 
@@ -26,7 +28,9 @@ class Scale:
     typical: float = 1.0
     power: float = 0.0
 
-    def at(self, predictions: Floats) -> Floats:
+    def at(self, predictions: Floats) -> Floats | float:
+        if not self.power:
+            return 1.0
         scales: Floats = np.maximum(np.abs(predictions) / self.typical, _SMALLEST_SCALE) ** self.power
         return scales
 
@@ -35,32 +39,43 @@ class Scale:
 class Margins:
     """At a typical prediction. An error beyond `surprise` need not be anomalous, but may mislead the next forecasts."""
 
-    below: float
-    above: float
+    reach: float
     surprise: float
     scale: Scale
 
+    def surprises(self, errors: Floats, predictions: Floats) -> list[int]:
+        """Whether each error is surprisingly high (1), surprisingly low (-1) or neither (0)."""
+        scaled = (errors / self.scale.at(predictions)).tolist()
+        return [(error > self.surprise) - (error < -self.surprise) for error in scaled]
 
-def margins_of(predictions: Floats, errors: Floats, series: int) -> Margins:
-    """On each side, the wider of what normal errors and what the observed tail call for."""
-    scale = _scale_of(predictions, errors)
-    errors = _of_present_size(errors / scale.at(predictions))
-    surprise = SIGMAS * _deviation(errors)
-    usual = np.sort(_without_incidents(_without_echoes(errors, surprise)))
+
+def margins_of(forecast: Forecast, series: int) -> Margins:
+    predictions = forecast.predictions[:-1]
+    # Without a shape, a small prediction only says that the series was quiet, and a burst may come at any time.
+    scale = Scale() if forecast.shape.is_flat else _scale_of(predictions, forecast.errors)
+    sizes = _of_present_size(np.abs(forecast.errors / scale.at(predictions)))
+    surprise = SIGMAS * median(sizes) / _MEDIAN_SIZE
+    usual = _without_incidents(np.sort(_without_echoes(sizes, surprise)))
     sigmas = sigmas_for_many(SIGMAS, series)
-    normal = student(sigmas, max(len(usual) - 1, 4)) * math.sqrt(mean(usual**2))
-    if (turbulent := sigmas * _deviation(errors[-_RECENT:])) > 2 * normal:
-        normal = turbulent
-    below, above = (max(normal, _tail(side, upper_tail(sigmas))) for side in (-usual[::-1], usual))
-    return Margins(below, above, min(surprise or normal, normal), scale)
+    reach = _quantile(sigmas, len(usual)) * _deviation(usual)
+    if not surprise:  # mostly exact, like a rate that is usually 0, so the deviation understates the rest
+        reach = max(reach, float(usual[-1]) * sigmas / 2)
+    if (turbulent := sigmas * median(sizes[-_RECENT:]) / _MEDIAN_SIZE) > 2 * reach:
+        reach = turbulent
+    return Margins(reach, min(surprise or reach, reach), scale)
 
 
-def _deviation(errors: Floats) -> float:
-    return median(np.abs(errors)) / _MEDIAN_SIZE
+def _quantile(sigmas: float, errors: int) -> float:
+    return student(sigmas, max(errors - 1, 4))
+
+
+def _deviation(ascending: Floats) -> float:
+    """The root mean square, with the largest size cut down to the next. Heavy tails raise it, but one spike cannot."""
+    return math.sqrt(mean(np.minimum(ascending, ascending[-2:][0]) ** 2))
 
 
 def _scale_of(predictions: Floats, errors: Floats) -> Scale:
-    """Compares the errors of large predictions with those of small ones."""
+    """Compares the errors of large predictions with those of small ones, if the predictions differ by more."""
     sizes = np.abs(predictions)
     typical = mean(sizes)
     large = sizes > typical
@@ -69,50 +84,39 @@ def _scale_of(predictions: Floats, errors: Floats) -> Scale:
     contrast = median(sizes[large]) / max(median(sizes[~large]), typical * _SMALLEST_SCALE)
     if contrast < 1.3:
         return Scale()
-    larger, smaller = _typical_size(errors[large]), _typical_size(errors[~large])
+    larger, smaller = (_deviation(_without_incidents(np.sort(np.abs(errors[part])))) for part in (large, ~large))
+    if larger > predictions.std() / 2:
+        return Scale()
     power = math.log(larger / smaller, contrast) if larger and smaller else float(larger > smaller) / 2
     return Scale(typical, round(2 * min(max(power, 0), 1)) / 2)
 
 
-def _typical_size(errors: Floats) -> float:
-    """The mean size, less the largest tenth. Unlike a median, it is not 0 for small counts."""
-    return mean(np.sort(np.abs(errors))[: len(errors) * 9 // 10])
-
-
-def _of_present_size(errors: Floats) -> Floats:
+def _of_present_size(sizes: Floats) -> Floats:
     """Drops the older half for as long as its errors are of quite another size, as when a mean converges."""
-    while (half := len(errors) // 2) >= _RECENT:
-        older, newer = median(np.abs(errors[:half])), median(np.abs(errors[half:]))
+    while (half := len(sizes) // 2) >= _RECENT:
+        older, newer = median(sizes[:half]), median(sizes[half:])
         if min(older, newer) == 0 or abs(math.log(older / newer)) < math.log(1.5) + 2 / math.sqrt(half):
             break
-        errors = errors[half:]
-    return errors
+        if _deviation(_without_incidents(np.sort(sizes[half:]))) > 2 * newer / _MEDIAN_SIZE:
+            break  # bursts, which only a long history can measure
+        sizes = sizes[half:]
+    return sizes
 
 
-def _without_echoes(errors: Floats, limit: float) -> Floats:
-    """Counts a spike or a shift once, though the forecasts after it go wrong as well."""
-    sizes = np.abs(errors)
-    echoes = (sizes[:-1] > limit) & (sizes[1:] > limit) & (sizes[1:] <= sizes[:-1] * 1.01 + limit)
-    return errors[np.concatenate(([True], ~echoes))]
+def _without_echoes(sizes: Floats, surprise: float) -> Floats:
+    """Counts a spike or a shift once, though the forecasts after it miss by as much again."""
+    earlier, later = sizes[:-1], sizes[1:]
+    echoes = (earlier > surprise) & (later > surprise) & (np.abs(later - earlier) <= surprise)
+    return sizes[np.concatenate(([True], ~echoes))]
 
 
-def _without_incidents(errors: Floats) -> Floats:
-    """Drops the few largest errors if they stand apart from the rest. What happens more often is usual."""
-    sizes = np.sort(np.abs(errors))
-    most = max(math.isqrt(len(sizes)) // 2, 1)
-    for count in range(len(sizes) - most, len(sizes)):
-        if sizes[count] > _GAP * sizes[count - 1]:
-            deviation = math.sqrt(mean(sizes[:count] ** 2))
-            if deviation == 0 and len(sizes) - count > (1 if len(sizes) < 40 else 2):
-                continue  # a rate that keeps leaving zero will do so again
-            if sizes[count] > student(SIGMAS, max(count - 1, 4)) * deviation:
-                return errors[np.abs(errors) < sizes[count]]
-    return errors
-
-
-def _tail(ascending: Floats, chance: float) -> float:
-    """The error that is exceeded with the given chance, if the largest ones fall off exponentially."""
-    count = max(math.isqrt(len(ascending)), 2)
-    threshold = max(float(ascending[-count - 1]), 0.0)
-    excesses = np.minimum(ascending[-count:], ascending[-2]) - threshold
-    return threshold + mean(excesses) * math.log(count / len(ascending) / chance)
+def _without_incidents(ascending: Floats) -> Floats:
+    """Drops the few largest sizes if they stand apart from the rest. What happens more often is usual."""
+    count = len(ascending)
+    for kept in range(count - max(math.isqrt(count) // 2, 1), count):
+        last_kept, first_dropped = ascending[kept - 1], ascending[kept]
+        if not last_kept and count - kept > (1 if count < 40 else 2):
+            continue  # a rate that keeps leaving zero will do so again
+        if first_dropped > _GAP * last_kept:
+            return ascending[:kept]
+    return ascending

@@ -19,6 +19,12 @@ def median(values: Floats) -> float:
     return float(ordered[(len(values) - 1) // 2] + ordered[len(values) // 2]) / 2
 
 
+def usual_extremes(values: Floats) -> tuple[float, float]:
+    """The second lowest and the second highest, which one spike cannot move."""
+    ordered = np.sort(values)
+    return float(ordered[1]), float(ordered[-2])
+
+
 def steps(values: Floats, lag: int = 1) -> Floats:
     return values[lag:] - values[:-lag]
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dqs_core.domain.detectors.forecasts import EVIDENCE, Forecast, Shape, evidence, forecast, losses
-from dqs_core.domain.detectors.numeric import Floats, Integers, median
+from dqs_core.domain.detectors.numeric import Floats, Integers, median, usual_extremes
 from dqs_core.domain.detectors.timeline import DAY, HOUR, WEEK, Timeline
 
 #: With more evidence than this, a test of significance has nothing to add.
@@ -118,8 +118,7 @@ def _slots_differ(departures: Floats, slots: Integers) -> bool:
     """An analysis of variance, because a few points favour some calendar by chance."""
     from statsmodels.stats.oneway import anova_generic  # takes a second to load
 
-    ordered = np.sort(departures)
-    departures = departures.clip(ordered[1], ordered[-2])
+    departures = departures.clip(*usual_extremes(departures))
     counts = np.bincount(slots)
     means = np.bincount(slots, departures) / np.maximum(counts, 1)
     squares = np.bincount(slots, (departures - means[slots]) ** 2)
