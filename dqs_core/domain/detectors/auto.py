@@ -15,8 +15,6 @@ from dqs_core.domain.detectors.timeline import Timeline
 _SETTLING = 3
 #: For so many points after a surprise, the series may go back. By then the running level has followed it.
 _GRACE = MEMORY // 2 + 2
-#: How much further a familiar value may lie from the forecast. Real errors have heavier tails than normal ones.
-_FAMILIAR = 1.5
 
 
 def expect(timeline: Timeline, values: Floats, sigmas: float, series: int) -> Expectation:
@@ -104,8 +102,9 @@ def _anchors(best: Forecast, values: Floats, margins: Margins) -> list[float]:
 def _range_around(anchors: list[float], values: Floats, margins: Margins, widening: float) -> tuple[float, float]:
     """A value that the series has reached before gets more room than a new extreme."""
     centres = np.array(anchors)
-    reaches = margins.reach * widening * margins.scale.at(centres)
-    (lowest, highest), further = usual_extremes(values), _FAMILIAR * reaches
-    low = min((centres - reaches).min(), max((centres - further).min(), lowest))
-    high = max((centres + reaches).max(), min((centres + further).max(), highest))
+    scales = widening * margins.scale.at(centres)
+    novel, familiar = margins.novel * scales, margins.familiar * scales
+    lowest, highest = usual_extremes(values)
+    low = min((centres - novel).min(), max((centres - familiar).min(), lowest))
+    high = max((centres + novel).max(), min((centres + familiar).max(), highest))
     return float(low), float(high)

@@ -8,13 +8,16 @@ import numpy as np
 from dqs_core.domain.detectors.forecasts import Forecast
 from dqs_core.domain.detectors.numeric import Floats, mean, median, sigmas_for_many, student
 
-#: One normal value in a thousand lies further out.
-SIGMAS = 3.3
+SIGMAS = 3.0
 
 #: The median size of a normal error, in standard deviations.
 _MEDIAN_SIZE = 0.6745
-#: The fewest errors that can show a change of size.
-_RECENT = 12
+#: The fewest errors that can show a change of size: a day of hours.
+_RECENT = 24
+#: How much further a familiar value may lie from the forecast. Real errors have heavier tails than normal ones.
+_FAMILIAR = 1.5
+#: An error is not anomalous if one in so many has been as large.
+_COMMON = 200
 #: An incident's error is so many times the next smaller one. Even heavy tails have few such gaps.
 _GAP = 3.0
 #: Leaves some room around a prediction of 0.
@@ -37,9 +40,13 @@ class Scale:
 
 @dataclass(frozen=True)
 class Margins:
-    """At a typical prediction. An error beyond `surprise` need not be anomalous, but may mislead the next forecasts."""
+    """How far from a typical prediction a new extreme may lie, and a value that the series has reached before.
 
-    reach: float
+    An error beyond `surprise` need not be anomalous, but may mislead the next forecasts.
+    """
+
+    novel: float
+    familiar: float
     surprise: float
     scale: Scale
 
@@ -54,19 +61,24 @@ def margins_of(forecast: Forecast, series: int) -> Margins:
     # Without a shape, a small prediction only says that the series was quiet, and a burst may come at any time.
     scale = Scale() if forecast.shape.is_flat else _scale_of(predictions, forecast.errors)
     sizes = _of_present_size(np.abs(forecast.errors / scale.at(predictions)))
-    surprise = SIGMAS * median(sizes) / _MEDIAN_SIZE
-    usual = _without_incidents(np.sort(_without_echoes(sizes, surprise)))
+    usual = _without_incidents(np.sort(_without_echoes(sizes)))
+    deviation = _deviation(usual)
+    if (recent := median(sizes[-_RECENT:]) / _MEDIAN_SIZE) > 2 * deviation:
+        deviation = recent
     sigmas = sigmas_for_many(SIGMAS, series)
-    reach = _quantile(sigmas, len(usual)) * _deviation(usual)
-    if not surprise:  # mostly exact, like a rate that is usually 0, so the deviation understates the rest
-        reach = max(reach, float(usual[-1]) * sigmas / 2)
-    if (turbulent := sigmas * median(sizes[-_RECENT:]) / _MEDIAN_SIZE) > 2 * reach:
-        reach = turbulent
-    return Margins(reach, min(surprise or reach, reach), scale)
+    # Heavy tails say less about a variance than normal ones: Laplace errors count for two fifths.
+    reach = student(sigmas, 3 + 0.4 * len(usual)) * deviation
+    floor = _common_size(usual) * sigmas / SIGMAS
+    return Margins(max(reach, floor), max(_FAMILIAR * reach, floor), SIGMAS * deviation, scale)
 
 
-def _quantile(sigmas: float, errors: int) -> float:
-    return student(sigmas, max(errors - 1, 4))
+def _common_size(ascending: Floats) -> float:
+    """A size that has been too frequent to call anomalous, however the errors are distributed."""
+    rank = len(ascending) // _COMMON + 1
+    size = 1.1 * float(ascending[-rank]) if rank >= 3 else 0.0
+    if ascending[len(ascending) // 2] == 0 < ascending[-1]:  # mostly exact, like a rate that is usually 0
+        return max(size, _FAMILIAR * median(ascending[ascending > 0]))
+    return size
 
 
 def _deviation(ascending: Floats) -> float:
@@ -93,7 +105,8 @@ def _scale_of(predictions: Floats, errors: Floats) -> Scale:
 
 def _of_present_size(sizes: Floats) -> Floats:
     """Drops the older half for as long as its errors are of quite another size, as when a mean converges."""
-    while (half := len(sizes) // 2) >= _RECENT:
+    while len(sizes) >= _RECENT:
+        half = len(sizes) // 2
         older, newer = median(sizes[:half]), median(sizes[half:])
         if min(older, newer) == 0 or abs(math.log(older / newer)) < math.log(1.5) + 2 / math.sqrt(half):
             break
@@ -103,10 +116,11 @@ def _of_present_size(sizes: Floats) -> Floats:
     return sizes
 
 
-def _without_echoes(sizes: Floats, surprise: float) -> Floats:
+def _without_echoes(sizes: Floats) -> Floats:
     """Counts a spike or a shift once, though the forecasts after it miss by as much again."""
+    noise = SIGMAS * median(sizes) / _MEDIAN_SIZE
     earlier, later = sizes[:-1], sizes[1:]
-    echoes = (earlier > surprise) & (later > surprise) & (np.abs(later - earlier) <= surprise)
+    echoes = (np.minimum(earlier, later) > noise) & (np.abs(later - earlier) <= noise)
     return sizes[np.concatenate(([True], ~echoes))]
 
 
