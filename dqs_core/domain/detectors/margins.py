@@ -15,7 +15,10 @@ _MEDIAN_SIZE = 0.6745
 #: The fewest errors that can show a change of size: a day of hours.
 _RECENT = 24
 #: How much further a familiar value may lie from the forecast. Real errors have heavier tails than normal ones.
-_FAMILIAR = 1.5
+_FAMILIAR = 4 / 3
+#: Large errors come in clusters, so margins are this much wider for a few points after one.
+_UNSETTLED = 1.5
+_CLUSTER = 3
 #: An error is not anomalous if one in so many has been as large.
 _COMMON = 200
 #: An incident's error is so many times the next smaller one. Even heavy tails have few such gaps.
@@ -69,21 +72,23 @@ def margins_of(forecast: Forecast, series: int) -> Margins:
     # Heavy tails say less about a variance than normal ones: Laplace errors count for two fifths.
     reach = student(sigmas, 3 + 0.4 * len(usual)) * deviation
     floor = _common_size(usual) * sigmas / SIGMAS
-    return Margins(max(reach, floor), max(_FAMILIAR * reach, floor), SIGMAS * deviation, scale)
+    novel, familiar = max(reach, floor), max(_FAMILIAR * reach, floor)
+    unrest = _UNSETTLED if sizes[-_CLUSTER:].max() > familiar else 1.0
+    return Margins(unrest * novel, unrest * familiar, SIGMAS * deviation, scale)
 
 
 def _common_size(ascending: Floats) -> float:
     """A size that has been too frequent to call anomalous, however the errors are distributed."""
     rank = len(ascending) // _COMMON + 1
-    size = 1.1 * float(ascending[-rank]) if rank >= 3 else 0.0
+    size = float(ascending[-rank]) if rank >= 3 else 0.0
     if ascending[len(ascending) // 2] == 0 < ascending[-1]:  # mostly exact, like a rate that is usually 0
-        return max(size, _FAMILIAR * median(ascending[ascending > 0]))
+        return max(size, 1.5 * median(ascending[ascending > 0]))
     return size
 
 
 def _deviation(ascending: Floats) -> float:
-    """The root mean square, with the largest size cut down to the next. Heavy tails raise it, but one spike cannot."""
-    return math.sqrt(mean(np.minimum(ascending, ascending[-2:][0]) ** 2))
+    """The root mean square, with the largest size held near the next. Heavy tails raise it, but one spike cannot."""
+    return math.sqrt(mean(np.minimum(ascending, 1.5 * ascending[-2:][0]) ** 2))
 
 
 def _scale_of(predictions: Floats, errors: Floats) -> Scale:
