@@ -56,11 +56,12 @@ class Labelled:
     windows: list[tuple[datetime, datetime]]
 
     def score(self, detector: str) -> Score:
+        """A window is caught by any flag in it. One that holds no scored point does not count."""
         flags = flag_anomalies(self.hours, self.means, detector=detector)
         scored = list(zip(self.hours, flags, strict=True))[int(len(flags) * _UNSCORED) :]
-        caught = sum(any(flag and start <= hour <= end for hour, flag in scored) for start, end in self.windows)
+        inside = [[flag for hour, flag in scored if start <= hour <= end] for start, end in self.windows]
         outside = [flag for hour, flag in scored if not any(start <= hour <= end for start, end in self.windows)]
-        return Score(caught, len(self.windows), sum(outside), len(outside))
+        return Score(sum(map(any, inside)), sum(map(bool, inside)), sum(outside), len(outside))
 
 
 def read_corpus(folder: Path) -> Iterator[Labelled]:

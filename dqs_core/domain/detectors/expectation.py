@@ -13,4 +13,4 @@ class Expectation:
     model: str
 
     def admits(self, value: float) -> bool:
-        return self.low <= value <= self.high
+        return bool(self.low <= value <= self.high)

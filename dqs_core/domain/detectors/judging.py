@@ -85,7 +85,14 @@ def _rounded(low: float, expected: float, high: float, model: str) -> Expectatio
     """Drops the digits in which machines may differ."""
     bounds = [_finite(each) for each in (low, expected, high)]
     if (reach := _finite(min(expected - low, high - expected))) and max(map(abs, bounds)) < sys.float_info.max / 2:
-        places = _DIGITS - 1 - int(f"{reach:.{_DIGITS}e}".partition("e")[2])
+        places = _places(reach, _DIGITS)
+        if expected:
+            places = min(places, _places(expected, sys.float_info.dig))
         bounds = [round(each, places) for each in bounds]
     low, expected, high = (each + 0.0 for each in bounds)  # no negative zero
     return Expectation(low, expected, high, model)
+
+
+def _places(value: float, digits: int) -> int:
+    """The decimal places that leave so many significant digits."""
+    return digits - 1 - int(f"{value:.{_DIGITS}e}".partition("e")[2])

@@ -6,7 +6,7 @@ import numpy as np
 
 from dqs_core.domain.detectors.forecasts import EVIDENCE, Forecast, Shape, evidence, forecast, losses
 from dqs_core.domain.detectors.numeric import Floats, Integers, median, usual_extremes
-from dqs_core.domain.detectors.timeline import DAY, HOUR, WEEK, Timeline
+from dqs_core.domain.detectors.timeline import DAY, WEEK, Timeline
 
 #: With more evidence than this, a test of significance has nothing to add.
 _BEYOND_DOUBT = 20.0
@@ -36,7 +36,7 @@ _OF_HOURS = (
 
 def with_season(values: Floats, rival: Forecast, timeline: Timeline, cap: float) -> Forecast:
     """The forecast with the best calendar's pattern as its shape, if the history supports that."""
-    calendars = _OF_HOURS if timeline.cadence < 18 * HOUR else _OF_DAYS
+    calendars = _OF_HOURS if timeline.is_subdaily else _OF_DAYS
     calendars_in_reach = [each for each in calendars if timeline.span >= each.shortest_span]
     if not calendars_in_reach or not rival.loss:
         return rival

@@ -16,6 +16,7 @@ WEEK = 7 * DAY
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _HOURS_FROM_MONDAY_TO_EPOCH = 3 * 24
+_SCHEDULE_POINTS = 48
 
 
 @dataclass(frozen=True)
@@ -42,14 +43,29 @@ class Timeline:
         """Points seconds apart come from a backfill or a test, whose pace says nothing about the data."""
         return self.cadence < MINUTE
 
+    @property
+    def is_subdaily(self) -> bool:
+        return self.cadence < 0.75 * DAY
+
     @cached_property
     def hours_of_week(self) -> Integers:
         """From 0, which begins on Monday at midnight, to 167."""
         local = self.times if self.timezone == "UTC" else self.times + _offsets(self.times, ZoneInfo(self.timezone))
+        if self.cadence >= 0.75 * HOUR:
+            local = local + _centring(local, HOUR if self.is_subdaily else DAY)
         return (np.floor(local / HOUR).astype(np.intp) + _HOURS_FROM_MONDAY_TO_EPOCH) % (7 * 24)
 
     def without_first(self) -> "Timeline":
         return Timeline(self.times[1:], self.timezone)
+
+
+def _centring(times: Floats, unit: int) -> float:
+    """The shift that puts a schedule mid-way through its hour or day. A job that ends around midnight needs it."""
+    delays = (times[-_SCHEDULE_POINTS:] - times[-2] + unit / 2) % unit - unit / 2
+    usual = median(delays)
+    if median(np.abs(delays - usual)) > unit / 8:
+        return 0.0
+    return unit / 2 - float(times[-2] + usual) % unit
 
 
 def _offsets(times: Floats, zone: ZoneInfo) -> Floats:
