@@ -252,7 +252,9 @@ def print_corpus_scores(folder: Path) -> None:
     for series in read_corpus(folder):
         groups[series.category].append([series.score(detector) for detector in DETECTORS])
     groups["All"] = [scores for group in groups.values() for scores in group]
-    print_scores("Real series", {name: list(map(Score.total, zip(*rows, strict=True))) for name, rows in groups.items()})
+    print_scores(
+        "Real series", {name: list(map(Score.total, zip(*rows, strict=True))) for name, rows in groups.items()}
+    )
 
 
 def print_times(calls: int = 200) -> None:

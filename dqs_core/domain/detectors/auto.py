@@ -30,7 +30,7 @@ def expect(timeline: Timeline, values: Floats, sigmas: float, series: int) -> Ex
 def _accumulates(values: Floats) -> bool:
     """Whether the series moves one way, like the row count of a table that is appended to."""
     changes = steps(values)
-    against, along = sorted((np.count_nonzero(changes > 0), np.count_nonzero(changes < 0)))
+    against, along = sorted((int((changes > 0).sum()), int((changes < 0).sum())))
     return along >= max(5 * against, 4)
 
 
@@ -91,7 +91,7 @@ def _anchors(best: Forecast, values: Floats, margins: Margins) -> list[float]:
     else:
         anchors = [float(best.predictions[-1])]
     for index in range(-len(surprises), 0):
-        if surprises[index] and not any(surprises[:index][-1:]):
+        if surprises[index] and (index == -len(surprises) or not surprises[index - 1]):
             former = best.stopped_at(index)
             still_away = margins.surprises(values[index:] - former[:-1], former[:-1])
             if still_away.count(0) < _SETTLING:

@@ -14,6 +14,8 @@ MEMORY = 21
 _PERSISTENCES = np.array([0.0, 0.5, 1.0])
 #: The log-likelihood that a more elaborate forecast must gain.
 EVIDENCE = 3.0
+#: The logarithm of the most that compound growth may multiply a baseline by.
+_MOST_GROWTH = 30
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ class Forecast:
         return evidence(self.loss, other.loss, len(self.errors))
 
     def stopped_at(self, index: int) -> Floats:
-        """The predictions from the one at `index` on, had no later value been seen. It counts from the last error."""
+        """The predictions of the last `-index` points and the judged one, had none of them been seen."""
         offsets, factors = self.shape.offsets[index - 1 :], self.shape.factors[index - 1 :]
         frozen: Floats = offsets + factors * (self.predictions[index - 1] - offsets[0]) / factors[0]
         return frozen
@@ -86,17 +88,29 @@ def forecast(values: Floats, shape: Shape, cap: float) -> Forecast:
 
 
 def with_trend(values: Floats, rival: Forecast, axis: Floats, cap: float) -> Forecast:
-    """The forecast with a straight line along `axis` added to its shape, if that is clearly better."""
-    shape = rival.shape
+    """The forecast with linear or compound growth along `axis` added to its shape, if that is clearly better."""
     lag = min(max(len(values) // 4, 2), MEMORY)  # short enough that a shift in level spoils a minority of the slopes
-    rises = steps(shape.remainders(values), lag)
-    rise, run = median(rises), median(steps(axis[:-1], lag))
-    if not run or abs(rise) <= median(np.abs(rises - rise)) / 4:
+    remainders = rival.shape.remainders(values)
+    rise, scatter = _typical_rise(remainders, lag)
+    if scatter >= 4 or not (run := median(steps(axis[:-1], lag))):
         return rival
-    line = (axis - axis[-1]) * (rise / run)
-    name = "trend" if shape.name == "level" else shape.name
-    trending = forecast(values, Shape(name, shape.offsets + shape.factors * line, shape.factors), cap)
+    lags_from_now = (axis - axis[-1]) / run
+    name = "trend" if rival.shape.name == "level" else rival.shape.name
+    offsets, factors = rival.shape.offsets, rival.shape.factors
+    shapes = [Shape(name, offsets + factors * rise * lags_from_now, factors)]
+    if 0 < 1.5 * remainders.min() < remainders.max():
+        growth = _typical_rise(np.log(remainders), lag)[0] * lags_from_now
+        if abs(growth[0]) < _MOST_GROWTH:
+            shapes.append(Shape(name, offsets, factors * np.exp(growth)))
+    trending = min((forecast(values, shape, cap) for shape in shapes), key=lambda each: each.loss)
     return trending if trending.evidence_over(rival) > EVIDENCE else rival
+
+
+def _typical_rise(values: Floats, lag: int) -> tuple[float, float]:
+    """The median change over `lag` points, and how much the changes scatter, as a multiple of it."""
+    rises = steps(values, lag)
+    rise = median(rises)
+    return rise, median(np.abs(rises - rise)) / abs(rise) if rise else math.inf
 
 
 def _running_medians(values: Floats) -> Floats:

@@ -29,15 +29,20 @@ _SMALLEST_SCALE = 0.02
 
 @dataclass(frozen=True)
 class Scale:
-    """Errors go with a power of the prediction: 0 for plain noise, a half for counts and 1 for proportional noise."""
+    """Errors go with a power of the prediction: 0 for plain noise, a half for counts and 1 for proportional noise.
+
+    Predictions below and above the typical one each have their own power, so that doubt can widen both.
+    """
 
     typical: float = 1.0
-    power: float = 0.0
+    power_below: float = 0.0
+    power_above: float = 0.0
 
     def at(self, predictions: Floats) -> Floats | float:
-        if not self.power:
+        if not self.power_above:
             return 1.0
-        scales: Floats = np.maximum(np.abs(predictions) / self.typical, _SMALLEST_SCALE) ** self.power
+        ratios = np.maximum(np.abs(predictions) / self.typical, _SMALLEST_SCALE)
+        scales: Floats = ratios ** np.where(ratios < 1, self.power_below, self.power_above)
         return scales
 
 
@@ -64,7 +69,8 @@ def margins_of(forecast: Forecast, series: int) -> Margins:
     # Without a shape, a small prediction only says that the series was quiet, and a burst may come at any time.
     scale = Scale() if forecast.shape.is_flat else _scale_of(predictions, forecast.errors)
     sizes = _of_present_size(np.abs(forecast.errors / scale.at(predictions)))
-    usual = _without_incidents(np.sort(_without_echoes(sizes)))
+    rests_at_zero = np.count_nonzero(predictions) < len(predictions) / 2
+    usual = _without_incidents(np.sort(_without_echoes(sizes)), rests_at_zero=bool(rests_at_zero))
     deviation = _deviation(usual)
     if (recent := median(sizes[-_RECENT:]) / _MEDIAN_SIZE) > 2 * deviation:
         deviation = recent
@@ -88,7 +94,7 @@ def _common_size(ascending: Floats) -> float:
 
 def _deviation(ascending: Floats) -> float:
     """The root mean square, with the largest size held near the next. Heavy tails raise it, but one spike cannot."""
-    return math.sqrt(mean(np.minimum(ascending, 1.5 * ascending[-2:][0]) ** 2))
+    return math.sqrt(mean(np.minimum(ascending, 1.5 * ascending[-2]) ** 2))
 
 
 def _scale_of(predictions: Floats, errors: Floats) -> Scale:
@@ -96,7 +102,8 @@ def _scale_of(predictions: Floats, errors: Floats) -> Scale:
     sizes = np.abs(predictions)
     typical = mean(sizes)
     large = sizes > typical
-    if not 3 <= np.count_nonzero(large) <= len(errors) - 3:
+    large_count, small_count = int(large.sum()), int((~large).sum())
+    if large_count < 3 or small_count < 6:  # narrowing needs more support than widening
         return Scale()
     contrast = median(sizes[large]) / max(median(sizes[~large]), typical * _SMALLEST_SCALE)
     if contrast < 1.3:
@@ -104,8 +111,11 @@ def _scale_of(predictions: Floats, errors: Floats) -> Scale:
     larger, smaller = (_deviation(_without_incidents(np.sort(np.abs(errors[part])))) for part in (large, ~large))
     if larger > predictions.std() / 2:
         return Scale()
-    power = math.log(larger / smaller, contrast) if larger and smaller else float(larger > smaller) / 2
-    return Scale(typical, round(2 * min(max(power, 0), 1)) / 2)
+    if not (larger and smaller):
+        return Scale(typical, 0.5, 0.5) if larger else Scale()
+    doubt = student(SIGMAS, small_count - 1) / SIGMAS  # a few quiet weekends may be luck
+    powers = (math.log(larger / smaller / each, contrast) for each in (doubt, 1))
+    return Scale(typical, *(round(2 * min(max(power, 0), 1)) / 2 for power in powers))
 
 
 def _of_present_size(sizes: Floats) -> Floats:
@@ -113,7 +123,8 @@ def _of_present_size(sizes: Floats) -> Floats:
     while len(sizes) >= _RECENT:
         half = len(sizes) // 2
         older, newer = median(sizes[:half]), median(sizes[half:])
-        if min(older, newer) == 0 or abs(math.log(older / newer)) < math.log(1.5) + 2 / math.sqrt(half):
+        smaller, larger = sorted((older, newer))
+        if not smaller or larger < smaller * 1.5 * math.exp(2 / math.sqrt(half)):  # allows for the medians' own noise
             break
         if _deviation(_without_incidents(np.sort(sizes[half:]))) > 2 * newer / _MEDIAN_SIZE:
             break  # bursts, which only a long history can measure
@@ -129,12 +140,12 @@ def _without_echoes(sizes: Floats) -> Floats:
     return sizes[np.concatenate(([True], ~echoes))]
 
 
-def _without_incidents(ascending: Floats) -> Floats:
+def _without_incidents(ascending: Floats, *, rests_at_zero: bool = False) -> Floats:
     """Drops the few largest sizes if they stand apart from the rest. What happens more often is usual."""
     count = len(ascending)
     for kept in range(count - max(math.isqrt(count) // 2, 1), count):
         last_kept, first_dropped = ascending[kept - 1], ascending[kept]
-        if not last_kept and count - kept > (1 if count < 40 else 2):
+        if rests_at_zero and not last_kept and count - kept > min(1 + count // 40, 2):
             continue  # a rate that keeps leaving zero will do so again
         if first_dropped > _GAP * last_kept:
             return ascending[:kept]
