@@ -1,3 +1,4 @@
+import doctest
 import math
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from benchmarks.anomalies import FAMILIES, MONDAY, Score, read_corpus
 from dqs_core.domain.detectors import DETECTORS, MIN_POINTS, REVISION, WINDOW, Expectation, expect, flag_anomalies
 from dqs_core.domain.detectors.timeline import DAY, HOUR
 from dqs_core.domain.errors import UsageError
+from tests.conftest import ROOT
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 each_detector = pytest.mark.parametrize("detector", DETECTORS)
@@ -312,6 +314,12 @@ def test_times_come_in_many_types(times):
     flags = flag_anomalies(times, pd.Series([1] * 11 + [2]))
     assert flags == [False] * 11 + [True]
     assert {type(flag) for flag in flags} == {bool}
+
+
+def test_the_manuals_example_runs():
+    results = doctest.testfile(str(ROOT / "docs" / "detectors.md"), module_relative=False)
+    assert results.attempted
+    assert not results.failed
 
 
 def test_no_points_have_no_flags():
