@@ -3,6 +3,7 @@ import json
 import random
 from datetime import timedelta
 
+import pyarrow.parquet as pq
 import pytest
 
 from dqs_core import UsageError
@@ -54,7 +55,7 @@ def test_order_duplicates_and_batches_change_nothing(stored, seed):
     for _ in range(2):
         assert edges(lineage) == ["b>r", "c>b", "r>s"]
         assert edges(lineage, as_of=START + timedelta(days=2)) == ["a>b", "a>old", "b>r"]
-        assert [edge.target_column for edge in lineage.export(as_of=START).column_edges] == ["y"]
+        assert [edge.target_column for edge in lineage.export(as_of=START + timedelta(1)).column_edges] == ["y"]
         assert edges(lineage, as_of=START - timedelta(1)) == []
         assert lineage.rebuild() == 10
 
@@ -125,7 +126,8 @@ def test_sql_and_query_logs(lake):
         "log.csv",
         "QUERY_TEXT,START_TIME,EXECUTION_STATUS\n"
         '"CREATE VIEW v AS\nSELECT y FROM B",2026-01-01 10:00:00,SUCCESS\n'
-        "CREATE TABLE never AS SELECT y FROM b,2026-01-01 11:00:00,FAIL\n",
+        "CREATE TABLE never AS SELECT y FROM b,2026-01-01 11:00:00,FAIL\n"
+        "CREATE TABLE b AS SELECT y FROM z,2100-01-01 11:00:00,ABORTED\n",
     )
     result = lake.project.lineage.ingest(script, log, namespace="db://h", dialect="snowflake")
     assert (edges(lake.project.lineage), len(result.remarks)) == (["a>b", "b>c", "b>v", "z>c"], 2)
@@ -184,3 +186,12 @@ def test_a_query_log_is_read_whatever_its_separator(lake, separator):
 
 def test_an_event_may_hold_a_time_as_an_object(lake):
     assert lake.project.lineage.ingest(event("j", ["a"], ["b"]) | {"eventTime": START}).stored == 1
+
+
+@pytest.mark.parametrize("odd", [2**70, "\ud800", json.loads("[" * 300 + "]" * 300)], ids=["big", "surrogate", "deep"])
+def test_an_event_is_kept_as_it_came_whatever_else_it_holds(lake, odd):
+    given, lineage = event("j", ["a"], ["b"]) | {"odd": odd}, lake.project.lineage
+    assert lineage.ingest(lake.save("event.json", json.dumps(given))).stored == 1
+    lineage.archive(lake.root / "all.parquet")
+    assert json.loads(pq.read_table(lake.root / "all.parquet")["body"][0].as_py()) == given
+    assert lineage.ingest(dict(reversed(given.items()))).duplicates == 1

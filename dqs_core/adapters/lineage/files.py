@@ -13,6 +13,8 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
+from pydantic_core import from_json
+
 from dqs_core.domain.errors import UsageError
 from dqs_core.domain.lineage.accounts import Event, Rejected
 from dqs_core.service.lineage.capture import Arrival
@@ -21,6 +23,7 @@ _ENDINGS = (".json", ".jsonl", ".ndjson", ".sql", ".csv", ".parquet")
 _TEXT_FIELDS = ("query_text", "query", "sql", "statement", "statement_text")
 _TIME_FIELDS = ("start_time", "creation_time", "started_at", "timestamp", "time")
 _STATUS_FIELDS = ("execution_status", "status")
+_FAILURES = ("fail", "cancel", "error", "abort", "incident")
 _LINES_TO_TELL = 100  # the first of a file of JSON Lines may be broken
 _MARKS = {codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
 
@@ -81,13 +84,21 @@ def _in_text(path: Path, text: IO[str], reading: Reading) -> Iterator[Arrival]:
     documents = lines if is_by_line else [(str(path), text.read())]
     for origin, written in documents:
         try:
-            document = json.loads(written)
+            document = _parsed(written)
         except (ValueError, RecursionError) as error:
             yield Rejected(origin, f"it is not JSON ({error})", written)
             continue
         items = enumerate(document, 1) if isinstance(document, list) else [(0, document)]
         for place, item in items:
             yield from _of_document(f"{origin}, item {place}" if place else origin, item, path, reading, written_at)
+
+
+def _parsed(text: str | bytes) -> Any:
+    """The standard parser is slower, but takes other encodings, lone surrogates and deep nesting."""
+    try:
+        return from_json(text)
+    except (ValueError, TypeError):
+        return json.loads(text)
 
 
 def _is_object(line: str) -> bool:
@@ -100,7 +111,7 @@ def _is_object(line: str) -> bool:
 def arrival_of(origin: str, message: bytes) -> Arrival:
     """An OpenLineage event by itself."""
     try:
-        if isinstance(document := json.loads(message), dict):
+        if isinstance(document := _parsed(message), dict):
             return origin, Event("openlineage", document)
         reason = "an event is a JSON object"
     except (ValueError, RecursionError) as error:
@@ -119,7 +130,7 @@ def _of_document(origin: str, document: Any, path: Path, reading: Reading, writt
         elif not path.with_name("manifest.json").exists():
             yield Rejected(origin, "of dbt's files, give manifest.json; a catalog.json beside it is read too", "")
     elif sql := _field(document, _TEXT_FIELDS):
-        if not (_field(document, _STATUS_FIELDS) or "").lower().startswith(("fail", "cancel", "error")):
+        if not (_field(document, _STATUS_FIELDS) or "").lower().startswith(_FAILURES):
             at = (_field(document, _TIME_FIELDS) or written_at).removesuffix(" UTC")
             yield origin, _sql_event(sql, at, reading)
     else:
@@ -155,9 +166,7 @@ def _archived(path: Path) -> Iterator[Arrival]:
     if not {"kind", "body"}.issubset(archive.schema_arrow.names):
         raise ValueError("it was not written by `dqs lineage archive`")
     rows = (row for batch in archive.iter_batches(1_000, columns=["kind", "body"]) for row in batch.to_pylist())
-    return (
-        (f"{path}, row {number}", Event(row["kind"], json.loads(row["body"]))) for number, row in enumerate(rows, 1)
-    )
+    return ((f"{path}, row {number}", Event(row["kind"], _parsed(row["body"]))) for number, row in enumerate(rows, 1))
 
 
 def write_archive(pages: Iterable[list[tuple[str, int, str]]], sink: IO[bytes]) -> int:

@@ -21,6 +21,8 @@ from dqs_core.domain.errors import StoreError, UsageError
 FORMATS = ("0001",)
 FORMAT_TABLE = "dqs_format"
 _WAIT_SECONDS = 60
+# A ceiling of 64 MB. With the usual 2 MB, a batch of lineage writes the same pages to the log again and again.
+_CACHE = "PRAGMA cache_size = -65536"
 _LOCK = int.from_bytes(b"dqs_lock")
 
 
@@ -94,6 +96,7 @@ class SqlStore:
             metadata.create_all(engine)
         else:
             event.listen(engine, "connect", lambda connection, _: _use_write_ahead_log(connection))
+            event.listen(engine, "connect", lambda connection, _: connection.execute(_CACHE))
         return engine
 
     @contextmanager

@@ -1,106 +1,186 @@
-"""Questions to the lineage graph, inside one transaction."""
+"""Questions to the lineage graph, inside one transaction. Times are in microseconds."""
 
-import json
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from typing import Any
 
+import orjson
+
 from dqs_core.adapters.store.bulk import Bulk
-from dqs_core.domain.lineage.accounts import Edge, Rank, Run
+from dqs_core.adapters.store.lineage_edges import NAMED_EDGES
+from dqs_core.adapters.store.lineage_runs import RUN, run_from
+from dqs_core.domain.lineage.aliases import Rank
 from dqs_core.domain.lineage.names import COLUMN_MARK, table_of
+from dqs_core.domain.lineage.runs import DAWN, FOREVER, Edge, Run
 
-_AS_OF = (
-    "shape = (SELECT r.shape FROM dqs_lineage_runs r WHERE r.job = e.job AND r.shape IS NOT NULL AND r.started <= ? "
-    "ORDER BY r.started DESC, r.run_id DESC LIMIT 1)"
-)
 #: The character after the mark of a column, so that a range holds all of a table's.
-AFTER_COLUMNS = chr(ord(COLUMN_MARK) + 1)
-
-
-def run_from(job: str, id: str, started: int, ended: int, body: str) -> Run:
-    state, inputs, outputs, edges, exact = json.loads(body)
-    tables = (set(map(tuple, each)) for each in (inputs, outputs))
-    return Run(job, id, started, ended, state, next(tables), next(tables), {Edge(*edge) for edge in edges}, exact)
+_AFTER_COLUMNS = chr(ord(COLUMN_MARK) + 1)
+_MANY = 100
+_NAMING = ("dqs_lineage_nodes", "dqs_lineage_outputs", "dqs_lineage_aliases")
 
 
 class SqlLineageGraph:
-    """`as_of` is in microseconds, and None for each job's latest lineage."""
+    """The graph at one time, by default the latest.
 
-    def __init__(self, bulk: Bulk) -> None:
-        self._run = bulk.run
+    Edges are stored under the names that their events gave, and are told under their tables' own names at that time.
+    """
 
-    def step(self, names: Collection[str], downstream: bool, as_of: int | None) -> list[tuple[str, str, bool]]:
+    def __init__(self, bulk: Bulk, as_of: int | None = None) -> None:
+        self._bulk, self._run = bulk, bulk.run
+        self._holds = f"until = {FOREVER}" if as_of is None else f"until > {as_of:d} AND since <= {as_of:d}"
+        self._looked_up: set[str] = set()
+        self._knows_all_names = False
+        self._own: dict[str, str] = {}
+        self._names: dict[str, dict[str, Rank]] = {}
+        self._ids: dict[str, int] = {}
+        self._nodes: dict[int, str] = {}
+
+    def at(self, as_of: int | None) -> "SqlLineageGraph":
+        return SqlLineageGraph(self._bulk, as_of)
+
+    def _look_up(self, names: Collection[str]) -> None:
+        """Learns all the names of their tables; of every table, if that is less work."""
+        if self._knows_all_names or not (unknown := set(names) - self._looked_up):
+            return
+        self._looked_up |= unknown
+        query = f"SELECT canonical, name, rank FROM dqs_lineage_aliases WHERE {self._holds}"
+        tables = f"SELECT canonical FROM dqs_lineage_aliases WHERE name IN ? AND {self._holds}"
+        if len(unknown) > _MANY and self._has_fewer_aliases_than(len(unknown)):
+            rows, self._knows_all_names = self._run(query), True
+        else:
+            rows = self._run(f"{query} AND canonical IN ({tables})", set(map(table_of, unknown)))
+        for table, name, rank in sorted(rows):
+            self._own[name] = table
+            self._names.setdefault(table, {})[name] = Rank(rank)
+
+    def _has_fewer_aliases_than(self, count: int) -> bool:
+        return not self._run("SELECT 1 FROM dqs_lineage_aliases LIMIT 1 OFFSET ?", count)
+
+    def canonical(self, names: Collection[str]) -> dict[str, str]:
+        """Of the tables and columns that go by another name."""
+        self._look_up(names)
+        tables = ((name, table_of(name)) for name in (names if self._own else ()))
+        return {
+            name: own + name[len(table) :] for name, table in tables if (own := self._own.get(table, table)) != table
+        }
+
+    def aliases(self, tables: Collection[str]) -> dict[str, dict[str, Rank]]:
+        self._look_up(tables)
+        return {table: self._names[table] for table in tables if table in self._names}
+
+    def _spellings(self, nodes: Collection[str]) -> dict[str, str]:
+        """Each name of these tables and columns, with which of them it means."""
+        self._look_up(nodes)
+        tables = ((node, table_of(node)) for node in (nodes if self._own else ()))
+        others = {name + node[len(table) :]: node for node, table in tables for name in self._names.get(table, ())}
+        return dict(zip(nodes, nodes, strict=True)) | others
+
+    def step(
+        self, nodes: Collection[str], downstream: bool, *, traced_only: bool = False
+    ) -> Collection[tuple[str, str]]:
         near, far = ("source", "target") if downstream else ("target", "source")
-        return self._edges(f"{near}, {far}, tables_only", f"{near} IN ?", as_of, names)
-
-    def edges(self, as_of: int | None, source: str | None = None) -> list[Edge]:
-        condition, values = ("source = ?", [source]) if source else ("true", [])
-        rows = self._edges("source, target, gated, tables_only", condition, as_of, *values)
-        return [Edge(near, far, bool(gated), bool(tables_only)) for near, far, gated, tables_only in rows]
-
-    def edges_ever(self, source: str) -> list[Edge]:
-        query = "SELECT DISTINCT target, gated, tables_only FROM dqs_lineage_edges WHERE source = ?"
-        return [Edge(source, far, bool(gated), bool(only)) for far, gated, only in self._run(query, source)]
-
-    def _edges(self, columns: str, condition: str, as_of: int | None, *values: Any) -> list[Any]:
-        select = f"SELECT {columns} FROM dqs_lineage_edges e WHERE {condition} AND "
-        return (
-            self._run(select + "latest = true", *values)
-            if as_of is None
-            else self._run(select + _AS_OF, *values, as_of)
+        spellings = self._spellings(nodes)
+        if unknown := [name for name in spellings if name not in self._ids]:
+            self._ids.update(self._run("SELECT name, id FROM dqs_lineage_nodes WHERE name IN ?", unknown))
+        asked = {self._ids[name]: node for name, node in spellings.items() if name in self._ids}
+        # Two arrays are far cheaper to fetch than a row for each edge.
+        query = (
+            f"SELECT CAST(json_group_array({near}) AS text), CAST(json_group_array({far}) AS text) "
+            f"FROM dqs_lineage_edges WHERE {near} IN NUMBERS ? AND {self._holds} {'AND tables_only = 0' * traced_only}"
         )
+        nears, fars = (orjson.loads(array or "[]") for array in self._run(query, asked.keys())[0])
+        self._learn_nodes(set(fars).difference(self._nodes))
+        ends = map(asked.__getitem__, nears), map(self._nodes.__getitem__, fars)
+        return dict.fromkeys(zip(*ends, strict=True)).keys()
+
+    def _learn_nodes(self, ids: Collection[int]) -> None:
+        named = dict(self._run("SELECT name, id FROM dqs_lineage_nodes WHERE id IN NUMBERS ?", ids))
+        own = self.canonical(named)
+        self._ids |= named
+        self._nodes |= {id: own.get(name, name) for name, id in named.items()}
+
+    def edges(self) -> list[Edge]:
+        return self._edges("true")
+
+    def edges_at(self, table: str, downstream: bool) -> list[Edge]:
+        return self._edges(f"{'s' if downstream else 't'}.name IN ?", self._spellings([table]).keys())
+
+    def _edges(self, condition: str, *values: Any) -> list[Edge]:
+        query = f"SELECT s.name, t.name, gated, tables_only FROM {NAMED_EDGES} WHERE {condition} AND {self._holds}"
+        rows = self._run(query, *values)
+        own = self.canonical({end for row in rows for end in row[:2]})
+        return [Edge(own.get(s, s), own.get(t, t), bool(gated), bool(only)) for s, t, gated, only in rows]
+
+    def edges_since(self, table: str, downstream: bool, since: int) -> list[Edge]:
+        near, far = ("s.name", "t.name") if downstream else ("t.name", "s.name")
+        query = (
+            f"SELECT DISTINCT {far}, canonical, gated, tables_only FROM {NAMED_EDGES} "
+            f"LEFT JOIN dqs_lineage_aliases a ON a.name = {far} AND a.until > ? WHERE {near} IN ? AND e.until > ?"
+        )
+        rows = self._run(query, since, {name for name, _, until in self._periods(table) if until > since}, since)
+        own = self.canonical({end for row in rows for end in row[:2] if end})
+        ends = {(own.get(end, end), bool(row[2]), bool(row[3])) for row in rows for end in row[:2] if end}
+        return [Edge(table, end, *flags) if downstream else Edge(end, table, *flags) for end, *flags in ends]
+
+    def _periods(self, table: str) -> list[tuple[str, int, int]]:
+        """Each name that has meant the same as this one, with from when until when."""
+        query = (
+            "SELECT b.name, a.since, b.since, a.until, b.until FROM dqs_lineage_aliases a JOIN dqs_lineage_aliases b "
+            "ON b.canonical = a.canonical AND b.since < a.until AND a.since < b.until WHERE a.name = ?"
+        )
+        shared = ((name, max(times[:2]), min(times[2:])) for name, *times in self._run(query, table))
+        return [(table, DAWN, FOREVER), *shared]
+
+    def versions_named(self, table: str, runs: Collection[Run], *, written: bool) -> list[set[str]]:
+        periods = self._periods(table) if runs else []
+        return [
+            {
+                version
+                for (used, version), at in (run.outputs if written else run.inputs).items()
+                if any(name == used and since <= at < until for name, since, until in periods)
+            }
+            for run in runs
+        ]
 
     def knows(self, name: str) -> bool:
-        columns = ("source", "edges"), ("target", "edges"), ("name", "outputs"), ("name", "facts"), ("name", "aliases")
-        return any(self._run(f"SELECT 1 FROM dqs_lineage_{table} WHERE {c} = ? LIMIT 1", name) for c, table in columns)
+        tables = *_NAMING, "dqs_lineage_facts"
+        return any(self._run(f"SELECT 1 FROM {table} WHERE name = ? LIMIT 1", name) for table in tables)
 
     def names_like(self, ending: str) -> set[str]:
         """Of tables. This reads every name, so it is for when `knows` has failed."""
-        columns = ("source", "edges"), ("target", "edges"), ("name", "outputs"), ("name", "aliases")
-        ends = "substr(lower({0}), length({0}) - ? + 1) = ?"
-        queries = (f"SELECT DISTINCT {c} FROM dqs_lineage_{table} WHERE {ends.format(c)}" for c, table in columns)
-        found = (name for query in queries for (name,) in self._run(query, len(ending), ending.lower()))
+        query = "SELECT DISTINCT name FROM {} WHERE substr(lower(name), length(name) - ? + 1) = ?".format
+        found = (name for table in _NAMING for (name,) in self._run(query(table), len(ending), ending.lower()))
         return {name for name in found if COLUMN_MARK not in name}
 
     def columns_of(self, table: str) -> set[str]:
-        queries = (
-            f"SELECT DISTINCT {c} FROM dqs_lineage_edges WHERE {c} > ? AND {c} < ?" for c in ("source", "target")
-        )
-        return {name for query in queries for (name,) in self._run(query, table + COLUMN_MARK, table + AFTER_COLUMNS)}
-
-    def canonical(self, names: Collection[str]) -> dict[str, str]:
-        """Of those that have other names."""
-        return dict(self._run("SELECT name, canonical FROM dqs_lineage_aliases WHERE name IN ?", names))
-
-    def aliases(self, tables: Collection[str]) -> dict[str, dict[str, Rank]]:
-        found: dict[str, dict[str, Rank]] = {}
-        query = "SELECT canonical, name, rank FROM dqs_lineage_aliases WHERE canonical IN ? ORDER BY name"
-        for table, name, rank in self._run(query, tables):
-            found.setdefault(table, {})[name] = Rank(rank)
-        return found
+        query = "SELECT name FROM dqs_lineage_nodes WHERE name > ? AND name < ?"
+        return {
+            table + column[len(name) :]
+            for name in self._spellings([table])
+            for (column,) in self._run(query, name + COLUMN_MARK, name + _AFTER_COLUMNS)
+        }
 
     def facts(self, tables: Collection[str]) -> dict[str, dict[str, str]]:
         """The newest of each, under any of a table's names."""
-        owners = {name: table for table, own in self.aliases(tables).items() for name in own}
-        found: dict[str, dict[str, str]] = {}
+        spellings, found = self._spellings(tables), dict[str, dict[str, str]]()
         query = "SELECT name, fact, value FROM dqs_lineage_facts WHERE name IN ? ORDER BY at, value"
-        for name, fact, value in self._run(query, {*tables, *owners}):
-            found.setdefault(owners.get(name, name), {})[fact] = value
+        for name, fact, value in self._run(query, spellings.keys()):
+            found.setdefault(spellings[name], {})[fact] = value
         return found
 
     def personal_columns(self) -> set[str]:
         """Those that any producer calls so."""
         query = "SELECT name FROM dqs_lineage_facts WHERE fact IN ('personal', 'personal_in_dbt') AND value <> ''"
-        names = [name for (name,) in self._run(query)]
-        tables = self.canonical(set(map(table_of, names)))
-        return {tables.get(table_of(name), table_of(name)) + name[len(table_of(name)) :] for name in names}
+        own = self.canonical(names := [name for (name,) in self._run(query)])
+        return {own.get(name, name) for name in names}
 
     def runs_named(self, id: str) -> list[Run]:
-        query = "SELECT job, run_id, started, ended, body FROM dqs_lineage_runs WHERE run_id = ? ORDER BY job"
+        query = f"SELECT {RUN} FROM dqs_lineage_runs r WHERE run_id = ? ORDER BY job"
         return [run_from(*row) for row in self._run(query, id)]
 
-    def runs_writing(self, table: str, since: int) -> Iterator[Run]:
+    def runs_writing(self, table: str, since: int) -> list[tuple[Run, set[str]]]:
         query = (
-            "SELECT DISTINCT job, run_id, started, ended, body FROM dqs_lineage_outputs "
-            "JOIN dqs_lineage_runs USING (job, run_id) WHERE name IN ? AND ended >= ?"
+            f"SELECT DISTINCT {RUN} FROM dqs_lineage_outputs o CROSS JOIN dqs_lineage_runs r "
+            "WHERE o.name IN ? AND o.ended >= ? AND r.run_id = o.run_id AND r.job = o.job"
         )
-        return (run_from(*row) for row in self._run(query, {table, *self.aliases([table]).get(table, ())}, since))
+        runs = [run_from(*row) for row in self._run(query, {name for name, _, _ in self._periods(table)}, since)]
+        return [each for each in zip(runs, self.versions_named(table, runs, written=True), strict=True) if each[1]]

@@ -1,46 +1,55 @@
 """Appends lineage events, and keeps the graph in step with them. Any order of the same events gives the same graph."""
 
 import hashlib
-import json
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 
 from sqlalchemy import Connection, insert, select
 
 from dqs_core.adapters.store import lineage_tables as t
-from dqs_core.adapters.store.bulk import Bulk
-from dqs_core.adapters.store.lineage_graph import AFTER_COLUMNS, SqlLineageGraph, run_from
-from dqs_core.domain.lineage.accounts import Account, Edge, Event, Rank, Rejected, Run
-from dqs_core.domain.lineage.names import COLUMN_MARK, table_of
+from dqs_core.adapters.store.bulk import Bulk, as_json
+from dqs_core.adapters.store.lineage_claims import add_claims
+from dqs_core.adapters.store.lineage_graph import SqlLineageGraph
+from dqs_core.adapters.store.lineage_runs import add_runs
+from dqs_core.adapters.store.lineage_trail import SqlTrail
+from dqs_core.domain.lineage.accounts import Account, Event, News, Rejected
+from dqs_core.domain.lineage.runs import DAWN, FOREVER
 
 _PAGE = 5_000
-_GRAPH = (t.lineage_runs, t.lineage_outputs, t.lineage_edges, t.lineage_aliases, t.lineage_facts)
-_compact = json.JSONEncoder(sort_keys=True, separators=(",", ":"), check_circular=False).encode
 
 
 def _digest(text: str) -> str:
     return hashlib.blake2b(text.encode(errors="backslashreplace"), digest_size=16).hexdigest()
 
 
+def _key_from(at: int) -> str:
+    """Keys begin with the time, so that events are added at the index's end, and are replayed in order."""
+    return f"{at - DAWN:016x}"
+
+
 class SqlLineageLog:
     def __init__(self, connection: Connection, now: datetime) -> None:
         self._connection, self._now, self._bulk = connection, now, Bulk(connection)
-        self._run, self.graph = self._bulk.run, SqlLineageGraph(self._bulk)
+        self._run, self.trail = self._bulk.run, SqlTrail(connection)
 
-    def add(self, events: Sequence[tuple[Event, Account]]) -> int:
-        """Returns how many were new."""
-        bodies = [_compact(event.body) for event, _ in events]
-        fresh = {_digest(body): (event, body, account) for (event, account), body in zip(events, bodies, strict=True)}
-        for (known,) in self._run("SELECT digest FROM dqs_lineage_events WHERE digest IN ?", fresh):
+    @property
+    def graph(self) -> SqlLineageGraph:
+        """A new one each time, since it remembers names."""
+        return SqlLineageGraph(self._bulk)
+
+    def add(self, events: Sequence[tuple[Event, Account]]) -> News:
+        fresh = {}
+        for event, account in events:
+            body = as_json(event.body)
+            fresh[_key_from(account.at) + _digest(body)] = event.kind, body, account
+        for (known,) in self._run("SELECT key FROM dqs_lineage_events WHERE key IN ?", fresh.keys()):
             del fresh[known]
-        self._bulk.insert(t.lineage_events, ((key, e.kind, a.at, body) for key, (e, body, a) in sorted(fresh.items())))
-        self.project([account for *_, account in fresh.values()])
-        return len(fresh)
+        self._bulk.insert(t.lineage_events, ((key, kind, a.at, body) for key, (kind, body, a) in fresh.items()))
+        return self.project([account for _, _, account in fresh.values()])
 
     def reject(self, rejects: Iterable[Rejected]) -> None:
         fresh = {_digest(each.body + each.reason): each for each in rejects}
-        for (known,) in self._run("SELECT digest FROM dqs_lineage_rejects WHERE digest IN ?", fresh):
+        for (known,) in self._run("SELECT digest FROM dqs_lineage_rejects WHERE digest IN ?", fresh.keys()):
             del fresh[known]
         for key, each in fresh.items():
             self._connection.execute(insert(t.lineage_rejects).values(digest=key, received_at=self._now, **vars(each)))
@@ -51,104 +60,34 @@ class SqlLineageLog:
         return [Rejected(row.origin, row.reason, row.body) for row in self._connection.execute(query)]
 
     def pages(self, before: int | None) -> Iterator[list[tuple[str, int, str]]]:
-        """The kind, the time and the body of each event."""
-        query = "SELECT digest, kind, at, body FROM dqs_lineage_events WHERE digest > ? AND at < ? ORDER BY digest"
+        """The kind, the time and the body of each event, oldest first."""
+        query = (
+            f"SELECT key, kind, at, body FROM dqs_lineage_events WHERE key > ? AND key < ? ORDER BY key LIMIT {_PAGE}"
+        )
         last = ""
-        while page := self._run(f"{query} LIMIT {_PAGE}", last, 2**62 if before is None else before):
+        while page := self._run(query, last, _key_from(FOREVER if before is None else before)):
             yield [row[1:] for row in page]
             last = page[-1][0]
 
     def clear_graph(self) -> None:
-        for table in _GRAPH:
+        for table in t.GRAPH:
             self._run(f"DELETE FROM {table.name}")
 
-    def project(self, accounts: Sequence[Account]) -> None:
-        self._merge_names([names for account in accounts for names in account.aliases])
-        self._note_facts(accounts)
-        self._pool([run for account in accounts for run in account.runs])
+    def project(self, accounts: Sequence[Account]) -> News:
+        redefined = add_claims(self._bulk, accounts) | self._note_facts(accounts)
+        written = add_runs(self._bulk, (run for account in accounts for run in account.runs))
+        return News(len(accounts), written, redefined)
 
-    def _merge_names(self, groups: Sequence[Mapping[str, Rank]]) -> None:
-        before = self.graph.canonical({name for group in groups for name in group})
-        known = self.graph.aliases(set(before.values()))
-        tables: dict[str, dict[str, Rank]] = {name: own for own in known.values() for name in own}
-        was = {name: (rank, table) for table, own in known.items() for name, rank in own.items()}
-        for group in groups:
-            merged: dict[str, Rank] = {}
-            earlier = [each for name in group for each in tables.get(name, {}).items()]
-            for name, rank in [*group.items(), *earlier]:
-                merged[name] = min(rank, merged.get(name, rank))
-            tables |= dict.fromkeys(merged, merged)
-        now = {name: (own[name], min(own, key=lambda each: (own[each], each))) for name, own in tables.items()}
-        changed = {name: row for name, row in now.items() if was.get(name) != row}
-        self._run("DELETE FROM dqs_lineage_aliases WHERE name IN ?", changed)
-        self._bulk.insert(t.lineage_aliases, ((name, int(rank), table) for name, (rank, table) in changed.items()))
-        for name, (_, table) in changed.items():
-            for end in ("source", "target") if name != table and was.get(name, (0, name))[1] == name else ():
-                its_own = f"{end} = ? OR ({end} > ? AND {end} < ?)"
-                update = f"UPDATE dqs_lineage_edges SET {end} = ? || substr({end}, ?) WHERE {its_own}"
-                self._run(update, table, len(name) + 1, name, name + COLUMN_MARK, name + AFTER_COLUMNS)
-
-    def _note_facts(self, accounts: Sequence[Account]) -> None:
+    def _note_facts(self, accounts: Sequence[Account]) -> set[str]:
+        """Returns the tables that turn out to be views."""
         names = {name for account in accounts for name, _ in account.facts}
-        known = self._run("SELECT name, fact, at, value FROM dqs_lineage_facts WHERE name IN ?", names)
-        newest = {(name, fact): (at, value) for name, fact, at, value in known}
+        rows = self._run("SELECT name, fact, at, value FROM dqs_lineage_facts WHERE name IN ?", names)
+        known = {(name, fact): (at, value) for name, fact, at, value in rows}
+        newest = dict(known)
         for account in accounts:
             for key, value in account.facts.items():
                 newest[key] = max((account.at, value), newest.get(key, (account.at, value)))
         self._run("DELETE FROM dqs_lineage_facts WHERE name IN ?", names)
         self._bulk.insert(t.lineage_facts, ((*key, *value) for key, value in newest.items()))
-
-    def _pool(self, parts: Sequence[Run]) -> None:
-        runs: dict[tuple[str, str], Run] = {}
-        for part in parts:
-            if runs.setdefault((part.job, part.id), part) is not part:
-                runs[part.job, part.id].absorb(part)
-        jobs, ids = {job for job, _ in runs}, {id for _, id in runs}
-        stored = defaultdict(set)
-        for job, shape in self._run("SELECT DISTINCT job, shape FROM dqs_lineage_edges WHERE job IN ?", jobs):
-            stored[job].add(shape)
-        for row in self._run("SELECT job, run_id, started, ended, body FROM dqs_lineage_runs WHERE run_id IN ?", ids):
-            if (key := row[:2]) in runs:
-                runs[key].absorb(earlier := run_from(*row))
-                self._run("DELETE FROM dqs_lineage_runs WHERE job = ? AND run_id = ?", *key)
-                names = {name for name, _ in earlier.outputs}
-                self._run("DELETE FROM dqs_lineage_outputs WHERE name IN ? AND job = ? AND run_id = ?", names, *key)
-        shapes: dict[tuple[str, str], set[Edge]] = {}
-        rows = []
-        for run in runs.values():
-            edges = run.lineage()
-            shape = None if edges is None else _digest(repr(sorted(edges)))[:16]
-            if shape and edges and shape not in stored.get(run.job, ()):
-                shapes[run.job, shape] = edges
-            body = _compact([run.state, sorted(run.inputs), sorted(run.outputs), sorted(run.edges), run.exact])
-            rows.append((run.job, run.id, run.started, run.ended, shape, body))
-        self._bulk.insert(t.lineage_runs, rows)
-        self._bulk.insert(t.lineage_outputs, {(name, *key) for key, run in runs.items() for name, _ in run.outputs})
-        self._place(shapes, stored.keys())
-
-    def _place(self, shapes: Mapping[tuple[str, str], set[Edge]], with_edges: Iterable[str]) -> None:
-        """Adds new shapes under the tables' own names, and marks each job's latest."""
-        newest = (
-            "SELECT r.shape FROM dqs_lineage_runs r WHERE r.job = {job} AND r.shape IS NOT NULL "
-            "ORDER BY r.started DESC, r.run_id DESC LIMIT 1"
-        ).format
-        asked = "(SELECT DISTINCT job FROM dqs_lineage_runs WHERE job IN ?)"
-        latest = set(self._run(f"SELECT job, ({newest(job='j.job')}) FROM {asked} j", {job for job, _ in shapes}))
-        is_latest = f"(shape = ({newest(job='dqs_lineage_edges.job')}))"
-        self._run(
-            f"UPDATE dqs_lineage_edges SET latest = NOT latest WHERE job IN ? AND latest <> {is_latest}",
-            set(with_edges),
-        )
-        ends = {end for edges in shapes.values() for edge in edges for end in edge[:2]}
-        tables = self.graph.canonical(set(map(table_of, ends)))
-        names = {
-            end: tables[own] + end[len(own) :] for end in (ends if tables else ()) if (own := table_of(end)) in tables
-        }
-        self._bulk.insert(
-            t.lineage_edges,
-            (
-                (*key, names.get(source, source), names.get(target, target), gated, tables_only, key in latest)
-                for key, edges in shapes.items()
-                for source, target, gated, tables_only in edges
-            ),
-        )
+        views = {key for key, (_, value) in newest.items() if (key[1], value) == ("kind", "view")}
+        return {key[0] for key in views if key not in known or known[key][1] != "view"}

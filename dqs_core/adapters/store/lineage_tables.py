@@ -1,13 +1,13 @@
 """The store's tables for lineage."""
 
-from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, Table, Text
+from sqlalchemy import BigInteger, Boolean, Index, Integer, Table, Text
 
 from dqs_core.adapters.store.columns import Moment, Name, Words, key, metadata, required
 
 lineage_events = Table(
     "dqs_lineage_events",
     metadata,
-    key("digest", Name),
+    key("key", Name),
     required("kind", Text),
     required("at", BigInteger),
     required("body", Text),
@@ -22,36 +22,58 @@ lineage_rejects = Table(
 RECORDS = (lineage_events, lineage_rejects)
 
 # The lineage graph: rebuilt from the events by `dqs lineage rebuild`. Times are in microseconds.
-# A shape is one set of a job's edges, which all the runs that had it share.
 lineage_runs = Table(
     "dqs_lineage_runs",
     metadata,
-    key("job", Name),
     key("run_id", Name),
+    key("job", Name),
     required("started", BigInteger),
     required("ended", BigInteger),
-    Column("shape", Name),
+    required("replaces", Boolean),
     required("body", Text),
-    Index("dqs_lineage_runs_by_id", "run_id"),
-    Index("dqs_lineage_runs_by_time", "job", "started"),
+    Index("dqs_lineage_runs_by_time", "job", "ended"),
 )
-lineage_outputs = Table("dqs_lineage_outputs", metadata, key("name", Name), key("job", Name), key("run_id", Name))
+lineage_outputs = Table(
+    "dqs_lineage_outputs",
+    metadata,
+    required("name", Name),
+    required("ended", BigInteger),
+    required("run_id", Name),
+    required("job", Name),
+    Index("dqs_lineage_outputs_by_time", "name", "ended"),
+)
+lineage_nodes = Table(
+    "dqs_lineage_nodes",
+    metadata,
+    key("id", Integer),
+    required("name", Name),
+    Index("dqs_lineage_nodes_by_name", "name"),
+)
+# All of a row is its key, so on SQLite the table is its own index. That driver is slow to bind booleans.
 lineage_edges = Table(
     "dqs_lineage_edges",
     metadata,
-    *(required(name, Name) for name in ("job", "shape", "source", "target")),
-    *(required(name, Boolean) for name in ("gated", "tables_only", "latest")),
-    Index("dqs_lineage_edges_by_shape", "job", "shape"),
-    Index("dqs_lineage_edges_down", "source", "latest", "target", "tables_only"),
-    Index("dqs_lineage_edges_up", "target", "latest", "source", "tables_only"),
+    key("source", Integer),
+    key("until", BigInteger),
+    key("target", Integer),
+    *(key(name, BigInteger) for name in ("job", "since")),
+    *(key(name, Integer) for name in ("gated", "tables_only")),
+    Index("dqs_lineage_edges_up", "target", "until"),
+    sqlite_with_rowid=False,
 )
+lineage_claims = Table(
+    "dqs_lineage_claims", metadata, key("subject", Name), key("at", BigInteger), required("aliases", Text)
+)
+lineage_mentions = Table("dqs_lineage_mentions", metadata, key("name", Name), key("subject", Name))
 lineage_aliases = Table(
     "dqs_lineage_aliases",
     metadata,
     key("name", Name),
+    key("since", BigInteger),
+    required("until", BigInteger),
     required("rank", Integer),
     required("canonical", Name),
-    Index("dqs_lineage_aliases_by_table", "canonical"),
+    Index("dqs_lineage_aliases_by_table", "canonical", "until"),
 )
 lineage_facts = Table(
     "dqs_lineage_facts",
@@ -60,4 +82,14 @@ lineage_facts = Table(
     key("fact", Name),
     required("at", BigInteger),
     required("value", Text),
+)
+GRAPH = (
+    lineage_runs,
+    lineage_outputs,
+    lineage_nodes,
+    lineage_edges,
+    lineage_claims,
+    lineage_mentions,
+    lineage_aliases,
+    lineage_facts,
 )

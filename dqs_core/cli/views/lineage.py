@@ -28,6 +28,7 @@ def show_ingested(result: Ingested) -> None:
     )
     warn(f"{each.origin}: {each.reason}" for each in result.refusals)
     warn(result.remarks)
+    warn(f"{name} has versions that are now suspect; see `dqs lineage suspects {name}`" for name in result.marked)
 
 
 def show_rejected(rejects: Sequence[Rejected]) -> None:

@@ -1,89 +1,36 @@
-"""What one event says of lineage, whatever its format. Accounts of one run pool in any order."""
+"""What one event says of lineage, whatever its format."""
 
 from dataclasses import dataclass, field
-from datetime import datetime
-from enum import IntEnum
+from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from dqs_core.domain.lineage.names import COLUMN_MARK, table_of
-from dqs_core.domain.values import from_micros, to_micros
+from dqs_core.domain.lineage.aliases import Alias
+from dqs_core.domain.lineage.runs import Edge, Run
+from dqs_core.domain.values import to_micros
 
-_STATES = ["", "OTHER", "START", "RUNNING", "COMPLETE", "ABORT", "FAIL"]
-
-
-class Rank(IntEnum):
-    """Of a table's names, the first by rank and then by spelling is its own."""
-
-    DATASET = 0
-    STORAGE = 1
-    OTHER = 2
+__all__ = ["Account", "Edge", "Event", "News", "Rejected", "is_personal", "time_of"]
 
 
-class Edge(NamedTuple):
-    """Between tables, or from a column. A `gated` reader gets only promoted versions.
-
-    One between tables is `tables_only` if it is not known for every column where it goes.
-    """
-
-    source: str
-    target: str
-    gated: bool = False
-    tables_only: bool = False
-
-
-@dataclass
-class Run:
-    """`inputs` and `outputs` hold a table and its version, or "". Times are in microseconds.
-
-    Unless it is `exact`, each input is taken to feed each output.
-    """
-
-    job: str
-    id: str
-    started: int
-    ended: int
-    state: str = ""
-    inputs: set[tuple[str, str]] = field(default_factory=set)
-    outputs: set[tuple[str, str]] = field(default_factory=set)
-    edges: set[Edge] = field(default_factory=set)
-    exact: bool = False
-
-    def absorb(self, other: "Run") -> None:
-        self.started, self.ended = min(self.started, other.started), max(self.ended, other.ended)
-        self.state = max(self.state, other.state, key=_STATES.index)
-        self.inputs |= other.inputs
-        self.outputs |= other.outputs
-        self.edges |= other.edges
-
-    def lineage(self) -> set[Edge] | None:
-        """None while it is too early to say, so that the job's last run still stands."""
-        if self.exact:
-            return self.edges
-        traced = {table_of(edge.target) for edge in self.edges if COLUMN_MARK in edge.target}
-        crossed = {Edge(s, t, False, t not in traced) for s, _ in self.inputs for t, _ in self.outputs}
-        return self.edges | crossed if self.edges or crossed or (self.outputs and self.state == "COMPLETE") else None
-
-
-@dataclass
+@dataclass(slots=True)
 class Account:
-    """Each of the `aliases` is names of one table. `facts` are of a table or a column: a name and its value.
+    """`claims` are by subject, and replace what was said of it before. `remarks` say what was left out.
 
-    `remarks` say what was left out.
+    `facts` are of a table or a column: a name and its value.
     """
 
     at: int
     runs: list[Run] = field(default_factory=list)
-    aliases: list[dict[str, Rank]] = field(default_factory=list)
+    claims: dict[str, set[Alias]] = field(default_factory=dict)
     facts: dict[tuple[str, str], str] = field(default_factory=dict)
     remarks: list[str] = field(default_factory=list)
 
     def declare(self, job: str, edges: set[Edge]) -> None:
         """A job's lineage as a whole, without a run."""
-        self.runs.append(Run(job, f"declared {self.at}", self.at, self.at, edges=edges, exact=True))
+        at = self.at
+        self.runs.append(Run(job, f"declared {at}", at, at, "", {}, {}, dict.fromkeys(edges, at), at, whole=True))
 
 
-@dataclass(frozen=True)
-class Event:
+class Event(NamedTuple):
     """`kind` is openlineage, dbt, sql, dagster or dataset."""
 
     kind: str
@@ -99,10 +46,23 @@ class Rejected:
     body: str
 
 
+@dataclass(frozen=True)
+class News:
+    """What some events added. `written` gives each table that they say more of the making of, and from when.
+
+    The `redefined` names have turned out to be another table's, or a view's.
+    """
+
+    events: int
+    written: dict[str, int]
+    redefined: set[str]
+
+
 def time_of(text: object, field: str) -> int:
     """A time without a zone is in UTC."""
     try:
-        return to_micros(from_micros(to_micros(datetime.fromisoformat(str(text)))))  # it must exist in UTC too
+        moment = datetime.fromisoformat(str(text))
+        return to_micros(moment.astimezone(UTC) if moment.tzinfo else moment)  # it must exist in UTC too
     except (ValueError, OverflowError):
         raise ValueError(f"{field} is missing, or is no ISO time") from None
 

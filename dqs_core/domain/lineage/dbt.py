@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
-from dqs_core.domain.lineage.accounts import Account, Edge, Rank, is_personal, time_of
+from dqs_core.domain.lineage.accounts import Account, Edge, is_personal, time_of
+from dqs_core.domain.lineage.aliases import Alias, Rank
 from dqs_core.domain.lineage.names import COLUMN_MARK, checked, column_name, table_name
 from dqs_core.domain.lineage.queries import edges_of
 from dqs_core.domain.sql_lineage import statement_lineage
@@ -71,7 +72,7 @@ def _is_personal(column: Mapping[str, Any]) -> bool:
 
 
 def account_of(event: dict[str, Any]) -> Account:
-    """The project is one job, so a model that has gone from it loses its edges."""
+    """The project is one job, so a model that has gone from it loses its edges and its dataset."""
     account, nodes = Account(time_of(event["at"], "generated_at")), event["nodes"]
     names = {
         id: table_name("dbt", id) if node["kind"] == "exposure" else table_name(event["namespace"], node["relation"])
@@ -80,6 +81,7 @@ def account_of(event: dict[str, Any]) -> Account:
     by_relation = {node["relation"].lower(): names[id] for id, node in nodes.items()}
     schema = {node["relation"].lower(): node["columns"] for node in nodes.values() if node["columns"]}
     edges: set[Edge] = set()
+    aliases: set[Alias] = set()
     for id in _parents_first(nodes):
         node, name = nodes[id], names[id]
         account.facts |= {(name, "kind"): node["kind"], (name, "dbt"): checked(id)}
@@ -88,7 +90,7 @@ def account_of(event: dict[str, Any]) -> Account:
             (column_name(name, c), "personal_in_dbt"): "true" * own for c, own in node["personal"].items()
         }
         if node["dataset"]:
-            account.aliases.append({name: Rank.OTHER, checked(str(node["dataset"])): Rank.DATASET})
+            aliases.add(((Rank.DATASET, checked(str(node["dataset"]))), (Rank.OTHER, name)))
         traced, problem = _trace(node, name, _DIALECTS.get(event["adapter"]), schema, by_relation)
         edges |= {edge for edge in traced if COLUMN_MARK in edge.source}
         read = {edge.source for edge in traced}
@@ -97,7 +99,9 @@ def account_of(event: dict[str, Any]) -> Account:
             edges.add(Edge(names[parent], name, gated, bool(problem) or names[parent] not in read))
         if problem and node["parents"] and node["kind"] != "exposure":
             account.remarks.append(f"{id} is traced by tables only: {problem}")
-    account.declare(checked(f"dbt/{event['namespace']}/{event['project']}"), edges)
+    project = checked(f"dbt/{event['namespace']}/{event['project']}")
+    account.declare(project, edges)
+    account.claims[f"datasets of {project}"] = aliases
     return account
 
 

@@ -5,9 +5,13 @@ from datetime import datetime
 from typing import Any
 
 from dqs_core.domain.lineage import openlineage
-from dqs_core.domain.lineage.accounts import Account, Edge, Event, Rank, time_of
-from dqs_core.domain.lineage.names import checked, identifier_of, is_storage, table_name
+from dqs_core.domain.lineage.accounts import Account, Edge, Event, time_of
+from dqs_core.domain.lineage.aliases import Rank, ranked
+from dqs_core.domain.lineage.names import checked, identifier_of, table_name
 from dqs_core.domain.policy import FROM_ASSET, Policy
+from dqs_core.domain.values import from_micros
+
+_UNDATED = from_micros(0)
 
 
 def account_of(event: Event) -> Account:
@@ -17,8 +21,7 @@ def account_of(event: Event) -> Account:
             case "openlineage":
                 return openlineage.account_of(event.body)
             case "dataset":
-                names = {name: Rank.STORAGE if is_storage(name) else Rank.OTHER for name in event.body["tables"]}
-                return Account(0, aliases=[names | {event.body["dataset"]: Rank.DATASET}])
+                return _of_dataset(event.body)
             case "dagster":
                 return _of_graph(event.body)
         from dqs_core.domain.lineage import dbt, queries  # SQLGlot is slow to import
@@ -28,12 +31,17 @@ def account_of(event: Event) -> Account:
         raise ValueError(f"it is not a whole {event.kind} event ({error!r})") from None
 
 
-def dataset_event(dataset: str, policy: Policy) -> Event:
-    """The dataset's name stands for its table, and for the view of that."""
+def dataset_event(dataset: str, policy: Policy, at: datetime = _UNDATED) -> Event:
+    """From then on, the dataset's name stands for its table, and for the view of that."""
     tables = [] if policy.location == FROM_ASSET else [table_name(*identifier_of(policy.location))]
-    return Event(
-        "dataset", {"dataset": dataset, "tables": [*tables, *([table_name("", policy.view)] if policy.view else [])]}
-    )
+    views = [table_name("", policy.view)] if policy.view else []
+    return Event("dataset", {"dataset": dataset, "at": at.isoformat(), "tables": [*tables, *views]})
+
+
+def _of_dataset(event: dict[str, Any]) -> Account:
+    dataset = event["dataset"]
+    aliases = {((Rank.DATASET, dataset), ranked(name)) for name in event["tables"]}
+    return Account(time_of(event["at"], "the time"), claims={f"tables of {dataset}": aliases})
 
 
 def graph_event(location: str, at: datetime, edges: Iterable[Edge], facts: Mapping[tuple[str, str], str]) -> Event:

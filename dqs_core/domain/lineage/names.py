@@ -16,21 +16,28 @@ _NAMESPACE = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*):(?://([^/]*))?(/.*)?")
 @lru_cache(maxsize=65_536)
 def table_name(namespace: str, name: str) -> str:
     """A path loses its Hive partitions, and an address its credentials and its usual port."""
+    scheme, host, path = _parts_of(namespace)
+    if scheme in _STORAGE:
+        whole = "/".join(filter(None, f"{path}/{name.removeprefix(f'{scheme}:')}".split("/")))
+        whole = _PARTITIONS.sub("", f"/{whole}") if "=" in whole else whole and f"/{whole}"
+        return checked(f"{scheme}://{host or ''}{whole}")
+    if scheme not in _CASE_SENSITIVE:
+        name = name.replace('"', "").replace("`", "").lower()
+    if host is not None:
+        return checked(f"{scheme}://{host}{path.rstrip('/')}/{name.lstrip('/')}")
+    return checked(f"{scheme}/{name}" if scheme else name)
+
+
+@lru_cache(maxsize=1_024)
+def _parts_of(namespace: str) -> tuple[str, str | None, str]:
+    """Its scheme, its host unless it is no URI, and its path."""
     scheme, host, path = namespace.lower(), None, ""
     if found := _NAMESPACE.fullmatch(namespace):
         scheme, host, path = found[1].lower(), found[2] or "", found[3] or ""
     scheme = _SYNONYMS.get(scheme, scheme)
     if host and scheme not in ("abfss", "wasbs"):
         host = host.rpartition("@")[2]
-    host = host and host.lower().removesuffix(f":{_DEFAULT_PORTS.get(scheme)}")
-    if scheme in _STORAGE:
-        whole = re.sub("/+", "/", f"/{path}/{re.sub(f'^{scheme}:', '', name)}").rstrip("/")
-        return checked(f"{scheme}://{host or ''}{_PARTITIONS.sub('', whole)}")
-    if scheme not in _CASE_SENSITIVE:
-        name = re.sub('["`]', "", name).lower()
-    if host is not None:
-        return checked(f"{scheme}://{host}{path.rstrip('/')}/{name.lstrip('/')}")
-    return checked(f"{scheme}/{name}" if scheme else name)
+    return scheme, host and host.lower().removesuffix(f":{_DEFAULT_PORTS.get(scheme)}"), path
 
 
 def identifier_of(location: str) -> tuple[str, str]:

@@ -1,12 +1,12 @@
 """Breadth-first walks. Each node is reached once, by a shortest path, so cycles are safe."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 
 from dqs_core.domain.lineage.names import COLUMN_MARK, table_of
 
-#: The edges from some nodes, each as its near end, its far end, and whether it is by tables only.
-Step = Callable[[Collection[str]], Sequence[tuple[str, str, bool]]]
+#: The edges from some nodes, in no set order, each once, as its near end and its far end.
+Step = Callable[[Collection[str]], Collection[tuple[str, str]]]
 
 
 @dataclass(frozen=True)
@@ -26,42 +26,37 @@ class Walk:
 
 
 def walk(start: str, step: Step, depth: int | None, limit: int) -> Walk:
+    """Of equally short paths, and of more nodes than the limit, the first by name are kept."""
     depths, came_from, edges, frontier = {start: 0}, dict[str, str](), list[tuple[str, str]](), [start]
-    leads = _from_columns(step) if COLUMN_MARK in start else lambda nodes: [edge[:2] for edge in step(nodes)]
     hops = 0
     while frontier:
-        found, frontier, hops = dict.fromkeys(leads(frontier)), [], hops + 1
+        found, hops, reached = step(frontier), hops + 1, dict[str, str]()
         for near, far in found:
-            if far in depths:
-                # The store gives edges in no set order, so of equally short paths the first by name is kept.
-                if depths[far] == hops and near < came_from[far]:
-                    came_from[far] = near
-            elif depth is not None and hops > depth:
-                return Walk(depths, came_from, edges, f"there is more beyond depth {depth}")
-            elif len(depths) > limit:
-                edges += (edge for edge in found if edge[1] in depths)
-                return Walk(
-                    depths, came_from, edges, f"there are over {limit:,} nodes; raise the limit, or give a depth"
-                )
-            else:
-                depths[far], came_from[far] = hops, near
-                frontier.append(far)
+            if far not in depths and near <= reached.get(far, near):
+                reached[far] = near
+        if reached and depth is not None and hops > depth:
+            return Walk(depths, came_from, edges, f"there is more beyond depth {depth}")
+        frontier = sorted(reached)[: limit + 1 - len(depths)]
+        depths |= dict.fromkeys(frontier, hops)
+        came_from |= {far: reached[far] for far in frontier}
+        if len(frontier) < len(reached):
+            edges += [edge for edge in found if edge[1] in depths]
+            return Walk(depths, came_from, edges, f"there are over {limit:,} nodes; raise the limit, or give a depth")
         edges += found
     return Walk(depths, came_from, edges, None)
 
 
-def _from_columns(step: Step) -> Callable[[Collection[str]], list[tuple[str, str]]]:
+def by_columns(step: Step, traced: Step) -> Step:
     """Where it is not known which columns an edge carries, a column leads to the whole table at its far end."""
 
     def leads(nodes: Collection[str]) -> list[tuple[str, str]]:
-        asked, found = set(nodes), step({*nodes, *map(table_of, nodes)})
-        traced = {(near, far) for near, far, tables_only in found if not tables_only}
-        untraced: dict[str, list[str]] = {}
-        for near, far, _ in found:
-            if (near, far) not in traced:
-                untraced.setdefault(near, []).append(far)
-        fallbacks = [(node, far) for node in nodes if COLUMN_MARK in node for far in untraced.get(table_of(node), ())]
-        return [*((near, far) for near, far, _ in found if near in asked), *fallbacks]
+        asked, columns = set(nodes), [node for node in nodes if COLUMN_MARK in node]
+        tables = set(map(table_of, columns))
+        found, untraced = set(step(asked | tables)), dict[str, list[str]]()
+        for near, far in found.difference(traced(tables)):
+            untraced.setdefault(near, []).append(far)
+        fallbacks = {(column, far) for column in columns for far in untraced.get(table_of(column), ())}
+        return sorted({edge for edge in found if edge[0] in asked} | fallbacks)
 
     return leads
 

@@ -52,9 +52,11 @@ def root_cause(
     with workspace.store.reading() as ledger:
         start, at = find_node(ledger, name), _moment(ledger, name, version, at)
         # Lineage that was only declared afterwards still says where the data came from.
-        walks = [walk_from(ledger, start, Reach(depth, as_of), downstream=False) for as_of in (None, at)]
-        paths = {node: each.path_to(node)[::-1] for each in walks for node in each.came_from}
-        nodes = describe(ledger, paths).values()
+        starts = {None: start, at: node_of(ledger, name if ledger.revision(name) else start, at)}
+        walks = {as_of: walk_from(ledger, own, Reach(depth, as_of), downstream=False) for as_of, own in starts.items()}
+        paths = {node: each.path_to(node)[::-1] for each in walks.values() for node in each.came_from}
+        now, then = (describe(ledger, each.came_from, as_of) for as_of, each in walks.items())
+        nodes = (then | now).values()
         standings = ((find_standing(ledger, dataset), node) for node in nodes for dataset in node.datasets)
         causes = [cause for own, node in standings if own for cause in _causes(ledger, own, at, paths[node.name])]
     causes.sort(key=lambda cause: (-len(cause.path), cause.dataset, cause.version))
@@ -64,7 +66,7 @@ def root_cause(
         tuple(cause for cause in causes if cause.state == State.BAD),
         tuple(cause for cause in causes if cause.state != State.BAD),
         tuple(sorted(node.name for node in nodes if not node.datasets)),
-        walks[0].cut_off or walks[1].cut_off,
+        walks[None].cut_off or walks[at].cut_off,
     )
 
 
@@ -83,7 +85,8 @@ def _causes(ledger: Ledger, standing: Standing, at: datetime, path: tuple[str, .
     if standing.latest is None:
         return
     generation = standing.latest.version.generation
-    newest, move = ledger.version_at(standing.dataset, generation, at), promoted_at(ledger.moves(standing.dataset), at)
+    newest = ledger.version_at(standing.dataset, generation, at)
+    move = promoted_at(ledger.lineage.trail.moves(standing.dataset, at), at)
     promoted = move.position.number if move and move.position.generation == generation else None
     for number in {newest.number if newest else None, promoted}:
         for dossier in () if number is None else history_of(ledger, standing, number, number):
@@ -126,15 +129,15 @@ def _coverage(ledger: Ledger, dataset: str) -> DatasetCoverage:
         ledger.head(dataset),
         ledger.now - LOOKBACK,
     )
-    has_lineage = any(graph.step([node], downstream, None) for downstream in (True, False))
+    has_lineage = any(graph.step([node], downstream) for downstream in (True, False))
     if head is None:
         return DatasetCoverage(dataset, has_lineage, 0, ())
     old = ledger.version_at(dataset, head.generation, since)
     versions = ledger.versions(dataset, Position(head.generation, old.number + 1 if old else 0), head.number)
-    names, periods = {node, *graph.aliases([node]).get(node, ())}, []
+    periods = []
     named = {str(write.position.number) for write in ledger.writes(dataset, head.generation)}
-    for run in graph.runs_writing(node, to_micros(since)):
-        if own := {version for name, version in run.outputs if name in names and version}:
+    for run, written in graph.runs_writing(dataset, to_micros(since)):
+        if own := written - {""}:
             named |= own
         else:
             periods.append((run.started - _CLOCK_SLACK, run.ended + _CLOCK_SLACK))

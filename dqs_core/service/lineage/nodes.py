@@ -2,10 +2,13 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from datetime import datetime
 
 from dqs_core.domain.errors import UsageError, suggest
-from dqs_core.domain.lineage.accounts import Rank
+from dqs_core.domain.lineage.aliases import Rank
 from dqs_core.domain.lineage.names import checked, column_name, identifier_of, table_name
+from dqs_core.domain.values import to_micros
+from dqs_core.service.lineage.ports import LineageGraph
 from dqs_core.service.ports import Ledger
 
 
@@ -20,13 +23,17 @@ class Node:
     aliases: tuple[str, ...]
 
 
-def node_of(ledger: Ledger, dataset: str) -> str:
-    return ledger.lineage.graph.canonical([dataset]).get(dataset, dataset)
+def graph_at(ledger: Ledger, as_of: datetime | None) -> LineageGraph:
+    return ledger.lineage.graph.at(to_micros(as_of) if as_of else None)
 
 
-def find_node(ledger: Ledger, name: str, column: str | None = None) -> str:
+def node_of(ledger: Ledger, dataset: str, as_of: datetime | None = None) -> str:
+    return graph_at(ledger, as_of).canonical([dataset]).get(dataset, dataset)
+
+
+def find_node(ledger: Ledger, name: str, column: str | None = None, as_of: datetime | None = None) -> str:
     """By any of its names, by its path, or by an ending that only it has."""
-    graph = ledger.lineage.graph
+    graph = graph_at(ledger, as_of)
     try:
         spellings = (name, table_name(*identifier_of(checked(name))))
         table = next(filter(graph.knows, spellings), None)
@@ -46,13 +53,13 @@ def find_node(ledger: Ledger, name: str, column: str | None = None) -> str:
         raise UsageError(str(error)) from None
 
 
-def describe(ledger: Ledger, tables: Collection[str]) -> dict[str, Node]:
-    graph, guarded = ledger.lineage.graph, set(ledger.datasets())
+def describe(ledger: Ledger, tables: Collection[str], as_of: datetime | None = None) -> dict[str, Node]:
+    graph = graph_at(ledger, as_of)
     aliases, facts, nodes = graph.aliases(tables), graph.facts(tables), {}
     for table in tables:
         names, own = aliases.get(table, {}), facts.get(table, {})
-        datasets = tuple(name for name, rank in names.items() if rank == Rank.DATASET and name in guarded)
-        owners = (revision.enforced.owner for name in datasets if (revision := ledger.revision(name)))
+        revisions = [r for name, rank in names.items() if rank == Rank.DATASET and (r := ledger.revision(name))]
+        datasets, owners = tuple(r.dataset for r in revisions), (r.enforced.owner for r in revisions)
         others = (*(name for name in names if name != table), *filter(None, [own.get("dbt")]))
         kind = "table" if datasets else own.get("kind", "table")
         nodes[table] = Node(table, kind, next(filter(None, owners), own.get("owner")), datasets, others)

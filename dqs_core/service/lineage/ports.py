@@ -1,17 +1,33 @@
 """The part of the store that holds lineage. Times are in microseconds, and `as_of` is None for now."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from datetime import datetime
 from typing import Protocol
 
-from dqs_core.domain.lineage.accounts import Account, Edge, Event, Rank, Rejected, Run
+from dqs_core.domain.gate import Read, Write
+from dqs_core.domain.lineage.accounts import Account, Event, News, Rejected
+from dqs_core.domain.lineage.aliases import Rank
+from dqs_core.domain.lineage.runs import Edge, Run
+from dqs_core.domain.moves import Move
+from dqs_core.domain.snapshot import Position
 
 
 class LineageGraph(Protocol):
-    def step(self, names: Collection[str], downstream: bool, as_of: int | None) -> list[tuple[str, str, bool]]: ...
+    """Edges and names as they were at one time."""
 
-    def edges(self, as_of: int | None, source: str | None = None) -> list[Edge]: ...
+    def at(self, as_of: int | None) -> "LineageGraph": ...
 
-    def edges_ever(self, source: str) -> list[Edge]: ...
+    def step(
+        self, nodes: Collection[str], downstream: bool, *, traced_only: bool = False
+    ) -> Collection[tuple[str, str]]:
+        """The near and the far end of each edge from them; if `traced_only`, of those whose columns are known."""
+
+    def edges(self) -> list[Edge]: ...
+
+    def edges_at(self, table: str, downstream: bool) -> list[Edge]: ...
+
+    def edges_since(self, table: str, downstream: bool, since: int) -> list[Edge]:
+        """All that may have held at some time since then, by any name that either end has had."""
 
     def knows(self, name: str) -> bool: ...
 
@@ -29,15 +45,35 @@ class LineageGraph(Protocol):
 
     def runs_named(self, id: str) -> list[Run]: ...
 
-    def runs_writing(self, table: str, since: int) -> Iterator[Run]: ...
+    def runs_writing(self, table: str, since: int) -> list[tuple[Run, set[str]]]:
+        """Each with the versions of the table that it names as written."""
+
+    def versions_named(self, table: str, runs: Collection[Run], *, written: bool) -> list[set[str]]:
+        """For each run, by the names that the table had then. A use without a version gives the empty one."""
+
+
+class Trail(Protocol):
+    """The recent part of a dataset's records."""
+
+    def moves(self, dataset: str, since: datetime) -> list[Move]:
+        """From the one that was in force then."""
+
+    def reads(self, dataset: str, since: datetime) -> list[Read]: ...
+
+    def reads_behind(self, dataset: str, first: Position) -> list[tuple[Write, Read]]:
+        """What was read in the runs that wrote the versions from `first` on."""
 
 
 class LineageLog(Protocol):
     @property
-    def graph(self) -> LineageGraph: ...
+    def graph(self) -> LineageGraph:
+        """The latest."""
 
-    def add(self, events: Sequence[tuple[Event, Account]]) -> int:
-        """Appends and projects those that are new, and returns their number."""
+    @property
+    def trail(self) -> Trail: ...
+
+    def add(self, events: Sequence[tuple[Event, Account]]) -> News:
+        """Appends and projects those that are new."""
 
     def reject(self, rejects: Iterable[Rejected]) -> None: ...
 
@@ -47,4 +83,4 @@ class LineageLog(Protocol):
 
     def clear_graph(self) -> None: ...
 
-    def project(self, accounts: Sequence[Account]) -> None: ...
+    def project(self, accounts: Sequence[Account]) -> News: ...

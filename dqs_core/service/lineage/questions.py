@@ -3,13 +3,15 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from itertools import groupby
 
 from dqs_core.domain.errors import UsageError, suggest
 from dqs_core.domain.lineage.names import COLUMN_MARK, table_of
-from dqs_core.domain.lineage.walks import Walk, walk
-from dqs_core.domain.values import from_micros, to_micros
-from dqs_core.service.lineage.nodes import Node, describe, find_node
+from dqs_core.domain.lineage.walks import Step, Walk, by_columns, walk
+from dqs_core.domain.values import from_micros
+from dqs_core.service.lineage.garbage import collecting_seldom
+from dqs_core.service.lineage.nodes import Node, describe, find_node, graph_at
 from dqs_core.service.ports import Ledger
 from dqs_core.service.workspace import Workspace
 
@@ -47,13 +49,15 @@ class Graph:
 
 
 def walk_from(ledger: Ledger, start: str, reach: Reach, *, downstream: bool) -> Walk:
-    as_of = to_micros(reach.as_of) if reach.as_of else None
-    return walk(start, lambda names: ledger.lineage.graph.step(names, downstream, as_of), reach.depth, reach.limit)
+    step = partial(graph_at(ledger, reach.as_of).step, downstream=downstream)
+    leads: Step = by_columns(step, partial(step, traced_only=True)) if COLUMN_MARK in start else step
+    return walk(start, leads, reach.depth, reach.limit)
 
 
+@collecting_seldom()
 def trace(workspace: Workspace, name: str, column: str | None, reach: Reach, *, downstream: bool) -> Graph:
     with workspace.store.reading() as ledger:
-        start = find_node(ledger, name, column)
+        start = find_node(ledger, name, column, reach.as_of)
         found = walk_from(ledger, start, reach, downstream=downstream)
         warnings = _doubts_about(ledger, start)
     edges = found.edges if downstream else [(far, near) for near, far in found.edges]
@@ -90,14 +94,15 @@ class Impact:
     warnings: tuple[str, ...] = ()
 
 
+@collecting_seldom()
 def impact(workspace: Workspace, name: str, column: str | None, reach: Reach) -> Impact:
     with workspace.store.reading() as ledger:
-        return _impact(ledger, find_node(ledger, name, column), reach)
+        return _impact(ledger, find_node(ledger, name, column, reach.as_of), reach)
 
 
 def _impact(ledger: Ledger, start: str, reach: Reach) -> Impact:
     found = walk_from(ledger, start, reach, downstream=True)
-    tables = describe(ledger, set(map(table_of, found.came_from)))
+    tables = describe(ledger, set(map(table_of, found.came_from)), reach.as_of)
     affected = [
         Affected(name, table.kind, table.owner, found.path_to(name), COLUMN_MARK in start and COLUMN_MARK not in name)
         for name in found.came_from
@@ -116,10 +121,11 @@ class PersonalData:
 def personal_data(workspace: Workspace, reach: Reach) -> PersonalData:
     """Of each column that a definition, a dbt manifest or an OpenLineage tag calls personal."""
     with workspace.store.reading() as ledger:
-        starts = ledger.lineage.graph.personal_columns()
+        starts = graph_at(ledger, reach.as_of).personal_columns()
         for dataset in ledger.datasets():
             revision = ledger.revision(dataset)
-            starts |= {find_node(ledger, dataset, c) for c in (revision.written.personal_columns if revision else ())}
+            columns = revision.written.personal_columns if revision else ()
+            starts |= {find_node(ledger, dataset, column, reach.as_of) for column in columns}
         return PersonalData(tuple(_impact(ledger, start, reach) for start in sorted(starts)))
 
 
@@ -145,16 +151,18 @@ def job_runs(workspace: Workspace, run_id: str) -> list[JobRun]:
     with workspace.store.reading() as ledger:
         graph, (reads, writes) = ledger.lineage.graph, ledger.in_run(run_id)
 
-        def uses(tables: Collection[tuple[str, str]]) -> tuple[Use, ...]:
-            own = graph.canonical({name for name, _ in tables})
+        def uses(tables: Collection[tuple[str, str]], as_of: int | None = None) -> tuple[Use, ...]:
+            own = graph.at(as_of).canonical({name for name, _ in tables})
             named = {(own.get(name, name), version) for name, version in tables}
             versioned = {name for name, version in named if version}
             return tuple(Use(n, v or None) for n, v in sorted(named) if v or n not in versioned)
 
-        found = [
-            JobRun(r.job, r.id, r.state, from_micros(r.started), from_micros(r.ended), uses(r.inputs), uses(r.outputs))
-            for r in graph.runs_named(run_id)
-        ]
+        found = []
+        for run in graph.runs_named(run_id):
+            times = from_micros(run.started), from_micros(run.ended)
+            found.append(
+                JobRun(run.job, run.id, run.state, *times, uses(run.inputs, run.ended), uses(run.outputs, run.ended))
+            )
         if reads or writes:
             read = uses({(each.dataset, str(each.position.number)) for each in reads})
             written = uses({(each.dataset, str(each.position.number)) for each in writes})
@@ -188,10 +196,11 @@ class Export:
     column_edges: tuple[ColumnEdge, ...]
 
 
+@collecting_seldom()
 def export(workspace: Workspace, as_of: datetime | None) -> Export:
     with workspace.store.reading() as ledger:
-        edges = ledger.lineage.graph.edges(to_micros(as_of) if as_of else None)
-        nodes = describe(ledger, sorted({table_of(end) for edge in edges for end in edge[:2]}))
+        edges = graph_at(ledger, as_of).edges()
+        nodes = describe(ledger, sorted({table_of(end) for edge in edges for end in edge[:2]}), as_of)
     tables: dict[tuple[str, str], bool] = {}
     columns = set()
     for source, target, _, tables_only in edges:

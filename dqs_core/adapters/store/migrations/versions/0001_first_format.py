@@ -34,7 +34,7 @@ _RECORDS = {
     "dqs_results": "evaluation_id:bigint* fingerprint:text* historic:bool* compared:text verdict_key:text? "
     "error:text? gone:bool degraded:bool",
     "dqs_writes": "dataset:text* generation:int* number:bigint* run_id:text* producer:text",
-    "dqs_lineage_events": "digest:name* kind:text at:bigint body:text",
+    "dqs_lineage_events": "key:name* kind:text at:bigint body:text",
     "dqs_lineage_rejects": "digest:name* received_at:time origin:text reason:text body:text",
     "dqs_facts": "key:text* body:text",
     "dqs_moves": "dataset:text* sequence:int* kind:text generation:int number:bigint snapshot:text location:text "
@@ -49,10 +49,13 @@ _REPLACEABLE = {
     "dqs_views": "dataset:text* shown:text",
     "dqs_streaks": "dataset:text* fingerprint:text* revision:int count:int tried_at:time",
     "dqs_audit_end": "sequence:bigint* hash:text",
-    "dqs_lineage_runs": "job:name* run_id:name* started:bigint ended:bigint shape:name? body:text",
-    "dqs_lineage_outputs": "name:name* job:name* run_id:name*",
-    "dqs_lineage_edges": "job:name shape:name source:name target:name gated:bool tables_only:bool latest:bool",
-    "dqs_lineage_aliases": "name:name* rank:int canonical:name",
+    "dqs_lineage_runs": "run_id:name* job:name* started:bigint ended:bigint replaces:bool body:text",
+    "dqs_lineage_outputs": "name:name ended:bigint run_id:name job:name",
+    "dqs_lineage_nodes": "id:int* name:name",
+    "dqs_lineage_edges": "source:int* until:bigint* target:int* job:bigint* since:bigint* gated:int* tables_only:int*",
+    "dqs_lineage_claims": "subject:name* at:bigint* aliases:text",
+    "dqs_lineage_mentions": "name:name* subject:name*",
+    "dqs_lineage_aliases": "name:name* since:bigint* until:bigint rank:int canonical:name",
     "dqs_lineage_facts": "name:name* fact:name* at:bigint value:text",
     "dqs_looks": "dataset:text* looked_at:time problem:text?",
     "dqs_state_index": "dataset:text* standing:text",
@@ -64,13 +67,11 @@ _INDEXES = {
     "dqs_reads": {"by_version": "dataset generation number", "by_run": "run_id", "by_consumer": "consumer dataset"},
     "dqs_writes": {"by_run": "run_id"},
     "dqs_audit": {"by_action": "action dataset", "by_waiver": "refers_to"},
-    "dqs_lineage_runs": {"by_id": "run_id", "by_time": "job started"},
-    "dqs_lineage_edges": {
-        "by_shape": "job shape",
-        "down": "source latest target tables_only",
-        "up": "target latest source tables_only",
-    },
-    "dqs_lineage_aliases": {"by_table": "canonical"},
+    "dqs_lineage_runs": {"by_time": "job ended"},
+    "dqs_lineage_outputs": {"by_time": "name ended"},
+    "dqs_lineage_nodes": {"by_name": "name"},
+    "dqs_lineage_edges": {"up": "target until"},
+    "dqs_lineage_aliases": {"by_table": "canonical until"},
 }
 _REFERENCES = {"evaluation_id": "dqs_evaluations.id", "verdict_key": "dqs_verdicts.key"}
 
@@ -90,7 +91,7 @@ def _column(written: str) -> sa.Column[object]:
 
 def upgrade() -> None:
     for table, columns in (_RECORDS | _REPLACEABLE).items():
-        op.create_table(table, *map(_column, columns.split()))
+        op.create_table(table, *map(_column, columns.split()), sqlite_with_rowid=table != "dqs_lineage_edges")
     for table, indexes in _INDEXES.items():
         for name, columns in indexes.items():
             op.create_index(f"{table}_{name}", table, columns.split())
