@@ -1,14 +1,14 @@
 """What makes marks, and how much of the history it reads."""
 
 from datetime import UTC, datetime
-from itertools import count
 
 import pytest
 
 from dqs_core.adapters.store.ledger import SqlLedger
+from dqs_core.adapters.store.lineage_trail import SqlTrail
 from dqs_core.service.history import windows_of
 from dqs_core.service.index import find_standing
-from dqs_core.service.lineage.faults import windows_around
+from dqs_core.service.lineage import faults
 from tests.lineage.events import event, table
 from tests.lineage.test_questions import at_path, strict
 
@@ -49,19 +49,25 @@ def test_a_late_run_of_a_known_job_marks_the_version_that_it_names(stored):
 def test_a_check_reads_no_more_as_the_history_grows(lake, monkeypatch):
     commit, marks = strict(lake)
     lake.project.lineage.ingest(event("j", [at_path(lake, "source")], [at_path(lake, "totals")]))
-    versions, rows = SqlLedger.versions, count()
-    monkeypatch.setattr(SqlLedger, "versions", lambda *given: [v for v in versions(*given) if next(rows) >= 0])
+    records = []
+
+    def spy_on(owner, name):
+        read = getattr(owner, name)
+        monkeypatch.setattr(owner, name, lambda *given: records.extend(found := read(*given)) or found)
+
+    for each in ((faults, "history_of"), (SqlLedger, "moves"), (SqlTrail, "moves")):
+        spy_on(*each)
 
     def night():
-        before = next(rows)
+        records.clear()
         for name, x in (("source", -1), ("totals", 1), ("source", 1)):
             commit(name, x)
             lake.project.check(name)
         lake.project.promote("source")
-        return next(rows) - before
+        return len(records)
 
-    _, second, third = night(), night(), night()
-    assert (third, len(marks())) == (second, 3)
+    *_, third, fourth = (night() for _ in range(4))
+    assert (fourth, len(marks())) == (third, 4)
 
 
 def test_windows_around_a_version_agree_with_those_of_the_whole_history(lake):
@@ -76,7 +82,7 @@ def test_windows_around_a_version_agree_with_those_of_the_whole_history(lake):
     with lake.project.lineage._open().store.reading() as ledger:
         standing = find_standing(ledger, "t")
         whole = [n for w in windows_of(ledger, standing).windows for n in range(w.first_bad, w.last_bad + 1)]
-        assert [n for n in range(len(history)) if windows_around(ledger, standing, [n])] == whole
+        assert [n for n in range(len(history)) if faults.windows_around(ledger, standing, [n])] == whole
     assert whole == [4, 5, 6, 7, 8, 11, 12, 13, 15]
 
 

@@ -7,9 +7,10 @@ from itertools import chain
 from typing import Any
 
 import orjson
-from sqlalchemy import Connection, Table
+from sqlalchemy import BigInteger, Boolean, Connection, Integer, Table, Text
 from sqlalchemy.exc import DBAPIError
 
+_BINARY_TYPES: dict[type, str] = {Integer: "int4", BigInteger: "int8", Boolean: "bool", Text: "text"}
 _ON_SQLITE = {
     "IN NUMBERS ?": "IN ?",
     "IN ?": "IN (SELECT value FROM json_each(?))",
@@ -53,7 +54,8 @@ class Bulk:
         cursor: Any = self._connection.connection.cursor()
         with self._as_sqlalchemy_raises(), closing(cursor):
             if self._connection.dialect.driver == "psycopg":
-                with cursor.copy(f"COPY {target} FROM STDIN") as copy:
+                with cursor.copy(f"COPY {target} FROM STDIN (FORMAT BINARY)") as copy:
+                    copy.set_types([_BINARY_TYPES[type(column.type)] for column in table.c])
                     for row in pending:
                         copy.write_row(row)
             else:

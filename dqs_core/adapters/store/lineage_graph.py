@@ -14,6 +14,7 @@ from dqs_core.domain.lineage.runs import DAWN, FOREVER, Edge, Run
 
 #: The character after the mark of a column, so that a range holds all of a table's.
 _AFTER_COLUMNS = chr(ord(COLUMN_MARK) + 1)
+_IS_IN_USE = f"(SELECT min(n.name) FROM dqs_lineage_nodes n WHERE n.name >= a.name) < a.name || '{_AFTER_COLUMNS}'"
 _MANY = 100
 _NAMING = ("dqs_lineage_nodes", "dqs_lineage_outputs", "dqs_lineage_aliases")
 
@@ -27,51 +28,40 @@ class SqlLineageGraph:
     def __init__(self, bulk: Bulk, as_of: int | None = None) -> None:
         self._bulk, self._run = bulk, bulk.run
         self._holds = f"until = {FOREVER}" if as_of is None else f"until > {as_of:d} AND since <= {as_of:d}"
-        self._looked_up: set[str] = set()
-        self._knows_all_names = False
-        self._own: dict[str, str] = {}
-        self._names: dict[str, dict[str, Rank]] = {}
         self._ids: dict[str, int] = {}
         self._nodes: dict[int, str] = {}
+        self._has_renamed = False  # until then, distinct numbers are distinct nodes
 
     def at(self, as_of: int | None) -> "SqlLineageGraph":
         return SqlLineageGraph(self._bulk, as_of)
 
-    def _look_up(self, names: Collection[str]) -> None:
-        """Learns all the names of their tables; of every table, if that is less work."""
-        if self._knows_all_names or not (unknown := set(names) - self._looked_up):
-            return
-        self._looked_up |= unknown
-        query = f"SELECT canonical, name, rank FROM dqs_lineage_aliases WHERE {self._holds}"
-        tables = f"SELECT canonical FROM dqs_lineage_aliases WHERE name IN ? AND {self._holds}"
-        if len(unknown) > _MANY and self._has_fewer_aliases_than(len(unknown)):
-            rows, self._knows_all_names = self._run(query), True
-        else:
-            rows = self._run(f"{query} AND canonical IN ({tables})", set(map(table_of, unknown)))
-        for table, name, rank in sorted(rows):
-            self._own[name] = table
-            self._names.setdefault(table, {})[name] = Rank(rank)
-
-    def _has_fewer_aliases_than(self, count: int) -> bool:
-        return not self._run("SELECT 1 FROM dqs_lineage_aliases LIMIT 1 OFFSET ?", count)
+    def _aliases(self, column: str, names: Collection[str], condition: str) -> list[Any]:
+        """The rows for the tables of these names; or all rows, where that is less work."""
+        query = f"SELECT name, canonical, rank FROM dqs_lineage_aliases a WHERE {self._holds} AND {condition}"
+        if len(names) > _MANY and not self._run("SELECT 1 FROM dqs_lineage_aliases LIMIT 1 OFFSET ?", len(names)):
+            return self._run(query)
+        return self._run(f"{query} AND {column} IN ?", list(map(table_of, names))) if names else []
 
     def canonical(self, names: Collection[str]) -> dict[str, str]:
         """Of the tables and columns that go by another name."""
-        self._look_up(names)
-        tables = ((name, table_of(name)) for name in (names if self._own else ()))
-        return {
-            name: own + name[len(table) :] for name, table in tables if (own := self._own.get(table, table)) != table
-        }
+        own = {name: table for name, table, _ in self._aliases("name", names, "name <> canonical")}
+        tables = ((name, table_of(name)) for name in (names if own else ()))
+        return {name: own[table] + name[len(table) :] for name, table in tables if table in own}
 
     def aliases(self, tables: Collection[str]) -> dict[str, dict[str, Rank]]:
-        self._look_up(tables)
-        return {table: self._names[table] for table in tables if table in self._names}
+        asked, found = set(tables), dict[str, dict[str, Rank]]()
+        for name, table, rank in sorted(self._aliases("canonical", tables, "true")):
+            if table in asked:
+                found.setdefault(table, {})[name] = Rank(rank)
+        return found
 
     def _spellings(self, nodes: Collection[str]) -> dict[str, str]:
-        """Each name of these tables and columns, with which of them it means."""
-        self._look_up(nodes)
-        tables = ((node, table_of(node)) for node in (nodes if self._own else ()))
-        others = {name + node[len(table) :]: node for node, table in tables for name in self._names.get(table, ())}
+        """The names by which edges may know these tables and columns, each with which of them it means."""
+        names: dict[str, list[str]] = {}
+        for name, table, _ in self._aliases("canonical", nodes, f"name <> canonical AND {_IS_IN_USE}"):
+            names.setdefault(table, []).append(name)
+        tables = ((node, table_of(node)) for node in (nodes if names else ()))
+        others = {name + node[len(table) :]: node for node, table in tables for name in names.get(table, ())}
         return dict(zip(nodes, nodes, strict=True)) | others
 
     def step(
@@ -85,16 +75,18 @@ class SqlLineageGraph:
         # Two arrays are far cheaper to fetch than a row for each edge.
         query = (
             f"SELECT CAST(json_group_array({near}) AS text), CAST(json_group_array({far}) AS text) "
-            f"FROM dqs_lineage_edges WHERE {near} IN NUMBERS ? AND {self._holds} {'AND tables_only = 0' * traced_only}"
+            f"FROM (SELECT DISTINCT {near}, {far} FROM dqs_lineage_edges WHERE {near} IN NUMBERS ? AND {self._holds} "
+            f"{'AND tables_only = 0' * traced_only}) AS edges"
         )
         nears, fars = (orjson.loads(array or "[]") for array in self._run(query, asked.keys())[0])
         self._learn_nodes(set(fars).difference(self._nodes))
-        ends = map(asked.__getitem__, nears), map(self._nodes.__getitem__, fars)
-        return dict.fromkeys(zip(*ends, strict=True)).keys()
+        edges = list(zip(map(asked.__getitem__, nears), map(self._nodes.__getitem__, fars), strict=True))
+        return set(edges) if self._has_renamed or len(spellings) > len(nodes) else edges
 
     def _learn_nodes(self, ids: Collection[int]) -> None:
         named = dict(self._run("SELECT name, id FROM dqs_lineage_nodes WHERE id IN NUMBERS ?", ids))
         own = self.canonical(named)
+        self._has_renamed |= bool(own)
         self._ids |= named
         self._nodes |= {id: own.get(name, name) for name, id in named.items()}
 
@@ -161,10 +153,11 @@ class SqlLineageGraph:
 
     def facts(self, tables: Collection[str]) -> dict[str, dict[str, str]]:
         """The newest of each, under any of a table's names."""
-        spellings, found = self._spellings(tables), dict[str, dict[str, str]]()
+        owners = {name: table for table, own in self.aliases(tables).items() for name in own}
+        found: dict[str, dict[str, str]] = {}
         query = "SELECT name, fact, value FROM dqs_lineage_facts WHERE name IN ? ORDER BY at, value"
-        for name, fact, value in self._run(query, spellings.keys()):
-            found.setdefault(spellings[name], {})[fact] = value
+        for name, fact, value in self._run(query, {*tables, *owners}):
+            found.setdefault(owners.get(name, name), {})[fact] = value
         return found
 
     def personal_columns(self) -> set[str]:

@@ -34,7 +34,7 @@ class SqlLineageLog:
 
     @property
     def graph(self) -> SqlLineageGraph:
-        """A new one each time, since it remembers names."""
+        """A new one each time, since it remembers the nodes that it has met."""
         return SqlLineageGraph(self._bulk)
 
     def add(self, events: Sequence[tuple[Event, Account]]) -> News:
