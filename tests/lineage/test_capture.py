@@ -195,3 +195,8 @@ def test_an_event_is_kept_as_it_came_whatever_else_it_holds(lake, odd):
     lineage.archive(lake.root / "all.parquet")
     assert json.loads(pq.read_table(lake.root / "all.parquet")["body"][0].as_py()) == given
     assert lineage.ingest(dict(reversed(given.items()))).duplicates == 1
+
+
+def test_an_empty_file_is_called_so(lake):
+    (refusal,) = lake.project.lineage.ingest(lake.save("events.jsonl", "\n")).refusals
+    assert "is empty" in refusal.reason

@@ -53,8 +53,8 @@ def read_manifest(path: Path) -> Manifest:
         document = json.loads(path.read_bytes())
     except OSError as error:
         raise UsageError(f"{path} cannot be read ({error.strerror}); give the path of a manifest.json") from None
-    except (ValueError, RecursionError):
-        raise refusal("it is not JSON") from None
+    except (ValueError, RecursionError) as error:
+        raise refusal(f"it is not JSON ({error})") from None
     metadata = document.get("metadata") if isinstance(document, dict) else None
     schema = metadata.get("dbt_schema_version") if isinstance(metadata, dict) else None
     if "/manifest/" not in str(schema):

@@ -78,6 +78,9 @@ def _in_text(path: Path, text: IO[str], reading: Reading) -> Iterator[Arrival]:
             yield from _of_document(f"{path}, line {rows.line_num}", row, path, reading, written_at)
         return
     first = list(islice(filter(str.strip, text), _LINES_TO_TELL))
+    if not first:
+        yield Rejected(str(path), "the file is empty; see whether its producer has finished writing it", "")
+        return
     is_by_line = any(map(_is_object, first)) and first[0].strip() not in ("[", "{")
     text.seek(0)
     lines = ((f"{path}, line {number}", line) for number, line in enumerate(text, 1) if line.strip())
