@@ -91,7 +91,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tables", type=int, default=1_000_000, help="of the graph on PostgreSQL")
     tables = parser.parse_args().tables
-    print("| Store | Jobs run | Edges | Edges ingested a second | Ten hops, ms | Tables reached |\n|---|---|--:|--:|--:|--:|")
+    print("| Store | Jobs run | Edges | Edges ingested a second | Ten hops, ms | Tables reached |")
+    print("|---|---|--:|--:|--:|--:|")
     measure_once("SQLite", None, _TABLES)
     measure_nightly("SQLite", None)
     from tests.postgres import find_programs, running_server
