@@ -17,7 +17,8 @@ def read_a_bad_version(lake):
     commit, marks = strict(lake)
     for name, x in (("source", -1), ("totals", 1), ("source", 1), ("totals", 1)):
         commit(name, x)
-        lake.project.check(name)
+    lake.project.backfill("source")
+    lake.project.history("totals")
     return marks
 
 

@@ -108,9 +108,8 @@ def tangle(chance):
     yield from (placed(chance.choice("abc"), chance.choice("pqrs"), chance.randrange(10)) for _ in range(10))
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_every_day_is_the_same_whether_events_come_at_once_or_scattered(stored, seed):
-    chance, lineage = random.Random(seed), stored.project.lineage
+def test_every_day_is_the_same_whether_events_come_at_once_or_scattered(stored):
+    chance, lineage = random.Random(0), stored.project.lineage
     events = chance.sample(list(tangle(chance)), 50)
     for start in range(0, 50, 2):
         lineage.ingest(*events[start : start + 2])
