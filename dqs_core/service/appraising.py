@@ -1,8 +1,9 @@
 """Judges readings by their baselines, and judges them again when those change. It scans nothing."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import dropwhile
 
 from dqs_core.domain.appraisal import appraise, depth_of, revision_of
 from dqs_core.domain.assertions import Learner
@@ -39,38 +40,42 @@ class Appraiser:
 
     def results(self, version: Version, reading: Verdict, asked: Sequence[Result]) -> list[Result]:
         """One in place of each of `asked`, which are history's and perhaps the gate's."""
-        try:
-            verdict = self._judge(version, reading)
-        except (ArithmeticError, ValueError) as error:  # it must not take the other assertions down with it
-            return [replace(each, verdict=None, error=f"its baseline cannot be worked out: {error}") for each in asked]
-        return [self._answer(version, verdict, each) for each in asked]
+        results = []
+        for each in sorted(asked, key=lambda result: not result.historic):
+            try:
+                if each.historic:
+                    verdict = self._judge(version, reading)
+                    self.history.add(version.position, reading, failed=verdict.finding.outcome == Outcome.FAIL)
+                else:
+                    verdict = self._for_gate(version, reading, each.compared[PREVIOUS])
+                results.append(replace(each, verdict=verdict, error=None))
+            except (EvaluationError, UnreadableError, ArithmeticError, ValueError) as error:
+                results.append(replace(each, verdict=None, error=str(error)))
+        return results
 
-    def _judge(self, version: Version, reading: Verdict) -> Verdict:
-        points = self.history.points(version.position, reading, depth_of(self._assertion))
+    def _judge(self, version: Version, reading: Verdict, withheld: Collection[Position] = ()) -> Verdict:
+        points = self.history.points(version.position, reading, depth_of(self._assertion), withheld)
         baseline = digest({rows: [point.identity() for point in own] for rows, (_, own) in points.items()})
         inputs = reading.question.inputs | {"baseline": baseline, "method": revision_of(self._assertion)}
         question = replace(reading.question, fingerprint=self._rule.fingerprint, inputs=inputs)
         with self._workspace.store.reading() as ledger:
             verdict = ledger.verdicts([question.key]).get(question.key)
-        verdict = verdict or Verdict(question, appraise(self._assertion, points, self._timezone))
-        self.history.add(version.position, reading, failed=verdict.finding.outcome == Outcome.FAIL)
-        return verdict
+        return verdict or Verdict(question, appraise(self._assertion, points, self._timezone))
 
-    def _answer(self, version: Version, verdict: Verdict, asked: Result) -> Result:
-        """The gate's result also fails for the deliveries that consumers would be given along with the last."""
-        try:
-            carried = [] if asked.historic else self._carried(version, asked.compared[PREVIOUS])
-        except (EvaluationError, UnreadableError) as error:
-            return replace(asked, verdict=None, error=str(error))
-        if carried:
-            facts, question, finding = {"carries": carried}, verdict.question, verdict.finding
-            verdict = Verdict(
-                replace(question, inputs=question.inputs | facts),
-                replace(finding, outcome=Outcome.FAIL, detail=finding.detail | facts),
-            )
-        return replace(asked, verdict=verdict, error=None)
+    def _for_gate(self, version: Version, reading: Verdict, promoted: Position) -> Verdict:
+        """From the first failure since the promoted version, nothing enters the baseline, or it would clear itself."""
+        waiting = sorted(at for at in self.history.keys if promoted < at < version.position)
+        verdict = self._judge(version, reading, set(dropwhile(lambda at: not self.history.stands(at), waiting)))
+        if self._assertion.rows == "all" or not (carried := self._carried(version, promoted)):
+            return verdict
+        facts, question, finding = {"carries": carried}, verdict.question, verdict.finding
+        return Verdict(
+            replace(question, inputs=question.inputs | facts),
+            replace(finding, outcome=Outcome.FAIL, detail=finding.detail | facts),
+        )
 
     def _carried(self, version: Version, promoted: Position) -> list[int]:
+        """The failed deliveries that consumers would be given along with the last."""
         first = Position(version.generation, promoted.number + 1 if promoted.generation == version.generation else 0)
         with self._workspace.store.reading() as ledger:
             since = ledger.versions(version.dataset, first, version.number)

@@ -14,6 +14,7 @@ from dqs_core.domain.quantities import count_of
 from dqs_core.domain.windows import Mark, marks_by_rule
 from dqs_core.service.index import history_of, recorded_standing, refresh_with_children
 from dqs_core.service.lineage.blast import mark_suspects
+from dqs_core.service.lineage.datasets import record_table
 from dqs_core.service.observation import observe
 from dqs_core.service.ports import Ledger
 from dqs_core.service.waiving import renew_terms
@@ -113,6 +114,7 @@ def approve(workspace: Workspace, dataset: str, by: str, reason: str) -> Probati
                 Act(dataset, "reinstatement", by, reason, {"fingerprint": waiver.fingerprints[0]}, waiver.id)
             )
         ledger.add_revision(replace(signed, enforced=revision.written))
+        record_table(ledger, dataset)
         refresh_with_children(ledger, dataset)
     mark_suspects(workspace, dataset)
     return replace(report, approved_by=by, warnings=renew_terms(workspace, dataset))

@@ -79,9 +79,11 @@ class History:
     def reading_at(self, at: Position) -> Verdict:
         return self._load([at])[0]
 
-    def points(self, at: Position, reading: Verdict, depth: int) -> Mapping[Rows, tuple[Point, Sequence[Point]]]:
+    def points(
+        self, at: Position, reading: Verdict, depth: int, withheld: Iterable[Position]
+    ) -> Mapping[Rows, tuple[Point, Sequence[Point]]]:
         """Each of the reading's points, with its baseline. With very many series, that is shorter."""
-        own, incidents = self._points_of(at, reading), set[Position]()
+        own, incidents = self._points_of(at, reading), set(withheld)
         for fingerprint in self._failed:
             incidents |= self._alarms(fingerprint).incidents(before=min(point.position for point in own.values()))
         series = sum(len(entries) for point in own.values() for entries in point.reading.values())

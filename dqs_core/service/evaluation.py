@@ -81,7 +81,7 @@ def evaluate(workspace: Workspace, standing: Standing, versions: Sequence[Versio
 def _passed_over(
     workspace: Workspace, standing: Standing, versions: Sequence[Version], request: Request
 ) -> list[Version]:
-    """The deliveries since the promoted version that an assertion on new rows has to judge before the gate may move."""
+    """The deliveries since the promoted version that a learner has to judge before the gate may move."""
     rules = standing.policy.rules if request.rules is None else request.rules
     guards = [rule.fingerprint for rule in rules if rule.learns and rule.looks_back and rule.enforces]
     if not (guards and request.for_gate and standing.pointer):

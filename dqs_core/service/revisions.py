@@ -1,16 +1,15 @@
 """Records each change to a definition as a revision, and holds back what probation must."""
 
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from dqs_core.domain.errors import UsageError, suggest
 from dqs_core.domain.gate import Standing
-from dqs_core.domain.lineage.events import account_of, dataset_event
 from dqs_core.domain.policy import AssertionRevision, Policy, Revision, Rule
 from dqs_core.domain.probation import enforce, with_source_of
 from dqs_core.domain.samples import exposure_of, strictest
 from dqs_core.domain.snapshot import Version
 from dqs_core.service.index import refresh, refresh_with_children
+from dqs_core.service.lineage.datasets import record_table
 from dqs_core.service.ports import CELLS, Ledger
 from dqs_core.service.sources import holds, open_source
 from dqs_core.service.workspace import Workspace
@@ -27,9 +26,7 @@ def adopt(workspace: Workspace, definition: "Definition") -> Standing:
         if recorded and recorded.digest == definition.digest:
             return refresh(ledger, name)
         ledger.add_revision(*next_revision(workspace, ledger, definition))
-        with suppress(ValueError):  # no event could name such a path either
-            event = dataset_event(name, definition.policy({}))
-            ledger.lineage.add([(event, account_of(event))])
+        record_table(ledger, name)
         was = exposure_of(recorded.enforced.classification) if recorded else "withheld"
         if strictest(was, exposure_of(definition.dataset.classification)) != was:
             ledger.drop_samples(name)

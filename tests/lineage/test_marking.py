@@ -96,3 +96,26 @@ def test_a_failure_marks_the_readers_of_the_gap_that_it_closes(lake):
         commit(name, -1)
     lake.project.check("source", 3)
     assert marks() == [(1, 2, "time")]
+
+
+def test_a_repointed_dataset_parts_from_its_old_path_once_that_is_approved(lake):
+    lineage = lake.project.lineage
+    lineage.ingest(*(event(path, [at_path(lake, path)], [f"from_{path}"]) for path in ("old", "new")))
+
+    def point(name, path):
+        lake.write({"x": [1]}, path)
+        lake.define("not_null: x", name=name, source=str(lake.path(path)))
+        lake.project.check(name)
+        lake.project.promote(name)
+
+    def readers(name, as_of=None):
+        return list(lineage.downstream(name, as_of=as_of).came_from)
+
+    point("orders", "old")
+    point("orders", "new")
+    before = lake.now()
+    assert readers("orders") == ["db://h/from_old"]
+    lake.project.approve("orders", by="payments", reason="moved")
+    point("returns", "old")
+    assert (readers("orders"), readers("returns")) == (["db://h/from_new"], ["db://h/from_old"])
+    assert (readers("orders", before), readers("returns", before)) == (["db://h/from_old"], [])

@@ -188,6 +188,19 @@ def test_another_assertions_confirmed_window_stays_out_too(lake):
     assert last(lake).detail["series"][0]["points"] == CALM + 1
 
 
+def test_a_blocked_level_does_not_clear_itself_by_lasting(lake):
+    calm(lake, "{anomaly: mean(amount), action: block}", mode="overwrite")
+    lake.project.promote("t")
+    for _ in range(5):
+        deliver(lake, "overwrite", scale=2)
+        assert (last(lake).outcome, lake.project.promote("t").promoted_version) == ("fail", CALM - 1)
+    assert lake.project.history("t", 1).versions[0].state == "good"
+
+    lake.project.override("t", CALM + 4, expires="1h", **SIGNED)
+    deliver(lake, "overwrite", scale=2)
+    assert (last(lake).outcome, lake.project.promote("t").promoted_version) == ("pass", CALM + 5)
+
+
 class TestBlockingOnNewRows:
     @pytest.fixture(autouse=True)
     def _promoted_then_spoilt(self, lake):

@@ -128,6 +128,7 @@ reads = Table(
     required("read_at", Moment),
     Column("run_id", Words),
     Index("dqs_reads_by_version", "dataset", "generation", "number"),
+    Index("dqs_reads_by_time", "dataset", "read_at"),
     Index("dqs_reads_by_run", "run_id"),
     Index("dqs_reads_by_consumer", "consumer", "dataset"),
 )

@@ -29,8 +29,8 @@ class Learner(Assertion):
     rows: Rows = "new"
 
     def looks_back(self) -> bool:
-        """One that blocks must also hold back the versions that still carry an earlier, failed delivery."""
-        return self.rows == "new" and self.chosen_action() == "block"
+        """What the gate has withheld since the promoted version may neither become usual nor slip through later."""
+        return self.chosen_action() == "block"
 
     def series(self, timezone: str) -> str:
         """Names the history of its readings."""

@@ -9,9 +9,6 @@ from dqs_core.domain.lineage.accounts import Account, Edge, Event, time_of
 from dqs_core.domain.lineage.aliases import Rank, ranked
 from dqs_core.domain.lineage.names import checked, identifier_of, table_name
 from dqs_core.domain.policy import FROM_ASSET, Policy
-from dqs_core.domain.values import from_micros
-
-_UNDATED = from_micros(0)
 
 
 def account_of(event: Event) -> Account:
@@ -31,7 +28,7 @@ def account_of(event: Event) -> Account:
         raise ValueError(f"it is not a whole {event.kind} event ({error!r})") from None
 
 
-def dataset_event(dataset: str, policy: Policy, at: datetime = _UNDATED) -> Event:
+def dataset_event(dataset: str, policy: Policy, at: datetime) -> Event:
     """From then on, the dataset's name stands for its table, and for the view of that."""
     tables = [] if policy.location == FROM_ASSET else [table_name(*identifier_of(policy.location))]
     views = [table_name("", policy.view)] if policy.view else []

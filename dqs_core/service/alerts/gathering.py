@@ -19,7 +19,7 @@ from dqs_core.domain.scorecard import WEEK
 from dqs_core.domain.snapshot import Position, Version
 from dqs_core.domain.verdict import Evaluation, Outcome
 from dqs_core.service.index import candidates
-from dqs_core.service.lineage.diagnosis import _coverage
+from dqs_core.service.lineage.diagnosis import coverage_of
 from dqs_core.service.lineage.nodes import node_of
 from dqs_core.service.lineage.questions import Reach, walk_from
 from dqs_core.service.ports import Ledger
@@ -111,7 +111,7 @@ class Gatherer:
         return self._ledger.alerts.captures_lineage()
 
     def _tracing(self, head: Version) -> Tracing:
-        ledger, coverage = self._ledger, _coverage(self._ledger, head.dataset)
+        ledger, coverage = self._ledger, coverage_of(self._ledger, head.dataset)
         old = ledger.version_at(head.dataset, head.generation, ledger.now - LOOKBACK)
         versions = ledger.versions(head.dataset, Position(head.generation, old.number + 1 if old else 0), head.number)
         commits, defined_at = (

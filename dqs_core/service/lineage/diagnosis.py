@@ -116,13 +116,13 @@ class Coverage:
 
 def coverage(workspace: Workspace) -> Coverage:
     with workspace.store.reading() as ledger:
-        found = tuple(_coverage(ledger, dataset) for dataset in ledger.datasets())
+        found = tuple(coverage_of(ledger, dataset) for dataset in ledger.datasets())
     commits, unexplained = sum(each.commits for each in found), sum(len(each.unexplained) for each in found)
     without = tuple(each.dataset for each in found if not each.has_lineage)
     return Coverage(found, without, 1 - unexplained / commits if commits else None)
 
 
-def _coverage(ledger: Ledger, dataset: str) -> DatasetCoverage:
+def coverage_of(ledger: Ledger, dataset: str) -> DatasetCoverage:
     graph, node, head, since = (
         ledger.lineage.graph,
         node_of(ledger, dataset),

@@ -36,6 +36,7 @@ _RECORDS = {
     "dqs_writes": "dataset:text* generation:int* number:bigint* run_id:text* producer:text",
     "dqs_lineage_events": "key:name* kind:text at:bigint body:text",
     "dqs_lineage_rejects": "digest:name* received_at:time origin:text reason:text body:text",
+    "dqs_readings": "id:serial* dataset:text series:text generation:int number:bigint verdict_key:text",
     "dqs_facts": "key:text* body:text",
     "dqs_moves": "dataset:text* sequence:int* kind:text generation:int number:bigint snapshot:text location:text "
     "moved_at:time guarded:bool state:text preceded_by:text waivers:text left_out:text held:text "
@@ -57,6 +58,9 @@ _REPLACEABLE = {
     "dqs_lineage_mentions": "name:name* subject:name*",
     "dqs_lineage_aliases": "name:name* since:bigint* until:bigint rank:int canonical:name",
     "dqs_lineage_facts": "name:name* fact:name* at:bigint value:text",
+    "dqs_alert_watches": "dataset:text* watch:text",
+    "dqs_alert_outbox": "number:serial* id:text channel:text message:text due_at:time attempts:int "
+    "leased_until:time? problem:text?",
     "dqs_looks": "dataset:text* looked_at:time problem:text?",
     "dqs_state_index": "dataset:text* standing:text",
     "dqs_parent_index": "parent:text* dataset:text*",
@@ -64,7 +68,13 @@ _REPLACEABLE = {
 }
 _INDEXES = {
     "dqs_evaluations": {"by_version": "dataset generation number"},
-    "dqs_reads": {"by_version": "dataset generation number", "by_run": "run_id", "by_consumer": "consumer dataset"},
+    "dqs_reads": {
+        "by_version": "dataset generation number",
+        "by_time": "dataset read_at",
+        "by_run": "run_id",
+        "by_consumer": "consumer dataset",
+    },
+    "dqs_readings": {"by_series": "dataset series generation number"},
     "dqs_writes": {"by_run": "run_id"},
     "dqs_audit": {"by_action": "action dataset", "by_waiver": "refers_to"},
     "dqs_lineage_runs": {"by_time": "job ended"},
@@ -72,6 +82,7 @@ _INDEXES = {
     "dqs_lineage_nodes": {"by_name": "name"},
     "dqs_lineage_edges": {"up": "target until"},
     "dqs_lineage_aliases": {"by_table": "canonical until"},
+    "dqs_alert_outbox": {"by_channel": "channel number"},
 }
 _REFERENCES = {"evaluation_id": "dqs_evaluations.id", "verdict_key": "dqs_verdicts.key"}
 
