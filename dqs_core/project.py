@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from dqs_core.service.approval import Probation
     from dqs_core.service.auditing import Audit, Verification
     from dqs_core.service.backfill import Backfill
+    from dqs_core.service.coverage import Coverage
     from dqs_core.service.debts import Debt, Debts
     from dqs_core.service.explaining import Explanation
     from dqs_core.service.feedback import Feedback
@@ -216,6 +217,13 @@ class Project:
         from dqs_core.service.scorecards import scorecard
 
         return scorecard(self._workspace, datasets, domain, days)
+
+    def coverage(self, *folders: Location) -> Coverage:
+        """What nothing guards. Other tables are looked for in `folders`, and by default beside the guarded ones."""
+        from dqs_core.adapters.files.discovery import tables_besides
+        from dqs_core.service.coverage import coverage
+
+        return coverage(self._workspace, lambda known: tables_besides(list(map(Path, folders)), known))
 
     def lint(self) -> list[Problem]:
         """Raises DefinitionError for invalid definitions, and returns warnings about valid ones."""

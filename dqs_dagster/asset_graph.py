@@ -11,7 +11,7 @@ from dqs_core.domain.lineage.events import graph_event
 from dqs_core.domain.lineage.names import checked, column_name, table_name
 from dqs_core.service.lineage.capture import ingest
 from dqs_core.service.workspace import Workspace
-from dqs_dagster.internals import specs_in
+from dqs_dagster.internals import checked_in, specs_in
 from dqs_dagster.resource import DATASET_KEY
 from dqs_dagster.translator import Guarded
 
@@ -20,7 +20,7 @@ def capture_graph(
     context: dg.SensorEvaluationContext, workspace: Workspace, datasets: Sequence[Guarded], known: str | None
 ) -> str:
     """Returns a digest of the graph, to be given as `known` next time."""
-    edges, facts = _lineage_of(list(specs_in(context)), datasets)
+    edges, facts = _lineage_of(list(specs_in(context)), datasets, checked_in(context))
     if (found := digest([sorted(edges), sorted(facts.items())])[:12]) != known:
         location = workspace.code_location or min(each.name for each in datasets)
         ingest(workspace, [(location, graph_event(location, workspace.now(), edges, facts))])
@@ -28,7 +28,7 @@ def capture_graph(
 
 
 def _lineage_of(
-    specs: Sequence[dg.AssetSpec], datasets: Sequence[Guarded]
+    specs: Sequence[dg.AssetSpec], datasets: Sequence[Guarded], with_checks: set[dg.AssetKey]
 ) -> tuple[set[Edge], dict[tuple[str, str], str]]:
     """A candidate and its published asset are one table: the dataset's."""
     published = {spec.key: spec.metadata[DATASET_KEY] for spec in specs if DATASET_KEY in spec.metadata}
@@ -45,6 +45,7 @@ def _lineage_of(
             edges |= {Edge(name_of(d.asset_key), name, d.asset_key in published, not columns) for d in spec.deps}
             edges |= {Edge(column_name(name_of(key), source), column_name(name, to)) for key, source, to in columns}
             facts |= {} if spec.key in tables else {(name, "kind"): "asset"}
+            facts |= {(name, "checked"): "true"} if spec.key in with_checks else {}
             if spec.owners:
                 facts[name, "owner"] = checked(spec.owners[0].removeprefix("team:"))
     return edges, facts

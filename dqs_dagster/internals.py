@@ -55,6 +55,12 @@ def specs_in(context: dg.SensorEvaluationContext) -> Iterator[dg.AssetSpec]:
     )
 
 
+def checked_in(context: dg.SensorEvaluationContext) -> set[dg.AssetKey]:
+    """The assets that have any check, whoever wrote it."""
+    keys = context.repository_def.asset_graph.asset_check_keys if context.repository_def else ()
+    return {key.asset_key for key in keys}
+
+
 def reads_every_partition(context: dg.OpExecutionContext, upstream: dg.AssetKey) -> bool:
     graph = context.job_def.asset_layer.asset_graph
     mappings = (graph.get_partition_mapping(key, upstream) for key in context.selected_asset_keys)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from dqs_core.cli.running import Json, emit, workspace_session
+from dqs_core.cli.running import FAILED, Json, emit, print_json, reporting_errors, session, workspace_session
 
 app = typer.Typer()
 
@@ -25,3 +25,32 @@ def profile(
 
         result = draft(table, definitions_folder(), name, history, workspace.progress)
     emit(as_document(result), as_json, lambda _: show_draft(result))
+
+
+@app.command()
+def coverage(
+    folders: Annotated[
+        list[Path] | None, typer.Argument(metavar="[FOLDER]...", help="By default, those of the guarded tables.")
+    ] = None,
+    strict: Annotated[bool, typer.Option("--strict", help="Exit 1 if anything is unguarded.")] = False,
+    as_json: Json = False,
+) -> None:
+    """List the tables, columns and Dagster assets that nothing guards."""
+    with session(as_json) as project:
+        from dqs_core.cli.views.coverage import show_coverage
+
+        result = project.coverage(*folders or ())
+    emit(result, as_json, show_coverage)
+    raise typer.Exit(FAILED if strict and not result.is_complete else 0)
+
+
+@app.command()
+def schema() -> None:
+    """Print the JSON Schema of definition files, with this project's own kinds, for editors."""
+    with reporting_errors(as_json=False):
+        from dqs_core.adapters.definitions.own_code import KINDS_FILE, load_kinds
+        from dqs_core.adapters.json_schema import definition_schema
+        from dqs_core.wiring import definitions_folder
+
+        load_kinds(definitions_folder() / KINDS_FILE)
+        print_json(definition_schema())

@@ -1,21 +1,40 @@
 """Commands for the decisions that people make: plan, probation, approve, rollback and release."""
 
-from typing import Annotated
+from collections.abc import Sequence
+from typing import Annotated, NoReturn
 
 import typer
 
-from dqs_core.cli.running import By, DatasetName, DatasetNames, Json, Reason, emit, session
+from dqs_core.cli.running import FAILED, By, DatasetName, DatasetNames, Json, Reason, emit, reporting_errors, session
 from dqs_core.cli.views import changes, present
 
 app = typer.Typer()
 
 
 @app.command()
-def plan(datasets: DatasetNames = None, as_json: Json = False) -> None:
+def plan(
+    datasets: DatasetNames = None,
+    against: Annotated[
+        str | None, typer.Option(metavar="REVISION", help="Compare with git instead. Exits 1 if a change is breaking.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
     """Preview what edited definitions would do, without changing the store."""
+    if against is not None:
+        _compare(against, datasets or (), as_json)
     with session(as_json) as project:
         result = project.plan(*datasets or ())
     emit(result, as_json, changes.show_plan)
+
+
+def _compare(revision: str, datasets: Sequence[str], as_json: bool) -> NoReturn:
+    with reporting_errors(as_json):
+        from dqs_core.comparing import compare_with
+        from dqs_core.wiring import definitions_folder
+
+        result = compare_with(definitions_folder(), revision, datasets)
+    emit(result, as_json, changes.show_comparison)
+    raise typer.Exit(FAILED if result.breaking else 0)
 
 
 @app.command()

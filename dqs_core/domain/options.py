@@ -53,13 +53,19 @@ def checked_by(check: Callable[[str], object]) -> PlainValidator:
     return PlainValidator(validate)
 
 
-def one_of(noun: str, choices: Collection[str]) -> PlainValidator:
-    def validate(value: object) -> str:
-        if (text := as_text(value).lower()) not in choices:
-            raise ValueError(f"there is no {noun} {text!r}; {suggest(text, choices)}")
+@dataclasses.dataclass(frozen=True)
+class Choices:
+    noun: str
+    choices: tuple[str, ...]
+
+    def __call__(self, value: object) -> str:
+        if (text := as_text(value).lower()) not in self.choices:
+            raise ValueError(f"there is no {self.noun} {text!r}; {suggest(text, self.choices)}")
         return text
 
-    return PlainValidator(validate)
+
+def one_of(noun: str, choices: Collection[str]) -> PlainValidator:
+    return PlainValidator(Choices(noun, tuple(choices)))
 
 
 def _whole_number(value: object) -> int:

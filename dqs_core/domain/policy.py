@@ -15,6 +15,7 @@ Mode = Literal["enforce", "monitor"]
 Withhold = Literal["version", "partitions"]
 #: Stands for the dataset's own earlier version among those that are compared. No dataset can have this name.
 PREVIOUS = "(previous)"
+STRICTNESS = {"advise": 0, "quarantine": 1, "block": 2}
 ENGINES = ("duckdb", "spark")
 #: Goes before the name of a table in Spark's catalog.
 CATALOG = "catalog://"

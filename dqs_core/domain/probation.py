@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from fractions import Fraction
 from typing import Literal
 
-from dqs_core.domain.policy import Policy, Rule
+from dqs_core.domain.policy import STRICTNESS, Policy, Rule
 from dqs_core.domain.quantities import Tolerance
 
 LOOKBACK = timedelta(days=30)
@@ -34,7 +34,6 @@ _SETTINGS = {
     },
     **{name: f"{name}_seconds" for name in ("stale_after", "time_limit", "arrives_every")},
 }
-_STRICTNESS = {"advise": 0, "quarantine": 1, "block": 2}
 
 
 def enforce(written: Policy, before: Policy, now: datetime, *, same_table: bool) -> Policy:
@@ -47,7 +46,7 @@ def enforce(written: Policy, before: Policy, now: datetime, *, same_table: bool)
     for rule, old in pairs:
         if old is None or old.status == "probation":
             rule = replace(rule, status="probation", since=old.since if old else now)
-        elif _STRICTNESS[rule.action] < _STRICTNESS[old.action]:
+        elif STRICTNESS[rule.action] < STRICTNESS[old.action]:
             rule = replace(rule, action=old.action, severity=old.severity)
         if old and scored and old.status != "probation":
             rule = replace(rule, severity=old.severity, dimension=old.dimension)

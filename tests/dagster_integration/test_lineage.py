@@ -47,3 +47,18 @@ def test_the_asset_graph_and_each_runs_reads_give_the_blast_radius(lake, instanc
     config = {"ops": {"clear_suspects_in_dqs": {"config": {"dataset": "t", **SIGNED}}}}
     assert dagster.launch(dg.RunRequest(job_name="dqs_clear_suspects", run_config=config)).success
     assert shown() == ([], True)
+
+
+def test_coverage_lists_the_assets_that_have_no_check(lake, deploy):
+    lake.write({"x": [1]})
+    lake.define("not_null: x")
+
+    @dg.asset(check_specs=[dg.AssetCheckSpec("own", asset="checked")])
+    def checked(): ...
+
+    deploy(checked, dg.AssetSpec(["Raw", "alone"]), dg.AssetSpec("reader", deps=["t_published"])).tick(
+        "dqs_commit_sensor"
+    )
+    assert lake.project.coverage().assets == ("Raw/alone", "reader")
+    deploy(checked).tick("dqs_commit_sensor")
+    assert lake.project.coverage().assets == ()

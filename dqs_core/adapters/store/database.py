@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from sqlalchemy import URL, Connection, Engine, NullPool, StaticPool, create_engine, event, inspect, make_url, text
@@ -23,6 +23,7 @@ FORMAT_TABLE = "dqs_format"
 _WAIT_SECONDS = 60
 # A ceiling of 64 MB. With the usual 2 MB, a batch of lineage writes the same pages to the log again and again.
 _CACHE = "PRAGMA cache_size = -65536"
+_SQLITE = {"timeout": _WAIT_SECONDS, "isolation_level": None, "check_same_thread": False}
 _LOCK = int.from_bytes(b"dqs_lock")
 
 
@@ -89,14 +90,9 @@ class SqlStore:
                 return create_engine(self._url, pool_pre_ping=True, connect_args=waiting)
             except ImportError as error:
                 raise StoreError(f"PostgreSQL needs a driver ({error}); install dagster-dqs[postgres]") from None
-        arguments = {"timeout": _WAIT_SECONDS, "isolation_level": None, "check_same_thread": False}
-        url = self._url.set(database=str(self._path)) if self._path else self._url
-        engine = create_engine(url, poolclass=NullPool if self._path else StaticPool, connect_args=arguments)
-        if self._in_memory:
-            metadata.create_all(engine)
-        else:
-            event.listen(engine, "connect", lambda connection, _: _use_write_ahead_log(connection))
-            event.listen(engine, "connect", lambda connection, _: connection.execute(_CACHE))
+        if self._path:
+            return _engine_on(self._url.set(database=str(self._path)))
+        metadata.create_all(engine := create_engine(self._url, poolclass=StaticPool, connect_args=_SQLITE))
         return engine
 
     @contextmanager
@@ -169,6 +165,15 @@ class SqlStore:
 
     def __str__(self) -> str:
         return str(self._path or self._url.set(query={}).render_as_string(hide_password=True))
+
+
+@lru_cache(maxsize=8)
+def _engine_on(file: URL) -> Engine:
+    """Shared, so that a sensor does not compile every statement again at each tick. It keeps no connection."""
+    engine = create_engine(file, poolclass=NullPool, connect_args=_SQLITE)
+    event.listen(engine, "connect", lambda connection, _: _use_write_ahead_log(connection))
+    event.listen(engine, "connect", lambda connection, _: connection.execute(_CACHE))
+    return engine
 
 
 def _use_write_ahead_log(connection: sqlite3.Connection) -> None:

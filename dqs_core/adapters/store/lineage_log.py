@@ -1,6 +1,7 @@
 """Appends lineage events, and keeps the graph in step with them. Any order of the same events gives the same graph."""
 
 import hashlib
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 
@@ -58,6 +59,10 @@ class SqlLineageLog:
         c = t.lineage_rejects.c
         query = select(c.origin, c.reason, c.body).order_by(c.received_at.desc(), c.origin).limit(limit)
         return [Rejected(row.origin, row.reason, row.body) for row in self._connection.execute(query)]
+
+    def of_kind(self, kind: str) -> list[Event]:
+        bodies = self._run("SELECT body FROM dqs_lineage_events WHERE kind = ? ORDER BY key", kind)
+        return [Event(kind, json.loads(body)) for (body,) in bodies]
 
     def pages(self, before: int | None) -> Iterator[list[tuple[str, int, str]]]:
         """The kind, the time and the body of each event, oldest first."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 from dqs_core.cli.terminal import badge, say, spans, styled, warn
@@ -9,6 +10,7 @@ from dqs_core.domain.cost import show_bytes
 from dqs_core.domain.quantities import count_of
 
 if TYPE_CHECKING:
+    from dqs_core.comparing import Comparison
     from dqs_core.service.approval import Probation, Replay
     from dqs_core.service.preview import Plan
 
@@ -76,3 +78,16 @@ def _show_replay(replay: Replay) -> None:
     for place, (verb, numbers) in enumerate(findings.items()):
         if numbers or not place:
             say(f"    {verb} {count_of(len(numbers), 'version')}", f": {spans(numbers)}" if numbers else "")
+
+
+def show_comparison(comparison: Comparison) -> None:
+    for dataset, changes in groupby(comparison.changes, lambda change: change.dataset):
+        say(styled(dataset, "bold"))
+        for change in sorted(changes, key=lambda change: not change.breaking):
+            say(
+                "  ",
+                styled("breaking  ", "bold red") if change.breaking else styled("safe      ", "green"),
+                change.summary,
+            )
+    breaking = sum(change.breaking for change in comparison.changes)
+    say(f"{count_of(len(comparison.changes), 'change')} since {comparison.against}; {breaking:,} breaking.")

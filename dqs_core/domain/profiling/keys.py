@@ -21,7 +21,8 @@ def suggest_keys(dataset: str, columns: Sequence[SampledColumn]) -> Iterator[Sug
     unique = [each for each in filled if _can_be_a_key(each) and len(each.counts) >= (1 - RARE / 2) * len(each.values)]
     keys = [each for each in unique if _is_meant(each, dataset, is_first=each is columns[0]) or _is_no_accident(each)]
     yield from (Suggestion({"unique": column.name}) for column in keys[:_MOST_KEYS])
-    parts = [each for each in filled if each not in unique and (_can_be_a_key(each) or each.type == schema.DATE)]
+    parts = [each for each in filled if 2 * len(each.counts) <= len(each.values)]
+    parts = [each for each in parts if _can_be_a_key(each) or each.type == schema.DATE]
     for one, other in () if keys else combinations(parts[:_MOST_PARTS_TRIED], 2):
         rows, pairs = len(one.cells), len(one.counts) * len(other.counts)
         if rows**2 / (2 * pairs) >= _CONVINCING_REPEATS and len(set(zip(one.cells, other.cells, strict=True))) == rows:

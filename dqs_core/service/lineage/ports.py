@@ -81,6 +81,9 @@ class LineageLog(Protocol):
 
     def pages(self, before: int | None) -> Iterator[list[tuple[str, int, str]]]: ...
 
+    def of_kind(self, kind: str) -> list[Event]:
+        """Oldest first. This reads every event, so it is for rare questions about rare kinds."""
+
     def clear_graph(self) -> None: ...
 
     def project(self, accounts: Sequence[Account]) -> News: ...

@@ -1,0 +1,40 @@
+"""Compares the definitions with those of a git revision. It needs no table and no store."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from dqs_core.adapters.definitions import DefinitionFolder
+from dqs_core.adapters.git import copy_at
+from dqs_core.domain.compatibility import Difference, differences
+from dqs_core.domain.dataset import Dataset
+from dqs_core.domain.errors import DefinitionError, UsageError, suggest
+from dqs_core.domain.policy import Policy
+
+
+@dataclass(frozen=True)
+class Comparison:
+    against: str
+    breaking: bool
+    changes: tuple[Difference, ...]
+
+
+def compare_with(folder: Path, revision: str, datasets: Sequence[str]) -> Comparison:
+    """The earlier definitions are loaded first, so that the project's own kinds are today's afterwards."""
+    with TemporaryDirectory(prefix="dqs-") as scratch:
+        copy_at(folder.resolve(), revision, earlier := Path(scratch, folder.name))
+        try:
+            before = _load(earlier)
+        except DefinitionError as error:
+            placed = (replace(p, file=p.file and p.file.replace(f"{scratch}/", f"{revision}:")) for p in error.problems)
+            raise DefinitionError(placed) from None
+    after = _load(folder)
+    if unknown := next((name for name in datasets if name not in before | after), None):
+        raise UsageError(f"there is no dataset {unknown!r}; {suggest(unknown, before | after)}")
+    changes = tuple(each for each in differences(before, after) if not datasets or each.dataset in datasets)
+    return Comparison(revision, any(each.breaking for each in changes), changes)
+
+
+def _load(folder: Path) -> dict[str, tuple[Dataset, Policy]]:
+    return {name: (each.dataset, each.policy({})) for name, each in DefinitionFolder(folder)().items()}
