@@ -1,7 +1,7 @@
 """Drafts a definition for a table. It records nothing."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -41,9 +41,16 @@ class Draft:
     notes: tuple[str, ...]
 
 
-def draft(table: Path, folder: Path, name: str | None, past_versions: int, progress: Progress) -> Draft:
+def draft(
+    table: Path,
+    folder: Path,
+    name: str | None,
+    parsing: Mapping[str, Any] | None,
+    past_versions: int,
+    progress: Progress,
+) -> Draft:
     """For a file in `folder`. Suggestions come from a sample, and are tried on the whole table and on its past."""
-    dataset = Dataset(name or dataset_name(table), source=table.absolute(), tier=3, allow_empty=True)
+    dataset = Dataset(name or dataset_name(table), source=table.absolute(), parsing=parsing, tier=3, allow_empty=True)
     with TemporaryDirectory(prefix="dqs-") as home:
         workspace = replace(_scratch(dataset, home), progress=progress)
         sighting = observe(workspace, dataset.name)
@@ -76,6 +83,7 @@ def draft(table: Path, folder: Path, name: str | None, past_versions: int, progr
     settings = {
         "dataset": dataset.name,
         "source": _source(table.absolute(), folder),
+        "parsing": dataset.parsing,
         "classification": "confidential" if personal else None,
         "personal_columns": personal,
         "arrives_every": sla_of(arrivals),

@@ -12,7 +12,7 @@ from dqs_core.domain.errors import EvaluationError
 from dqs_core.domain.profiling.columns import SampledColumn
 from dqs_core.domain.schema import resolve, walk
 from dqs_core.domain.snapshot import Table
-from dqs_core.planning.cells import for_readers
+from dqs_core.planning.cells import forgiven, value_of
 from dqs_core.planning.tree import TRUE, Column, Tree, only_if, present
 from dqs_core.service.ports import EmbeddedEngine
 
@@ -26,14 +26,15 @@ def sample_columns(engine: EmbeddedEngine, table: Table) -> list[SampledColumn]:
     if not (columns and files):
         return []
     chosen = dict.fromkeys(files[place * (len(files) - 1) // (_MOST_FILES - 1)] for place in range(_MOST_FILES))
-    wanted = [(str(place), _fetched(value)) for place, (_, _, value) in enumerate(columns)]
+    trees = [tree for _, column, value in columns for tree in (_fetched(value), present(column))]
+    wanted = [(str(place), tree) for place, tree in enumerate(trees)]
     rows = _thinned(
         engine.read(replace(table, files=tuple(chosen)), wanted, TRUE),
         max(min(_MOST_ROWS, _MOST_CELLS // len(columns)), _FEWEST_ROWS),
     )
     return [
-        SampledColumn(name, value.type, _cells(cells), is_written_as_text=column.steps[-1].spelling is not None)
-        for (name, column, value), cells in zip(columns, rows.columns, strict=True)
+        SampledColumn(name, value.type, _cells(cells), filled.to_numpy().sum(), column.steps[-1].spelling is not None)
+        for (name, column, value), cells, filled in zip(columns, rows.columns[::2], rows.columns[1::2], strict=True)
     ]
 
 
@@ -41,7 +42,8 @@ def _columns(table: Table) -> Iterator[tuple[str, Column, Tree]]:
     for name in dict(walk(table.schema)):
         with suppress(EvaluationError):
             column = Column(resolve(table.schema, name))
-            yield name, column, for_readers(column, "UTC")
+            in_doubt = (spelling := column.steps[-1].spelling) and spelling.doubt
+            yield name, column, column if in_doubt else forgiven(value_of(column, "UTC"))
 
 
 def _fetched(value: Tree) -> Tree:

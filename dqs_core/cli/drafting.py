@@ -1,11 +1,12 @@
 """Commands that help to write definitions."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from dqs_core.cli.running import FAILED, Json, emit, print_json, reporting_errors, session, workspace_session
+from dqs_core.domain.errors import UsageError
 
 app = typer.Typer()
 
@@ -14,6 +15,7 @@ app = typer.Typer()
 def profile(
     table: Annotated[Path, typer.Argument(metavar="PATH", help="A Delta table, or files.", show_default=False)],
     name: Annotated[str | None, typer.Option(metavar="DATASET", help="By default the table's.")] = None,
+    parsing: Annotated[str | None, typer.Option(metavar="YAML", help="Such as 'footer_rows: 1', for files.")] = None,
     history: Annotated[int, typer.Option(metavar="N", min=0, help="The earlier versions to try it on.")] = 20,
     as_json: Json = False,
 ) -> None:
@@ -23,8 +25,19 @@ def profile(
         from dqs_core.profiling import draft
         from dqs_core.wiring import definitions_folder
 
-        result = draft(table, definitions_folder(), name, history, workspace.progress)
+        result = draft(
+            table, definitions_folder(), name, _options(parsing) if parsing else None, history, workspace.progress
+        )
     emit(as_document(result), as_json, lambda _: show_draft(result))
+
+
+def _options(written: str) -> Any:
+    import yaml
+
+    try:
+        return yaml.load(written if written.lstrip().startswith("{") else f"{{{written}}}", yaml.BaseLoader)
+    except yaml.YAMLError:
+        raise UsageError(f"{written!r} is no YAML; write options like \"delimiter: ';', footer_rows: 1\"") from None
 
 
 @app.command()

@@ -95,6 +95,14 @@ def test_a_draft_of_the_workloads_first_days_passes_the_later_ones(lake, dqs, dr
     assert [each["assertion"] for each in report["verdicts"] if each["outcome"] not in ("pass", "learning")] == []
 
 
+def test_a_stray_cell_does_not_hide_a_column_of_numbers(lake, dqs, drafted):
+    rows = (f"{n}.0,{'n/a' if n == 7 else n % 50}\n" for n in range(1, 400))
+    lake.save("t.csv", f"id,kg\n{''.join(rows)}Total,9000\n")
+    assert "set `footer_rows`" in dqs("profile lake/t.csv", exits=2)
+    key, *_, weight = drafted("t.csv", '--parsing "footer_rows":1')
+    assert (key, weight["range"], weight["fail_above"]) == ({"unique": "id"}, "kg", "5%")
+
+
 def test_a_composite_key(lake, drafted):
     lake.write({"store": [n % 20 for n in range(600)], "week": [n // 20 for n in range(600)], "sold": [3, 4] * 300})
     assert drafted()[0] == {"unique": ["store", "week"]}

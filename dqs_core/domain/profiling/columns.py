@@ -23,11 +23,15 @@ class Suggestion:
 
 @dataclass(frozen=True)
 class SampledColumn:
-    """`cells` are in the table's order. Those of no number, text or date only tell NULL from the rest."""
+    """`cells` are in the table's order. Those of no number, text or date only tell NULL from the rest.
+
+    A dirty cell of a text file is None among them, but counts as `filled`.
+    """
 
     name: str
     type: DataType
     cells: Sequence[Any]
+    filled: int
     is_written_as_text: bool = False
 
     @cached_property
@@ -40,7 +44,12 @@ class SampledColumn:
 
     @property
     def is_filled(self) -> bool:
-        return bool(self.cells) and len(self.values) >= (1 - RARE) * len(self.cells)
+        return bool(self.cells) and self.filled >= (1 - RARE) * len(self.cells)
+
+    @cached_property
+    def is_whole(self) -> bool:
+        """Also where a file writes whole numbers with a point."""
+        return self.type.is_exact and all(value == int(value) for value in self.counts)
 
     @cached_property
     def words(self) -> list[str]:

@@ -31,7 +31,7 @@ def suggest_keys(dataset: str, columns: Sequence[SampledColumn]) -> Iterator[Sug
 
 
 def _can_be_a_key(column: SampledColumn) -> bool:
-    return column.type == schema.STRING or (column.type.is_exact and not column.type.scale)
+    return column.type == schema.STRING or column.is_whole
 
 
 def _is_meant(column: SampledColumn, dataset: str, *, is_first: bool) -> bool:

@@ -18,14 +18,14 @@ def suggest_for_number(column: SampledColumn, *, is_key: bool) -> Iterator[Sugge
     numbers = [number for value in column.values if math.isfinite(number := float(value))]
     if len(numbers) < _FEWEST_VALUES or is_key or column.ends_in(KEY_WORDS):
         return
-    if column.ends_in(_CODE_WORDS) and column.type.is_exact and not column.type.scale:
+    if column.ends_in(_CODE_WORDS) and column.is_whole and not column.type.scale:
         lengths = {len(str(value)) for value in column.counts}
         if len(lengths) == 1 and min(numbers) > 0 and (digits := lengths.pop()) >= 4 and not _climbs(numbers, 1):
             by_text = {"matches": column.name, "pattern": f"[0-9]{{{digits}}}"}
             by_size = {"range": column.name, "min": str(10 ** (digits - 1)), "max": str(10**digits - 1)}
             yield Suggestion(by_text if column.is_written_as_text else by_size)
             return
-    bounds = {"min": _least(numbers, whole=not column.type.is_floating and not column.type.scale)}
+    bounds = {"min": _least(numbers, whole=column.is_whole)}
     bounds["max"] = None if _climbs(numbers, 1) else _greatest(sorted(numbers))
     if known := {name: f"{bound.normalize():f}" for name, bound in bounds.items() if bound is not None}:
         yield Suggestion({"range": column.name, **known}, f"seen: {min(numbers):,.10g} to {max(numbers):,.10g}")
