@@ -18,7 +18,7 @@ from dqs_core.domain.profiling.trials import LeftOut, Trial, choose, sla_of
 from dqs_core.domain.schema import walk
 from dqs_core.domain.snapshot import Position, Version
 from dqs_core.service.backfill import Selection, backfill
-from dqs_core.service.deliveries import is_delivery
+from dqs_core.service.deliveries import may_deliver
 from dqs_core.service.index import history_of, recorded_standing
 from dqs_core.service.observation import observe
 from dqs_core.service.ports import Progress
@@ -72,7 +72,7 @@ def draft(
         trials, rows, tried = _try(
             replace(_scratch(dataset, home, suggestions), progress=progress), suggestions, versions
         )
-    arrivals = [version.committed_at for version in known if is_delivery(version)][-_RECENT_ARRIVALS:]
+    arrivals = [version.committed_at for version in known if may_deliver(version)][-_RECENT_ARRIVALS:]
     choice = choose(trials, arrivals)
     monitor = Suggestion({"monitor": "all"}, "learns what is usual; `dqs backfill` gives it the table's history")
     if head.logged:

@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 from dqs_core.adapters.files.schemas import read_footer, unite
 from dqs_core.domain.errors import UnreadableError, UsageError
 from dqs_core.domain.schema import Schema
-from dqs_core.domain.snapshot import Commit, DataFile, Snapshot, Table
+from dqs_core.domain.snapshot import Commit, DataFile, Snapshot, Table, Turnover
 
 
 @dataclass(frozen=True)
@@ -36,8 +36,11 @@ class FrameSource:
     def snapshot(self, number: int) -> Snapshot:
         return Snapshot(number, str(number), f"frame {number}", self.tables[number])
 
-    def written_by(self, number: int, snapshot: Snapshot) -> tuple[DataFile, ...]:
-        return snapshot.table.files if number == snapshot.number else ()
+    def written_by(self, snapshot: Snapshot) -> tuple[DataFile, ...]:
+        return snapshot.table.files
+
+    def turnover(self, number: int) -> Turnover:
+        return Turnover(frozenset([str(number)]), frozenset([str(number - 1)]))
 
 
 def write_frame(frame: Any, folder: Path, schema: Schema | None = None) -> Table:

@@ -10,11 +10,12 @@ from typing import Any
 from dqs_core.domain.assertions.learners import Detecting, Monitor, Rows
 from dqs_core.domain.baselines import Point
 from dqs_core.domain.detectors import expect
-from dqs_core.domain.readings import ROW_COUNT, Labels, Level
+from dqs_core.domain.readings import ABSENT, ROW_COUNT, Labels, Level
 from dqs_core.domain.verdict import Outcome
 
 #: A group is missed for so many points after it was last there.
 _MEMORY = 30
+_STEADY = 3
 _PERCENTILE_ERROR = 0.008
 _COARSEST_RATE = 0.01
 
@@ -41,6 +42,8 @@ def judge_levels(
 def _series_of(rows: Rows, own: Point, baseline: Sequence[Point]) -> Iterator[_Series]:
     """A group that is absent has no rows, and no other value. A clock that went back is taken to have stood still."""
     *times, now = accumulate((point.at for point in (*baseline, own)), max)
+    for metric in _gone(own, baseline):
+        yield _Series(rows, metric, Level([], 0, ABSENT), now, [(times[-1], None)])
     for metric, entries in own.reading.items():
         levels = {tuple(level.labels): level for level in (Level(*entry) for entry in entries)}
         past: dict[Labels, dict[int, float | str | None]] = defaultdict(dict)
@@ -54,6 +57,17 @@ def _series_of(rows: Rows, own: Point, baseline: Sequence[Point]) -> Iterator[_S
             values = past[labels]
             places = range(min(values), len(baseline)) if values and metric == ROW_COUNT else values
             yield _Series(rows, metric, level, now, [(times[place], values.get(place, 0.0)) for place in places])
+
+
+def _gone(own: Point, baseline: Sequence[Point]) -> list[str]:
+    """The metrics that had a value in each of the last few points, and whose column is lost or no number any more."""
+    recent = baseline[-_STEADY:]
+    return [
+        metric
+        for metric in (recent[-1].reading if recent else ())
+        if metric not in own.reading
+        if all(any(Level(*entry).value is not None for entry in point.reading.get(metric, ())) for point in recent)
+    ]
 
 
 def _is_worth_judging(series: _Series) -> bool:

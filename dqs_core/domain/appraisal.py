@@ -44,10 +44,10 @@ def appraise(assertion: Learner, points: Mapping[Rows, tuple[Point, Sequence[Poi
     )
 
 
-def failing_groups(finding: Finding) -> list[tuple[Labels, int]]:
-    """With their rows. None at all unless they account for the whole failure."""
+def failing_groups(assertion: Learner, finding: Finding) -> list[tuple[Labels, int]]:
+    """With their rows. None unless they are the whole failure, and the next version would show it too."""
     failing = [each for each in finding.detail["series"] if each["outcome"] == Outcome.FAIL]
-    complete = len(failing) == finding.detail["counts"]["fail"] and "carries" not in finding.detail
+    complete = len(failing) == finding.detail["counts"]["fail"] and assertion.rows == "all"
     return [(tuple(each["group"]), each["rows"]) for each in failing] if complete else []
 
 

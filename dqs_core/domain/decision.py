@@ -66,7 +66,7 @@ def decide(policy: Policy, dossier: Dossier) -> Decision:
     return Decision(
         state=state,
         eligible=excused or held is not None or (allowed and not dossier.problem),
-        score=score(policy, dossier.results),
+        score=score(policy, dossier),
         reasons=tuple(reasons),
         waivers=tuple(sorted(waivers)),
         excused=excused,

@@ -20,6 +20,8 @@ _REFERENCES = 28
 _ONE_IN = 7
 _LASTING, _LASTING_AMONG = 12, 14
 _FEWEST_STRANGERS = 5
+#: Beside so many values, even one is enough if it is the only one.
+_WELL_KNOWN = 50
 _LANDMARKS = {"p1": 1, "p5": 5, "p25": 25, "p50": 50, "p75": 75, "p95": 95, "p99": 99}
 _MOST_MOVES = 3
 
@@ -50,9 +52,7 @@ def judge_shapes(own: Point, baseline: Sequence[Point], max_distance: float) -> 
     for shape in (Shape(*entry) for entry in own.reading[DISTRIBUTION]):
         others = ((shapes.get(tuple(shape.labels)), flagged) for shapes, flagged in earlier if shape.rows)
         contrasts = [
-            _contrast(shape, other, flagged, max_distance)
-            for other, flagged in others
-            if other and other.rows and (other.counts is None) == (shape.counts is None)
+            _contrast(shape, other, flagged, max_distance) for other, flagged in others if other and other.rows
         ]
         facts = {"group": shape.labels, "rows": shape.rows, "value": None, "points": len(contrasts)}
         found.append(facts | (_judge(shape, contrasts) if shape.rows else {"outcome": Outcome.FAIL.value}))
@@ -67,8 +67,12 @@ def _judge(shape: Shape, contrasts: Sequence[_Contrast]) -> dict[str, Any]:
     if not nearest.alike and _has_become_usual(contrasts):
         nearest = min(contrasts, key=lambda each: each.excess)
     facts: dict[str, Any] = {"value": round(nearest.distance, 4), "low": 0.0, "high": round(nearest.limit, 4)}
+    if nearest.alike and nearest.limit >= 1:
+        return {"outcome": Outcome.LEARNING.value, "cannot_fail": True}
     if nearest.alike:
         return facts | {"outcome": Outcome.PASS.value}
+    if bool(shape.quantiles) != bool(nearest.other.quantiles):
+        return facts | {"outcome": Outcome.FAIL.value, "retyped": True, "categorical": not shape.quantiles}
     moves = _moved_quantiles(shape, nearest.other) if shape.quantiles else _moved_categories(shape, nearest.other)
     facts |= {"strangers": round(nearest.strangers, 4), "categorical": not shape.quantiles}
     return facts | {"outcome": Outcome.FAIL.value, "moved": moves}
@@ -82,6 +86,8 @@ def _has_become_usual(contrasts: Sequence[_Contrast]) -> bool:
 
 def _contrast(shape: Shape, other: Shape, flagged: bool, max_distance: float) -> _Contrast:
     """The limit is never below what two samples of these sizes differ by, once in a hundred times."""
+    if bool(shape.quantiles) != bool(other.quantiles):
+        return _Contrast(other, flagged, 1, max_distance, 1)
     chance = math.sqrt(1 / shape.rows + 1 / other.rows)
     if shape.quantiles and other.quantiles:
         distance, noise = _greatest_gap(shape.quantiles, other.quantiles), 1.63 * chance
@@ -93,6 +99,7 @@ def _contrast(shape: Shape, other: Shape, flagged: bool, max_distance: float) ->
         noise = chance * (1.2 + sum(math.sqrt(max(share * (1 - share), 0)) / 2 for share in pooled))
         strangers = _unheard_of(shares, other)
     enough = strangers >= 1 / QUANTILES and strangers * shape.rows >= _FEWEST_STRANGERS
+    enough |= strangers > 1 - 2 / QUANTILES and other.rows >= _WELL_KNOWN
     return _Contrast(other, flagged, distance, max(max_distance, noise), strangers if enough else 0.0)
 
 

@@ -5,6 +5,8 @@ from typing import Any, Literal, NamedTuple
 #: By metric, or under DISTRIBUTION, a list with an entry for each group.
 Reading = dict[str, list[Any]]
 DISTRIBUTION = "distribution"
+#: The value of a metric that earlier readings had, and this one lacks.
+ABSENT = "absent"
 ROW_COUNT = "row_count"
 #: The quantiles that stand for a numeric distribution are at every hundredth.
 QUANTILES = 100

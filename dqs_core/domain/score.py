@@ -8,6 +8,7 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import get_args
 
+from dqs_core.domain.dossier import Dossier
 from dqs_core.domain.policy import Dimension, Policy, Rule
 from dqs_core.domain.verdict import Finding, Outcome, Result
 
@@ -26,9 +27,10 @@ class ScorePoint:
     dimensions: dict[Dimension, float | None]
 
 
-def score(policy: Policy, results: Mapping[str, Result]) -> float | None:
-    """From 0 to 100: the weighted mean of pass rates. None without verdicts."""
-    return _as_float(_mean(_rates(policy, policy.rules, results)))
+def score(policy: Policy, dossier: Dossier) -> float | None:
+    """From 0 to 100: the weighted mean of pass rates. None without verdicts, and 0 if it is wrongly empty."""
+    found = _as_float(_mean(_rates(policy, policy.rules, dossier.results)))
+    return 0.0 if found and dossier.rows == 0 and not policy.allow_empty else found
 
 
 def scores_by_dimension(policy: Policy, results: Mapping[str, Result]) -> dict[Dimension, float | None]:

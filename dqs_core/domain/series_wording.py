@@ -6,9 +6,11 @@ from typing import Any
 
 from dqs_core.domain.partitions import some_of
 from dqs_core.domain.quantities import count_of
+from dqs_core.domain.readings import ABSENT
 
 Facts = dict[str, Any]
 _MOST_SHOWN = 3
+_NO_NUMBER = {None: "no value", "unreadable": "some values cannot be read", ABSENT: "its column is gone, or no number"}
 
 
 def describe_series(detail: Facts) -> str:
@@ -16,7 +18,7 @@ def describe_series(detail: Facts) -> str:
     total, failing = sum(counts.values()), [each for each in series if each["outcome"] == "fail"]
     if carried := detail.get("carries"):
         versions = f"version{'s' * (len(carried) > 1)} {some_of(list(map(str, carried)))}"
-        return f"it still holds the rows that failed in {versions}; repair those, or override"
+        return f"it still holds the rows that failed in {versions}; delete or overwrite those, or override"
     if not series:
         return "no rows are in scope"
     if total == 1 and not series[0]["group"]:
@@ -42,6 +44,12 @@ def _name(facts: Facts, with_metric: bool) -> str:
 def _one(facts: Facts) -> str:
     value, low, high = (facts.get(name) for name in ("value", "low", "high"))
     history = f"{count_of(facts['points'], 'earlier point')} to go by"
+    if facts.get("cannot_fail"):
+        return f"{count_of(facts['rows'], 'value')}, too few to tell"
+    if facts.get("retyped"):
+        return "it has turned from " + (
+            "numbers into categories" if facts["categorical"] else "categories into numbers"
+        )
     if "metric" not in facts and facts["rows"]:
         return (
             history
@@ -51,10 +59,12 @@ def _one(facts: Facts) -> str:
             else f"a distance of {value:.2f}, within {high:.2f}"
         )
     if value is None or isinstance(value, str):
-        return {None: "no value", "unreadable": "some values cannot be read"}.get(value, str(value))
+        return _NO_NUMBER.get(value, str(value))
     show = _time if facts.get("unit") == "time" else _number
     if low is None or high is None:
         return f"{show(value, 0)}, with {history}"
+    if math.isclose(low, high, rel_tol=1e-11):
+        low = high = facts["expected"]
     step = min((gap for gap in (high - low, abs(value - low), abs(value - high)) if gap), default=0)
     expected = show(low, step) if low == high else f"{show(low, step)} to {show(high, step)}"
     return f"{show(value, step)}, where {expected} was expected"
@@ -63,7 +73,9 @@ def _one(facts: Facts) -> str:
 def _drifted(facts: Facts) -> str:
     causes = [f"a distance of {facts['value']:.2f} is over {facts['high']:.2f}"] * (facts["value"] > facts["high"])
     if share := facts["strangers"]:
-        causes.append(f"{share:.0%} of the values are unlike any before")
+        causes.append(
+            f"{'nearly all' if share > 0.98 else format(share, '.0%')} of the values are far from the usual ones"
+        )
     moves = map(_moved_category if facts["categorical"] else _moved_quantile, facts["moved"])
     return f"{' and '.join(causes)}: {', '.join(moves)}" if facts["moved"] else " and ".join(causes)
 

@@ -57,6 +57,13 @@ class Version:
         return Position(self.generation, self.number)
 
 
+class Turnover(NamedTuple):
+    """The files that a commit put into the table, and those that it took out, by names that last."""
+
+    written: frozenset[str]
+    removed: frozenset[str]
+
+
 class DeletedRows(Protocol):
     def positions(self) -> Iterable[int]:
         """The numbers, from 0, of the rows that a data file no longer holds."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import dropwhile
 
 from dqs_core.domain.appraisal import appraise, depth_of, revision_of
@@ -15,11 +14,10 @@ from dqs_core.domain.snapshot import Position, Version
 from dqs_core.domain.verdict import Evaluation, Outcome, Result, Verdict
 from dqs_core.service.baselines import History
 from dqs_core.service.cases import Case
-from dqs_core.service.deliveries import carried_failures
+from dqs_core.service.deliveries import may_deliver
 from dqs_core.service.index import refresh
 from dqs_core.service.inquiry import Inquirer
 from dqs_core.service.ports import Ledger
-from dqs_core.service.sources import load_snapshot, open_source
 from dqs_core.service.workspace import Workspace
 
 #: When a baseline changes, so many of the next versions follow at once, with those that the gate looks at.
@@ -34,7 +32,8 @@ class Appraiser:
     ) -> None:
         assertion, self._timezone = inquirer.assertion_of(rule.fingerprint)
         assert isinstance(assertion, Learner)
-        self._workspace, self._standing, self._assertion, self._rule = workspace, standing, assertion, rule
+        self._workspace, self._assertion, self._rule = workspace, assertion, rule
+        self._deliveries = inquirer.deliveries
         self.series = assertion.series(self._timezone)
         self.history = History(workspace, standing.dataset, standing.policy, rule, self.series, first, last)
 
@@ -76,11 +75,21 @@ class Appraiser:
 
     def _carried(self, version: Version, promoted: Position) -> list[int]:
         """The failed deliveries that consumers would be given along with the last."""
-        first = Position(version.generation, promoted.number + 1 if promoted.generation == version.generation else 0)
+        deliveries, stands = self._deliveries, self.history.stands
+        last, commits = deliveries.last_held(version), deliveries.between(promoted, version)
+        doubtful = [each for each in commits if each != last and stands(each.position) is not False]
+        held = deliveries.held(filter(deliveries.is_one, doubtful), commits)
+        if unjudged := next((each for each in held if stands(each.position) is None), None):
+            raise EvaluationError(
+                f"it holds the rows of version {unjudged.number}, which has no verdict; "
+                "run `dqs backfill` if that can still be read, or else override"
+            )
+        failed = [
+            at for at in self.history.keys if at <= promoted and at.generation == version.generation and stands(at)
+        ]
         with self._workspace.store.reading() as ledger:
-            since = ledger.versions(version.dataset, first, version.number)
-        source = open_source(self._workspace, version.dataset, self._standing.policy)
-        return carried_failures(source, since, partial(load_snapshot, source, version), self.history.stands)
+            earlier = [each for at in failed for each in ledger.versions(version.dataset, at, at.number)]
+        return sorted(each.number for each in (*held, *deliveries.restored(filter(may_deliver, earlier), commits)))
 
 
 def appraise_cases(

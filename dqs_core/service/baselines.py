@@ -2,11 +2,14 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from datetime import datetime
 
+from dqs_core.domain.assertions import Learner, assertion_from
 from dqs_core.domain.assertions.learners import Rows
 from dqs_core.domain.baselines import Alarms, Point, baseline_of
+from dqs_core.domain.errors import DefinitionError
 from dqs_core.domain.policy import Policy, Rule
 from dqs_core.domain.snapshot import Position
 from dqs_core.domain.verdict import Verdict
@@ -40,6 +43,17 @@ def marks_on(ledger: Ledger, dataset: str) -> dict[str, dict[Position, bool]]:
     return marks
 
 
+def _tunings_of(ledger: Ledger, dataset: str, series: str, fingerprints: Collection[str]) -> set[str]:
+    """Those that stand for the same readings, judged otherwise. What people said of them still holds."""
+    found = set()
+    for recorded in ledger.assertion_revisions(dataset) if fingerprints else ():
+        with suppress(DefinitionError):
+            assertion = assertion_from(recorded.document) if recorded.fingerprint in fingerprints else None
+            if isinstance(assertion, Learner) and assertion.series(recorded.timezone) == series:
+                found.add(recorded.fingerprint)
+    return found
+
+
 class History:
     """For judging the versions from `first` to `last`, in order. Each is added as it is judged."""
 
@@ -67,6 +81,9 @@ class History:
                 for fingerprint, marks in self._marks.items():
                     if fingerprint == self._own or any(at >= start and not false for at, false in marks.items()):
                         self._failed[fingerprint] |= ledger.readings.failures(dataset, fingerprint, start)
+                for fingerprint in _tunings_of(ledger, dataset, series, self._marks.keys() - {self._own}):
+                    self._marks[self._own] = self._marks.pop(fingerprint) | self._marks[self._own]
+                    self._failed[self._own] = self._failed.pop(fingerprint, {}) | self._failed[self._own]
 
     def add(self, at: Position, reading: Verdict, *, failed: bool) -> None:
         self.keys[at], self._readings[reading.question.key] = reading.question.key, reading
@@ -89,8 +106,10 @@ class History:
         series = sum(len(entries) for point in own.values() for entries in point.reading.values())
         known = sorted(self.keys)
         earlier = [each for each in known[: bisect_left(known, at)][-_REACH:] if each not in incidents]
-        earlier = earlier[-min(depth, _MOST_VALUES // max(series, 1)) :]
-        points = list(map(self._points_of, earlier, self._load(earlier)))
+        depth, points = min(depth, _MOST_VALUES // max(series, 1)), list[dict[Rows, Point]]()
+        while earlier and (lacking := depth - min(len({each[rows].position for each in points}) for rows in own)) > 0:
+            earlier, more = earlier[:-lacking], earlier[-lacking:]  # versions that share a point count once
+            points[:0] = map(self._points_of, more, self._load(more))
         return {
             rows: (point, baseline_of(point, (each[rows] for each in points), incidents)) for rows, point in own.items()
         }

@@ -24,7 +24,7 @@ from dqs_core.service.breaker import Breaker
 from dqs_core.service.canary import can_read
 from dqs_core.service.cases import Case, batches, record
 from dqs_core.service.concluding import Judge
-from dqs_core.service.deliveries import is_delivery
+from dqs_core.service.deliveries import may_deliver
 from dqs_core.service.index import open_candidates, recorded_standing, refresh
 from dqs_core.service.inquiry import Inquirer
 from dqs_core.service.lineage.blast import mark_around
@@ -89,7 +89,7 @@ def _passed_over(
     with workspace.store.reading() as ledger:
         waiting = open_candidates(ledger, standing, max(version.number for version in versions))
         return [
-            d.version for d in waiting if is_delivery(d.version) and not d.problem and set(guards) - d.results.keys()
+            d.version for d in waiting if may_deliver(d.version) and not d.problem and set(guards) - d.results.keys()
         ]
 
 

@@ -19,7 +19,7 @@ from dqs_core.planning.scope import Probe
 from dqs_core.planning.surveys import SurveyPlan
 from dqs_core.service.baselines import recorded_reading
 from dqs_core.service.counterparts import Counterparts
-from dqs_core.service.deliveries import last_delivery, written_by
+from dqs_core.service.deliveries import Deliveries
 from dqs_core.service.serving import served_digest
 from dqs_core.service.surveying import Delivery, Subject
 from dqs_core.service.workspace import Workspace
@@ -44,6 +44,7 @@ class Inquirer:
         self._workspace, self._dataset, self._for_gate = workspace, standing.dataset, for_gate
         self.rules = list({rule.fingerprint: rule for rule in rules}.values())
         self.counterparts = Counterparts(workspace, standing, {parent for rule in rules for parent in rule.parents})
+        self.deliveries = Deliveries(workspace.store, self.counterparts.own_source)
         self.assertion_of = lru_cache(maxsize=None)(self._find_assertion)
         self._compiled: dict[tuple[str, bool], tuple[object, Compiled]] = {}
 
@@ -102,11 +103,11 @@ class Inquirer:
         return Inquiry(rule.fingerprint, compared, historic, question, compiled.probe, subject, assertion=assertion)
 
     def _for_reading(self, asked: Inquiry, rule: Rule, version: Version, snapshot: Snapshot, series: str) -> Inquiry:
-        """A version that brought no rows shares the reading of the last that did, so it clears nothing."""
+        """A version that brought no rows shares the reading of the last delivery in it, so it clears nothing."""
         compiled = self._compile(rule, version, snapshot, {}, historic=True)
         with self._workspace.store.reading() as ledger:
             change = ledger.last_change(version.dataset, version.position) or version
-            origins = {"all": change, "new": last_delivery(ledger, version)}
+        origins = {"all": change, "new": self.deliveries.last_held(version) if "new" in compiled.readings else version}
         plans, delivery, other_side = dict(compiled.readings), origins["new"], None
         inputs = {rows: {"version": origins[rows].number, "as_of": origins[rows].as_of.isoformat()} for rows in plans}
         if "new" in plans and delivery == version:
@@ -126,7 +127,7 @@ class Inquirer:
             raise EvaluationError(
                 f"version {delivery.number}, which brought the last rows, has {compiled.probe.missing}"
             )
-        return among(written_by(self.counterparts.own_source, delivery, snapshot), compiled.readings["new"])
+        return among(self.deliveries.files_of(snapshot), compiled.readings["new"])
 
     def _other_side(
         self, assertion: Comparison, timezone: str, rule: Rule, version: Version, compared: dict[str, Position]

@@ -50,8 +50,12 @@ def _place(
         if assertion.blames_single_rows:
             labels = _holding_violations(workspace, session, table, probe)
         if shared:
-            learns, key = isinstance(assertion, Learner), failure.question.key
-            if (groups := failing_groups(failure.finding) if learns else case.failing_groups.get(key)) is None:
+            key = failure.question.key
+            if (
+                groups := failing_groups(assertion, failure.finding)
+                if isinstance(assertion, Learner)
+                else case.failing_groups.get(key)
+            ) is None:
                 raise EvaluationError("the groups that failed are not known; run `dqs check`")
             of_groups = _of_groups(table, by, groups)
             labels = labels & of_groups if labels and of_groups else labels or of_groups

@@ -14,7 +14,7 @@ from dqs_core.domain.moves import Move
 from dqs_core.domain.policy import AssertionRevision, Revision
 from dqs_core.domain.quarantine import LeftOut
 from dqs_core.domain.samples import Sample
-from dqs_core.domain.snapshot import Commit, DataFile, Position, Snapshot, Table, TextColumn, Version
+from dqs_core.domain.snapshot import Commit, DataFile, Position, Snapshot, Table, TextColumn, Turnover, Version
 from dqs_core.domain.verdict import Evaluation, Verdict
 from dqs_core.domain.waivers import Waiver
 from dqs_core.service.alerts.ports import AlertLog
@@ -41,8 +41,10 @@ class Source(Protocol):
     def snapshot(self, number: int) -> Snapshot:
         """A version, all of whose files are there."""
 
-    def written_by(self, number: int, snapshot: Snapshot) -> tuple[DataFile, ...]:
-        """Those of the snapshot's files that a commit, its own or an earlier one, wrote."""
+    def written_by(self, snapshot: Snapshot) -> tuple[DataFile, ...]:
+        """Those of a version's files that its own commit wrote."""
+
+    def turnover(self, number: int) -> Turnover: ...
 
 
 @runtime_checkable

@@ -81,7 +81,7 @@ def _track(ledger: Ledger, standing: Standing, since: datetime) -> Track:
         track = replace(track, watched_seconds=watched, late_seconds=late)
     return replace(
         track,
-        score=score(policy, latest.results),
+        score=score(policy, latest),
         dimensions=scores_by_dimension(policy, latest.results),
         scores=score_points(policy, changes, earliest),
         versions=len(held),

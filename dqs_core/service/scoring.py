@@ -25,7 +25,7 @@ def score_points(policy: Policy, dossiers: Iterable[Dossier], since: datetime) -
         ScorePoint(each.version.number, each.version.committed_at, overall, scores_by_dimension(policy, each.results))
         for each in dossiers
         if each.version.changes_data and each.version.committed_at >= since
-        if (overall := score(policy, each.results)) is not None
+        if (overall := score(policy, each)) is not None
     ]
 
 

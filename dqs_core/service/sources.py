@@ -9,7 +9,7 @@ from dqs_core.domain.canonical import digest
 from dqs_core.domain.errors import EvaluationError, UnreadableError, suggest
 from dqs_core.domain.policy import Policy
 from dqs_core.domain.schema import Schema, Spelling, walk
-from dqs_core.domain.snapshot import Commit, DataFile, Position, Snapshot, Table, TextColumn, Version
+from dqs_core.domain.snapshot import Commit, DataFile, Position, Snapshot, Table, TextColumn, Turnover, Version
 from dqs_core.service.ports import Files, Source
 from dqs_core.service.workspace import Workspace
 
@@ -89,18 +89,19 @@ class NumberedFiles:
     def snapshot_of(self, version: Version) -> Snapshot:
         return self._snapshot(version.number, self._workspace.recall(str(version.commit_id)))
 
-    def written_by(self, number: int, snapshot: Snapshot) -> tuple[DataFile, ...]:
-        """Files that are parsed in a new way count as written anew."""
-        held, own = self._workspace.recall(snapshot.digest), self.commit(number).manifest
-        before = self.commit(number - 1).manifest if number else None
-        assert held is not None
-        assert own is not None
-        old = before["files"] if before and before["parsing"] == own["parsing"] else {}
-        return tuple(
-            file
-            for (name, content), file in zip(sorted(held["files"].items()), snapshot.table.files, strict=True)
-            if own["files"].get(name) == content != old.get(name)
-        )
+    def written_by(self, snapshot: Snapshot) -> tuple[DataFile, ...]:
+        written, names = self.turnover(snapshot.number).written, self._names(snapshot.number)
+        return tuple(file for name, file in zip(names, snapshot.table.files, strict=True) if name in written)
+
+    def turnover(self, number: int) -> Turnover:
+        now, before = frozenset(self._names(number)), frozenset(self._names(number - 1) if number else ())
+        return Turnover(now - before, before - now)
+
+    def _names(self, number: int) -> list[str]:
+        """In the table's order. A file that is parsed in a new way is another."""
+        manifest = self.commit(number).manifest
+        assert manifest is not None
+        return [digest([file, manifest["parsing"]]) for file in sorted(manifest["files"].items())]
 
     def _snapshot(self, number: int, manifest: dict[str, Any] | None) -> Snapshot:
         assert manifest is not None, "a manifest is recorded with its version"

@@ -203,3 +203,34 @@ def test_a_change_opens_a_ticket_if_much_depends_on_it(lake, alerting, dependent
     assert alerting.told() == if_high_impact("tickets opened change")
     lake.project.approve("t", **SIGNED)
     assert alerting.told() == if_high_impact("tickets resolved change")
+
+
+def test_each_anomaly_is_told_and_lasts_until_it_is_shown_to_be_over(lake, alerting):
+    lake.define("not_null: x", "anomaly: max(x)", "anomaly: max(y)")
+    for _ in range(9):
+        lake.overwrite({"x": [1], "y": [1]})
+    lake.project.backfill("t")
+    told = []
+    for row in ({"x": [9], "y": [1]}, {"x": [99], "y": [9]}, {"x": ["a"], "y": ["b"]}):
+        lake.overwrite(row, schema_mode="overwrite")
+        lake.project.check("t")
+        told.append([each for each in alerting.told() if "anomaly" in each])
+    assert [[each.split()[1] for each in own] for own in told] == [["opened"], ["opened"], []]
+
+
+def test_a_table_that_is_never_written_is_told_of_in_time(lake, alerting):
+    lake.define("not_null: x", arrives_every="1h")
+    for hours, expected in [(0, []), (2, ["team opened block"])]:
+        lake.advance(hours=hours)
+        lake.project.reconcile()
+        assert alerting.told() == expected
+
+
+def test_a_promoted_version_that_is_gone_is_a_block(lake, alerting):
+    lake.define("not_null: x")
+    for x in (1, 2):
+        lake.ship({"x": [x]}, mode="overwrite")
+    lake.project.rollback("t", 0, by="payments", reason="a test")
+    lake.vacuum()
+    lake.project.reconcile()
+    assert [each["title"] for each in alerting.tick()] == ["[error] t: the promoted version cannot be read"]

@@ -174,6 +174,8 @@ def test_a_lasting_level_is_accepted_unless_it_is_a_confirmed_incident(lake):
     lake.project.feedback("t", "usual", CALM, false_alarm=False, **SIGNED)
     (window,) = lake.project.windows("t", "usual").windows
     assert (window.first_bad, window.last_bad) == (CALM, CALM + 19)
+    lake.define("not_null: order_id", "{anomaly: mean(amount), name: usual, sigmas: 4}")
+    assert last(lake).outcome == "fail"
     deliver(lake, "overwrite")
     assert (last(lake).outcome, last(lake).detail["series"][0]["points"]) == ("pass", CALM)
 
@@ -214,7 +216,7 @@ class TestBlockingOnNewRows:
     def test_a_clean_append_does_not_carry_them_through_even_if_they_were_never_checked(self, lake):
         deliver(lake)
         assert self.gate(lake) == (
-            f"it still holds the rows that failed in version {CALM}; repair those, or override",
+            f"it still holds the rows that failed in version {CALM}; delete or overwrite those, or override",
             CALM - 1,
         )
         lake.table().optimize.compact()
@@ -224,8 +226,30 @@ class TestBlockingOnNewRows:
     def test_deleting_them_repairs_it(self, lake):
         assert self.gate(lake)[1] == CALM - 1
         lake.table().delete(f"order_id >= {CALM * 10**6}")
+        assert last(lake).outcome == "pass"
+        lake.table().optimize.compact()
         deliver(lake)
-        assert self.gate(lake)[1] == CALM + 2
+        assert self.gate(lake)[1] == CALM + 3
+
+    def test_a_restore_is_judged_by_what_it_brings_back(self, lake):
+        deliver(lake)
+        self.gate(lake)
+        for restored, promoted in [(CALM - 1, CALM + 2), (CALM, CALM + 2), (CALM + 1, CALM + 2)]:
+            lake.table().restore(restored)
+            assert self.gate(lake)[1] == promoted
+
+    def test_a_rewrite_passes_the_doubt_on(self, lake):
+        self.gate(lake)
+        lake.table().update({"currency": "'EUR'"})
+        deliver(lake)
+        lake.project.check("t")
+        lake.project.feedback("t", "usual", CALM + 1, false_alarm=True, **SIGNED)
+        assert self.gate(lake)[1] == CALM - 1
+
+    def test_an_edit_that_awaits_approval_changes_nothing(self, lake):
+        lake.define("not_null: order_id", "{anomaly: mean(amount), rows: new, name: usual}")
+        deliver(lake)
+        assert self.gate(lake)[1] == CALM - 1
 
     def test_a_false_alarm_lets_later_versions_through(self, lake):
         deliver(lake)
@@ -326,3 +350,39 @@ def test_drift_names_the_categories_that_moved(lake):
     deliver(lake, currencies="EUR gbp USD")
     assert "'GBP' went from 33" in last(lake).seen
     assert "'gbp' went from 0% to 33" in last(lake).seen
+
+
+def test_a_column_that_is_lost_or_changes_its_kind_fails(lake):
+    calm(lake, "monitor: all", "drift: amount", mode="overwrite", days=9)
+    rows = {"order_id": list(range(300)), "currency": ["EUR"] * 300, "amount": ["oops"] * 300}
+    lake.overwrite(rows, schema_mode="overwrite")
+    _, monitor, drift = lake.project.check("t").verdicts
+    assert "(amount): its column is gone, or no number" in monitor.seen
+    assert (drift.outcome, drift.seen) == ("fail", "it has turned from numbers into categories")
+
+
+def test_no_amount_of_maintenance_pushes_the_baseline_out(lake, monkeypatch):
+    monkeypatch.setattr("dqs_core.domain.drift.DEPTH", 7)
+    for day in range(7):
+        deliver(lake, scale=100 if day == 6 else 1)
+    for _ in range(5):
+        lake.commit()
+    lake.define("drift: amount")
+    lake.project.backfill("t")
+    assert last(lake).outcome == "fail"
+
+
+@pytest.mark.parametrize(("scale", "outcome"), [(1, "learning"), (1_000, "fail")])
+def test_drift_does_not_pass_rows_that_are_too_few_to_fail(lake, scale, outcome):
+    calm(lake, "drift: amount", days=6)
+    deliver(lake, rows=2, scale=scale)
+    assert last(lake).outcome == outcome
+
+
+def test_taking_an_old_file_away_is_no_delivery(lake):
+    lake.define("{anomaly: mean(x), rows: new}", source="../lake/drop")
+    for day in range(2):
+        lake.save(f"drop/{day}.csv", f"id,x\n1,{day}\n")
+        last(lake)
+    lake.path("drop/0.csv").unlink()
+    assert (last(lake).outcome, last(lake).value) == ("learning", 1)

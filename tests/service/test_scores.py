@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+import pyarrow as pa
 import pytest
 
 import dqs_core
@@ -113,3 +114,10 @@ def test_a_scorecard_by_dataset_and_domain(stored):
     assert [point.version for point in lake.project.scorecard("t", days=2).series["t"]] == [8, 9]
     with pytest.raises(dqs_core.UsageError, match="did you mean 'sales'"):
         lake.project.scorecard(domain="sale")
+
+
+@pytest.mark.parametrize(("allowed", "score"), [("false", 0), ("true", 100)])
+def test_an_empty_version_scores_nothing_unless_it_is_allowed(lake, allowed, score):
+    lake.write({"x": pa.array([], pa.int64())})
+    lake.define("not_null: x", allow_empty=allowed)
+    assert lake.project.check("t").score == score

@@ -14,7 +14,7 @@ from dqs_core.adapters.delta.deletion_vectors import DeletionVector, vector_id
 from dqs_core.domain.canonical import digest
 from dqs_core.domain.errors import UnreadableError
 from dqs_core.domain.schema import Field
-from dqs_core.domain.snapshot import Commit, DataFile, Snapshot, Table
+from dqs_core.domain.snapshot import Commit, DataFile, Snapshot, Table, Turnover
 
 _FileId = tuple[str, str]
 
@@ -76,14 +76,20 @@ class DeltaSource:
             self._replay = _Replay()
             raise UnreadableError(f"the log is corrupt ({type(error).__name__}: {error}); restore it") from None
 
-    def written_by(self, number: int, snapshot: Snapshot) -> tuple[DataFile, ...]:
-        """A file that only lost rows to a deletion vector is removed and added again, and was not written."""
+    def written_by(self, snapshot: Snapshot) -> tuple[DataFile, ...]:
+        written = self.turnover(snapshot.number).written
+        return tuple(file for file in snapshot.table.files if file.path in written)
+
+    def turnover(self, number: int) -> Turnover:
+        """A file that only lost rows to a deletion vector is removed and added again, and is neither."""
         _, actions = log.read_actions(self._listing.commit_path(number))
         added, removed = (
-            {str(log.locate(self._root, str(action[verb].get("path")))) for action in actions if action.get(verb)}
+            frozenset(
+                str(log.locate(self._root, str(action[verb].get("path")))) for action in actions if action.get(verb)
+            )
             for verb in ("add", "remove")
         )
-        return tuple(file for file in snapshot.table.files if file.path in added and file.path not in removed)
+        return Turnover(added - removed, removed - added)
 
     def _replay_to(self, number: int) -> _Replay:
         """Starts from the nearest state at hand, and falls back to earlier ones if that is damaged."""

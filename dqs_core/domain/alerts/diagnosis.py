@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from dqs_core.domain.alerts import changes, faults, history, present
 from dqs_core.domain.alerts.conditions import Condition, Kind
@@ -10,6 +10,8 @@ from dqs_core.domain.alerts.routing import Thresholds
 from dqs_core.domain.dossier import Dossier
 from dqs_core.domain.gate import Look, Standing
 from dqs_core.domain.verdict import Evaluation
+
+_FIRST_COMMIT_SECONDS = 86_400
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,7 @@ class Facts:
     retrospect: Retrospect | None = None
     high_impact: bool = False
     schemas: tuple[Mapping[str, str], Mapping[str, str]] | None = None
+    defined_at: datetime | None = None
 
 
 def diagnose(facts: Facts, thresholds: Thresholds, ongoing: Collection[Condition]) -> list[Condition]:
@@ -59,15 +62,24 @@ def _kept(ongoing: Collection[Condition], *kinds: Kind) -> list[Condition]:
 
 def _of_the_table(facts: Facts, thresholds: Thresholds, ongoing: Collection[Condition]) -> Iterator[Condition]:
     standing, look = facts.standing, facts.look
-    if look and look.problem and standing.latest:
+    if look and look.problem and (standing.latest or _has_had_time(facts)):
         yield present.unreadable(standing, look.problem)
         yield from _kept(ongoing, "failure", "anomaly", "score", "late")
         return
     yield from present.lateness(standing, look)
     if facts.judged:
-        yield from faults.faults_of(standing.policy, facts.judged, thresholds.score, facts.false_alarms)
+        found = list(faults.faults_of(standing.policy, facts.judged, thresholds.score, facts.false_alarms))
+        yield from (*found, *faults.undecided_anomalies(standing.policy, facts.judged, ongoing))
+        if facts.judged == standing.latest and not any(each.kind == "block" for each in found):
+            yield from present.unserved(standing)
     else:
         yield from _kept(ongoing, *faults.OF_A_VERSION)
+
+
+def _has_had_time(facts: Facts) -> bool:
+    """A table is often defined before it is first written."""
+    wait = timedelta(seconds=facts.standing.policy.arrives_every_seconds or _FIRST_COMMIT_SECONDS)
+    return facts.defined_at is not None and facts.now - facts.defined_at > wait
 
 
 def _over_time(facts: Facts, thresholds: Thresholds, ongoing: Collection[Condition]) -> Iterator[Condition]:

@@ -94,20 +94,28 @@ def _block(policy: Policy, dossier: Dossier, decision: Decision) -> Condition:
 
 
 def _anomaly(policy: Policy, dossier: Dossier, false_alarms: Collection[str]) -> Iterator[Condition]:
-    failed = _with_outcome(policy, dossier, [Outcome.FAIL]).items()
-    if rules := {name: r for name, r in failed if r.learns and not r.waived and r.fingerprint not in false_alarms}:
-        dataset, number = dossier.version.dataset, dossier.version.number
-        assertion = quote(next(iter(rules))) if len(rules) == 1 else "ASSERTION"
-        feedback = f"dqs feedback {dataset} {assertion} --version {number} --false-alarm --by WHO --reason TEXT"
-        yield Condition(
-            "anomaly",
-            gravest("warning" if rule.status == "probation" else rule.severity for rule in rules.values()),
-            owners_of(policy, rules.values()),
-            f"version {number} is unlike those before it",
-            f"Compare it with them in `dqs history {dataset}`. If the change was meant, run `{feedback}`.",
-            _counts(rules, dossier),
-            tuple(f"{name} failed: {seen(dossier.results[r.fingerprint], r.kind)}" for name, r in rules.items()),
-        )
+    """One for each assertion, so that one that lasts does not silence the others."""
+    dataset, number = dossier.version.dataset, dossier.version.number
+    for name, rule in _with_outcome(policy, dossier, [Outcome.FAIL]).items():
+        if rule.learns and not rule.waived and rule.fingerprint not in false_alarms:
+            feedback = f"dqs feedback {dataset} {quote(name)} --version {number} --false-alarm --by WHO --reason TEXT"
+            yield Condition(
+                "anomaly",
+                "warning" if rule.status == "probation" else rule.severity,
+                owners_of(policy, [rule]),
+                f"{name} finds version {number} unlike those before it",
+                f"Compare it with them in `dqs history {dataset}`. If the change was meant, run `{feedback}`.",
+                _counts({name: rule}, dossier),
+                (f"{name} failed: {seen(dossier.results[rule.fingerprint], rule.kind)}",),
+                subject=rule.fingerprint,
+            )
+
+
+def undecided_anomalies(policy: Policy, dossier: Dossier, ongoing: Collection[Condition]) -> list[Condition]:
+    """An assertion that could not judge the version has not shown that its anomaly is over."""
+    undecided = _with_outcome(policy, dossier, [Outcome.ERROR, Outcome.DEGRADED, Outcome.LEARNING]).values()
+    subjects = {rule.fingerprint for rule in undecided if not rule.waived}
+    return [each for each in ongoing if each.kind == "anomaly" and each.subject in subjects]
 
 
 def _with_outcome(policy: Policy, dossier: Dossier, outcomes: Collection[Outcome]) -> dict[str, Rule]:

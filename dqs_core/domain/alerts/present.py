@@ -22,6 +22,14 @@ def unreadable(standing: Standing, problem: str) -> Condition:
     return Condition("block", "error", owners_of(standing.policy), "the table cannot be read", remedy, (), (problem,))
 
 
+def unserved(standing: Standing) -> Iterator[Condition]:
+    """Consumers cannot read the promoted version, and the gate has none to put in its place."""
+    problem = standing.promoted and (refusal(standing) or standing.promoted.problem)
+    if problem and standing.promotable is None and standing.promoted != standing.latest:
+        summary, remedy = "the promoted version cannot be read", f"See why with `dqs state {standing.dataset}`."
+        yield Condition("block", "error", owners_of(standing.policy), summary, remedy, (), (problem,))
+
+
 def lateness(standing: Standing, look: Look | None) -> Iterator[Condition]:
     """As of the last look, since a commit may have come unseen after that."""
     if look and standing.latest and (sla := standing.policy.arrives_every_seconds):

@@ -51,7 +51,7 @@ class Gatherer:
             now, standing, self._ledger.look(standing.dataset), judged, passed, self._false_alarms(standing, judged)
         )
         if (latest := standing.latest) is None:
-            return facts, watch
+            return replace(facts, defined_at=self._ledger.revisions(standing.dataset)[0].recorded_at), watch
         first_seen = Position(latest.version.generation, latest.version.number - 1)
         watch = replace(watch, judged=judged.version.position if judged else last_seen or first_seen)
 
