@@ -21,11 +21,14 @@ from dqs_core.cli.running import (
     session,
     workspace_session,
 )
-from dqs_core.cli.views import present
+from dqs_core.cli.views import contracts, present
 from dqs_core.domain.errors import UsageError, suggest
 
 app = typer.Typer()
 
+ServerName = Annotated[
+    str | None, typer.Option("--server", metavar="NAME", help="One of the contract's; by default the first local one.")
+]
 Verbose = Annotated[bool, typer.Option("--verbose", "-v", help="Also list the assertions that passed.")]
 
 
@@ -40,6 +43,10 @@ def check(
     version: Version = None,
     engine: EngineName = None,
     draft: Annotated[bool, typer.Option("--draft", help="Judge by the files as they are; record nothing.")] = False,
+    contract: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Judge by this data contract instead; record nothing.")
+    ] = None,
+    server: ServerName = None,
     assertion: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only this one; may be repeated.")] = None,
     tag: Annotated[
         list[str] | None, typer.Option("--tag", metavar="TAG", help="Only those with this tag; likewise.")
@@ -56,11 +63,19 @@ def check(
     """
     with workspace_session(as_json, github=github) as (project, workspace):
         from dqs_core.adapters.whole_files import refuse_sources, replacing
+        from dqs_core.cli.contract_trial import ContractTrial
         from dqs_core.cli.views import ci
         from dqs_core.service.checking import select
+        from dqs_core.service.definition import skipped_in
 
         if junit:
             ci.discard_report(junit)
+        if server and not contract:
+            raise UsageError("--server names a server of a contract; add --contract FILE")
+        trial = ContractTrial.of(contract, server, workspace) if contract else None
+        if trial:
+            project, workspace, draft = trial.project, trial.workspace, True
+        if junit:
             refuse_sources(junit, (definition.location for definition in workspace.definitions().values()))
         defined = project.datasets()
         names = list(dict.fromkeys(datasets or defined))
@@ -71,14 +86,24 @@ def check(
         if version is not None and len(names) > 1:
             raise UsageError("--version belongs to one table; name one dataset")
         chosen = select(workspace, names, assertion or (), tag or (), draft=draft)
-        reports = [project.check(name, version, draft=draft, engine=engine, assertions=chosen[name]) for name in chosen]
+        reports = [
+            (trial and trial.unreadable(name))
+            or project.check(name, version, draft=draft, engine=engine, assertions=chosen[name])
+            for name in chosen
+        ]
+        skipped = trial.skipped if trial else skipped_in(map(workspace.definition, chosen))
 
     def locate(dataset: str, name: str | None) -> tuple[str | None, int | None]:
         return workspace.definition(dataset).place_of(name)
 
+    def show(_: object) -> None:
+        present.show_reports(reports, verbose=verbose)
+        contracts.show_skipped(skipped)
+
     with ci.commands_stopped() if github and not as_json else nullcontext():
-        emit({"datasets": reports}, as_json, lambda _: present.show_reports(reports, verbose=verbose))
+        emit({"datasets": reports} | ({"skipped": skipped} if contract or skipped else {}), as_json, show)
     if github:
+        ci.annotate_problems("warning", [each.as_problem() for each in skipped], err=as_json)
         ci.annotate_reports(reports, locate, err=as_json)
     if junit:
         with reporting_errors(as_json=False), replacing(junit) as file:

@@ -1,6 +1,6 @@
 """A dataset's definition with its table located, and the policy that it asks for."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 from functools import cached_property
 
@@ -8,20 +8,38 @@ from dqs_core.domain.assertions import Learner, Sql
 from dqs_core.domain.canonical import digest
 from dqs_core.domain.cost import Budget
 from dqs_core.domain.dataset import Dataset
+from dqs_core.domain.errors import Problem
 from dqs_core.domain.options import listed
 from dqs_core.domain.policy import Policy, Rule
 from dqs_core.domain.quantities import parse_duration
 
 
 @dataclass(frozen=True)
+class Skipped:
+    """Something that a data contract asks for, and that is not enforced."""
+
+    rule: str
+    reason: str
+    file: str | None = None
+    line: int | None = None
+
+    def as_problem(self) -> Problem:
+        return Problem(f"{self.rule} is not enforced: {self.reason}", file=self.file, line=self.line)
+
+
+@dataclass(frozen=True)
 class Definition:
-    """`source` and `location` are as in Policy. `lines` gives each assertion's line in `file`."""
+    """`source` and `location` are as in Policy. `lines` gives each assertion's line in `file`.
+
+    The datasets of one contract share what is `skipped` of it.
+    """
 
     dataset: Dataset
     source: str
     location: str
     file: str | None = None
     lines: tuple[int, ...] = ()
+    skipped: tuple[Skipped, ...] = ()
 
     @cached_property
     def fingerprints(self) -> dict[str, str]:
@@ -84,3 +102,7 @@ class Definition:
             score_weights={name: str(weight) for name, weight in (dataset.score_weights or {}).items()},
             rules=tuple(rules),
         )
+
+
+def skipped_in(definitions: Iterable[Definition]) -> list[Skipped]:
+    return list(dict.fromkeys(each for definition in definitions for each in definition.skipped))

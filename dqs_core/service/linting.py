@@ -11,7 +11,7 @@ from dqs_core.planning.binder import Binder
 from dqs_core.planning.compiler import compile_assertion
 from dqs_core.planning.surveys import plan_survey
 from dqs_core.service.alerts.advice import routing_advice
-from dqs_core.service.definition import Definition
+from dqs_core.service.definition import Definition, skipped_in
 from dqs_core.service.index import find_standing
 from dqs_core.service.retention import lookback_at_risk, promoted_at_risk
 from dqs_core.service.sources import open_source
@@ -23,6 +23,7 @@ def lint(workspace: Workspace) -> list[Problem]:
     workspace = replace(workspace, cache=workspace.cache.read_only())
     definitions, routing = _load(workspace)
     warnings = list(routing_advice(routing, definitions)) if routing else []
+    warnings += [each.as_problem() for each in skipped_in(definitions.values())]
     snapshots: dict[str, Snapshot] = {}
     for name, definition in definitions.items():
         try:

@@ -11,12 +11,13 @@ from dqs_core.adapters.definitions.groups import Group, expand
 from dqs_core.adapters.definitions.own_code import KINDS_FILE, load_kinds
 from dqs_core.adapters.definitions.variables import Variables
 from dqs_core.adapters.definitions.yaml_text import Node, read_documents
+from dqs_core.adapters.odcs.header import dataset_names, is_contract
 from dqs_core.domain.alerts import FILE_NAMES
 from dqs_core.domain.assertions import Assertion, Sql
 from dqs_core.domain.dataset import MAX_ASSERTIONS, Dataset, conflicts, flattened, too_many
 from dqs_core.domain.errors import DefinitionError, Problem
 from dqs_core.domain.policy import ELSEWHERE, FROM_ASSET
-from dqs_core.service.definition import Definition
+from dqs_core.service.definition import Definition, Skipped
 
 
 def define(datasets: Sequence[Dataset]) -> dict[str, Definition]:
@@ -27,6 +28,18 @@ def define(datasets: Sequence[Dataset]) -> dict[str, Definition]:
     for draft in drafts:
         draft.report(too_many(draft.assertions))
     return _finish(drafts, Path.cwd())
+
+
+def define_nodes(nodes: Sequence[Node], path: Path) -> dict[str, Definition]:
+    """Definitions from those that a contract at `path` was translated to."""
+    drafts = [_Draft(path=path, node=node) for node in nodes]
+    for draft, node in zip(drafts, nodes, strict=True):
+        _build(draft, node, {})
+    return _finish(drafts, path.parent)
+
+
+def place_of(path: Path) -> str:
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 
 class DefinitionFolder:
@@ -44,20 +57,19 @@ class DefinitionFolder:
         signature = [(path, _stamp(path)) for path in [*files, f"{self._folder}/{KINDS_FILE}"]]
         if self._loaded is None or self._loaded[0] != signature or self._loaded[1].have_changed:
             variables = Variables()
-            drafts = _load(
-                self._folder / KINDS_FILE, [draft for path in files for draft in _read(Path(path))], variables
-            )
+            drafts = _with_contracts([draft for path in files for draft in _read(Path(path))], self._folder, variables)
+            drafts = _load(self._folder / KINDS_FILE, drafts, variables)
             self._loaded = signature, variables, _finish(drafts, self._folder)
         return self._loaded[2]
 
 
 def dataset_in(path: Path) -> Dataset:
     """One file's dataset, for data that is not its source's. It may use the groups and kinds beside it."""
-    drafts = _read(path := path.absolute())
+    drafts = _with_contracts(_read(path := path.absolute()), path.parent, Variables(fills=False))
     nodes = [draft.node for draft in drafts if draft.node and not _is_group(draft.node)]
     for node in (node for node in nodes if isinstance(node.value, dict)):
         node.children["source"], node.value["source"] = Node(FROM_ASSET, node.line), FROM_ASSET
-    if len(nodes) != 1 and not drafts[0].problems:
+    if len(nodes) != 1 and not any(draft.problems for draft in drafts):
         drafts[0].report([Problem(f"the file defines {len(nodes)} datasets; give one that defines exactly one")])
     if any(isinstance(node.value, dict) and "'include'" in str(node.value.get("assertions")) for node in nodes):
         others = (draft for file in _definition_files(path.parent) if Path(file) != path for draft in _read(Path(file)))
@@ -72,7 +84,7 @@ def _definition_files(folder: Path) -> Iterator[str]:
     for parent, folders, names in os.walk(folder, followlinks=True):
         folders[:] = [name for name in folders if not name.startswith(".")]
         for name in (name for name in names if name not in FILE_NAMES or parent != str(folder)):
-            if name.lower().endswith((".yaml", ".yml")) and not name.startswith((".", "~$")):
+            if name.lower().endswith((".yaml", ".yml", ".odcs.json")) and not name.startswith((".", "~$")):
                 yield f"{parent}/{name}"
 
 
@@ -97,17 +109,45 @@ class _Draft:
     path: Path | None = None
     node: Node | None = None
     problems: list[Problem] = field(default_factory=list)
+    is_from_contract: bool = False
+    skipped: Sequence[Skipped] = ()
 
     @property
     def place(self) -> str:
-        if self.path is None:
-            return f"dataset {self.name}"
-        return str(self.path.relative_to(Path.cwd()) if self.path.is_relative_to(Path.cwd()) else self.path)
+        return f"dataset {self.name}" if self.path is None else place_of(self.path)
 
     def report(self, problems: Iterable[Problem], *under: str | int) -> None:
         for problem in problems:
             line = problem.line or (self.node.line_of((*under, *problem.path)) if self.node else None)
             self.problems.append(replace(problem, file=self.place, line=line))
+
+
+def _with_contracts(drafts: Sequence[_Draft], folder: Path, variables: Variables) -> list[_Draft]:
+    """Each contract gives way to the definitions that it stands for."""
+    names = {name for draft in drafts if draft.node for name in _names_in(draft.node)}
+    return [each for draft in drafts for each in _translated(draft, folder, variables, names)]
+
+
+def _names_in(node: Node) -> list[str]:
+    if is_contract(node.value):
+        return dataset_names(node.value)
+    return [str(node.children["dataset"].value)] if "dataset" in node.children else []
+
+
+def _translated(draft: _Draft, folder: Path, variables: Variables, names: set[str]) -> list[_Draft]:
+    if not (draft.path and draft.node and is_contract(draft.node.value)):
+        return [draft]
+    from dqs_core.adapters.definitions.contracts import translate  # many projects have no contract
+
+    roots = (draft.path.parent, folder.parent, Path.cwd())
+    try:
+        translation = translate(draft.node, draft.place, roots=roots, variables=variables, neighbours=names)
+    except DefinitionError as error:
+        named = (_Draft(name, path=draft.path) for name in dict.fromkeys(dataset_names(draft.node.value)))
+        return [_Draft(path=draft.path, problems=list(error.problems)), *named]
+    skipped = translation.unenforced
+    drafts = [_Draft(path=draft.path, node=node, is_from_contract=True, skipped=skipped) for node in translation.nodes]
+    return drafts or [_Draft(path=draft.path, skipped=skipped)]
 
 
 def _load(kinds: Path, drafts: Sequence[_Draft], variables: Variables) -> list[_Draft]:
@@ -116,7 +156,7 @@ def _load(kinds: Path, drafts: Sequence[_Draft], variables: Variables) -> list[_
         load_kinds(kinds)
     except DefinitionError as error:
         code.report(error.problems)
-    for draft in drafts:
+    for draft in (draft for draft in drafts if not draft.is_from_contract):
         unset: list[Problem] = []
         draft.node = draft.node and variables.filled(draft.node, unset)
         if unset:  # anything else that is wrong with it would only follow from this
@@ -230,7 +270,11 @@ def _finish(drafts: Sequence[_Draft], root: Path, foreign: Sequence[str] = ()) -
     if problems := [problem for draft in drafts for problem in draft.problems]:
         raise DefinitionError(sorted(problems, key=lambda problem: (problem.file or "", problem.line or 0)))
     located = {name: _locate(draft, root) for name, draft in sorted(first.items())}
-    return {name: definition for name, definition in located.items() if definition.location != ELSEWHERE}
+    defined = {name: definition for name, definition in located.items() if definition.location != ELSEWHERE}
+    # A contract that defines nothing has no dataset of its own to report that.
+    if defined and (strays := [each for draft in drafts if not draft.name for each in draft.skipped]):
+        defined[min(defined)] = replace(bearer := defined[min(defined)], skipped=(*bearer.skipped, *strays))
+    return defined
 
 
 def _locate(draft: _Draft, root: Path) -> Definition:
@@ -241,4 +285,4 @@ def _locate(draft: _Draft, root: Path) -> Definition:
         location = os.path.normpath((draft.path.parent if draft.path else root) / path)
         source = os.path.normpath(source) if path.is_absolute() else os.path.relpath(location, root)
     lines = tuple(draft.node.line_of(("assertions", place)) for place, _ in draft.assertions) if draft.node else ()
-    return Definition(draft.dataset, source, location, draft.place, lines)
+    return Definition(draft.dataset, source, location, draft.place, lines, tuple(draft.skipped))

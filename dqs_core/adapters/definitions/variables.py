@@ -13,17 +13,22 @@ _REFERENCE = re.compile(r"\$(\$)?\{([A-Za-z_][A-Za-z0-9_]*)(?::-([^}]*))?\}")
 
 @dataclass
 class Variables:
-    """Remembers what it looked up, so that a change can be noticed."""
+    """Remembers what it looked up, so that a change can be noticed. Unless it `fills`, references stay as they are."""
 
     used: dict[str, str | None] = field(default_factory=dict)
+    fills: bool = True
 
     @property
     def have_changed(self) -> bool:
         return any(os.environ.get(name) != value for name, value in self.used.items())
 
+    def get(self, name: str) -> str | None:
+        self.used[name] = os.environ.get(name)
+        return self.used[name]
+
     def filled(self, node: Node, problems: list[Problem]) -> Node:
         """Only values are filled in, after parsing, so what a variable holds stays text. An empty one is unset."""
-        if not any("${" in text for text in _texts(node)):
+        if not self.fills or not any("${" in text for text in _texts(node)):
             return node
         if isinstance(node.value, str):
             return Node(_REFERENCE.sub(lambda found: self._value(found, node.line, problems), node.value), node.line)
@@ -35,8 +40,7 @@ class Variables:
         escaped, name, default = reference.groups()
         if escaped:
             return reference[0][1:]
-        self.used[name] = os.environ.get(name)
-        if (value := self.used[name] or default) is None:
+        if (value := self.get(name) or default) is None:
             remedy = f"set it, or give a default as in ${{{name}:-value}}"
             problems.append(Problem(f"the environment variable {name} is not set; {remedy}", line=line))
         return reference[0] if value is None else value

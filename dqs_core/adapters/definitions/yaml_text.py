@@ -36,9 +36,18 @@ class Node:
         return self.children[path[0]].line_of(path[1:]) if path and path[0] in self.children else self.line
 
 
+def node_of(value: Any, line: int) -> Node:
+    """A value that was not read, as if it all stood on one line."""
+    members = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
+    return Node(value, line, children={key: node_of(member, line) for key, member in members})
+
+
 def read_documents(path: Path) -> tuple[list[Node], list[Problem]]:
-    """The documents in a file, and the problems that did not stop the reading. Others are raised."""
-    text = _decode(path)
+    return parse_documents(decode(path))
+
+
+def parse_documents(text: str) -> tuple[list[Node], list[Problem]]:
+    """The documents in a text, and the problems that did not stop the reading. Others are raised."""
     try:
         builder = _Builder(yaml.parse(text, Loader=_LOADER))
         return list(builder.documents()), builder.problems
@@ -53,10 +62,12 @@ def _refusal(message: str, line: int | None = None) -> DefinitionError:
     return DefinitionError([Problem(message, line=line)])
 
 
-def _decode(path: Path) -> str:
+def decode(path: Path) -> str:
     try:
         with path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)
+    except FileNotFoundError:
+        raise _refusal("there is no such file; check the path") from None
     except OSError as error:
         raise _refusal(f"the file cannot be read ({error.strerror}); check its permissions") from None
     if len(content) > MAX_BYTES:

@@ -1,0 +1,50 @@
+"""A contract by itself, outside any folder of definitions."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from dqs_core.adapters.definitions.contracts import Translation, translate
+from dqs_core.adapters.definitions.loader import define_nodes, place_of
+from dqs_core.adapters.definitions.variables import Variables
+from dqs_core.adapters.definitions.yaml_text import Node, decode, parse_documents
+from dqs_core.domain.dataset import Dataset
+from dqs_core.domain.errors import DefinitionError, Problem
+from dqs_core.service.definition import Definition
+
+
+@dataclass(frozen=True)
+class Contract:
+    definitions: dict[str, Definition]
+    translation: Translation
+
+
+def datasets_in_contract(text: str, server: str | None = None) -> list[Dataset]:
+    """The datasets of a contract, with its paths as they are written. It looks at no file, variable or server.
+
+    Raises DefinitionError, with lines, if the contract is malformed.
+    """
+    path = Path("contract")
+    translation = translate(_only_document(text.removeprefix("\ufeff")), str(path), server=server)
+    return [definition.dataset for definition in define_nodes(translation.nodes, path).values()]
+
+
+def contract_in(path: Path, server: str | None = None, *, fill_variables: bool = True) -> Contract:
+    """Its relative paths start from its own folder, or else from the working directory."""
+    place = place_of(path := path.absolute())
+    try:
+        document = _only_document(decode(path))
+    except DefinitionError as error:
+        raise DefinitionError(replace(problem, file=place) for problem in error.problems) from None
+    variables = Variables(fills=fill_variables)
+    translation = translate(document, place, server=server, roots=(path.parent, Path.cwd()), variables=variables)
+    return Contract(define_nodes(translation.nodes, path), translation)
+
+
+def _only_document(text: str) -> Node:
+    documents, problems = parse_documents(text)
+    if len(documents) != 1:
+        line = documents[1].line if documents else 1
+        problems.append(Problem(f"the file holds {len(documents)} documents; give one with one contract", line=line))
+    if problems:
+        raise DefinitionError(problems)
+    return documents[0]

@@ -1,0 +1,132 @@
+"""The ways in which a value can break a rule, each as an assertion and as SQL."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from dqs_core.adapters.odcs.parts import Document, UnenforceableError
+from dqs_core.adapters.odcs.tables import Column
+from dqs_core.domain.assertions import sql_text
+from dqs_core.domain.patterns import portable
+from dqs_core.domain.quantities import parse_number
+
+RELATIONS = {"min": ">=", "above": ">", "max": "<=", "below": "<"}
+_BEYOND_RE2 = re.compile(r"\(\?<?[=!]|\(\?>|\\[1-9ku]|[*+?}]\+|\{\d*,?\d{4,}")
+
+
+@dataclass(frozen=True)
+class Breach:
+    """`condition` is true of a violating value, and `assertion` counts the same ones.
+
+    Without an assertion, only DuckDB can evaluate the condition.
+    """
+
+    column: Column
+    word: str
+    condition: str
+    assertion: Document | None
+
+    @property
+    def needs_query(self) -> bool:
+        return self.assertion is None or self.column.collection is not None
+
+    @property
+    def name(self) -> str:
+        return name_of(self.column.path, self.word)
+
+    def forbidden(self) -> Document:
+        if self.assertion and not self.needs_query:
+            return self.assertion
+        return {"sql": f"SELECT {self.column.sql} FROM {self.column.rows()} WHERE {self.condition}", "name": self.name}
+
+
+def name_of(*words: str) -> str:
+    return re.sub(r"\W+", "_", " ".join(words)).strip("_")[-200:]
+
+
+def unless(column: Column, word: str, sound: str) -> Breach:
+    """`sound` is a condition in the subset of expressions."""
+    return Breach(column, word, f"NOT ({sound})", {"expression": sound, "name": name_of(column.path, word)})
+
+
+def null(column: Column) -> Breach:
+    return Breach(column, "not_null", f"{column.sql} IS NULL", {"not_null": column.path})
+
+
+def absent(column: Column) -> Breach:
+    """A member is required only of the objects that are there."""
+    if column.is_entry or not column.parent:
+        return null(column)
+    within = f"{column.parent.sql} IS NOT NULL"
+    assertion = {"not_null": column.path, "where": within, "name": name_of(column.path, "not_null")}
+    return Breach(column, "not_null", f"{within} AND {column.sql} IS NULL", assertion)
+
+
+def missing(column: Column, markers: Sequence[str]) -> Breach:
+    """A marker such as N/A is compared as text, since it need not fit the column's type."""
+    numbers = [marker for marker in markers if column.literal(marker) != sql_text(marker)]
+    sound = [f"{column.sql} IS NOT NULL"]
+    if texts := [marker for marker in markers if marker not in numbers]:
+        sound.append(f"CAST({column.sql} AS VARCHAR) NOT IN ({', '.join(map(sql_text, texts))})")
+    if numbers:
+        sound.append(f"{column.sql} NOT IN ({', '.join(map(column.literal, numbers))})")
+    return unless(column, "missing_values", " AND ".join(sound))
+
+
+def unlisted(column: Column, values: Sequence[str]) -> Breach:
+    if not values:
+        raise UnenforceableError("it lists no value but null")
+    condition = f"{column.sql} NOT IN ({', '.join(map(column.literal, values))})"
+    return Breach(column, "accepted_values", condition, {"accepted_values": column.path, "values": list(values)})
+
+
+def out_of_bounds(column: Column, kind: str, bounds: Mapping[str, str]) -> Breach:
+    """`kind` is `range`, `length` or `array_length`."""
+    value = {"length": f"length(CAST({column.sql} AS VARCHAR))", "array_length": f"len({column.sql})"}.get(kind)
+    sound = [
+        f"{value or column.sql} {RELATIONS[option]} {sql_text(text) if parse_number(text) is None else text}"
+        for option, text in bounds.items()
+    ]
+    if kind == "range" and column.logical_type == "number":  # DuckDB takes NaN for the greatest number
+        sound.append(f"NOT isnan({column.sql})")
+    return Breach(column, kind, f"NOT ({' AND '.join(sound)})", {kind: column.path, **bounds})
+
+
+def unmatched(column: Column, pattern: str) -> Breach:
+    """As in JSON Schema, the pattern may be found anywhere in the value."""
+    pattern = re.sub(r"(?<!\\)\(\?<\w+>", "(?:", pattern)
+    condition = f"NOT regexp_matches(CAST({column.sql} AS VARCHAR), {sql_text(pattern)})"
+    try:
+        portable(pattern)
+        portable(whole := _whole(pattern))
+    except ValueError as error:
+        if not _suits_re2(pattern):
+            raise UnenforceableError(str(error)) from None
+        return Breach(column, "matches", condition, None)
+    return Breach(column, "matches", condition, {"matches": column.path, "pattern": whole})
+
+
+def either(one: Breach, other: Breach) -> Breach:
+    breach = unless(one.column, "invalid_values", f"NOT ({one.condition} OR {other.condition})")
+    return breach if one.assertion and other.assertion else Breach(one.column, breach.word, breach.condition, None)
+
+
+def _whole(pattern: str) -> str:
+    """A pattern that matches the whole of each value in which this one is found."""
+    flags = found[0] if (found := re.match(r"(\(\?[a-z]+\))+", pattern)) else ""
+    body = pattern.removeprefix(flags)
+    outline, groups = re.sub(r"\\.|\[\^?\]?(\\.|[^\]\\])*\]", "x", body, flags=re.DOTALL), 1
+    while groups:
+        outline, groups = re.subn(r"\([^()]*\)", "x", outline)
+    if re.fullmatch(r"\^[^|]*\$", outline):
+        return pattern
+    return f"{flags}(?s:.*)(?:{body})(?s:.*)"
+
+
+def _suits_re2(pattern: str) -> bool:
+    """DuckDB's engine has word boundaries and named classes, and never backtracks."""
+    try:
+        re.compile(re.sub(r"\\[pP](\{\w+\}|\w)|\[:\^?[a-z]+:\]", "x", pattern))
+    except (re.error, OverflowError, RecursionError):
+        return False
+    return not _BEYOND_RE2.search(pattern)

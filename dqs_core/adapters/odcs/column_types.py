@@ -1,0 +1,97 @@
+"""The columns that a table must have, and their types."""
+
+import re
+from collections.abc import Iterator
+
+from dqs_core.adapters.odcs.conversion import Conversion
+from dqs_core.adapters.odcs.parts import Document
+from dqs_core.adapters.odcs.tables import Column, Table
+from dqs_core.adapters.odcs.vocabulary import LOGICAL_TYPES
+from dqs_core.domain.errors import suggest
+
+#: The type in a `schema` assertion for each logical one. DQS reads a time of day as text.
+FAMILIES = {
+    "string": "string", "integer": "integral", "number": "numeric", "boolean": "boolean", "date": "date",
+    "timestamp": "temporal", "object": "struct", "array": "array", "map": "map", "time": "string", "vector": "array",
+}  # fmt: skip
+_PHYSICAL = {
+    "string": "string|text|n?(var)?char2?|character( varying)?",
+    "integral": r"u?(tiny|small|big)?int(eger|\d+)?|long|short",
+    "numeric": r"number|numeric|decimal|double( precision)?|float\d*|real",
+    "boolean": "bool(ean)?",
+    "date": "date",
+    "temporal": r"timestamp.*|datetime\w*",
+    "binary": "(var)?binary|bytes|bytea|blob",
+    "struct": "struct|record|object",
+    "array": "array|list",
+    "map": "map",
+    "any": "jsonb?|variant",
+}
+#: A physical type may say how a logical one is stored.
+_STORED_AS = {
+    "string": {"binary"},
+    "integer": {"numeric"},
+    "date": {"temporal", "string"},
+    "timestamp": {"string"},
+    "object": {"map", "string", "any"},
+}
+_WIDTHLESS = re.compile(r"number|numeric|decimal|int(eger)?|timestamp|datetime|time|struct|record|object|array|list|map")
+
+
+def _physical_family(column: Column) -> str | None:
+    name = re.split(r"[(<]", column.part["physicalType"].word())[0].strip()
+    return next((family for family, names in _PHYSICAL.items() if re.fullmatch(names, name)), None)
+
+
+def family_of(column: Column) -> str:
+    logical, physical = column.logical_type, _physical_family(column)
+    options = column.part["logicalTypeOptions"]
+    if physical and (logical not in FAMILIES or physical in _STORED_AS.get(logical, ())):
+        return physical
+    if logical == "timestamp" and options["timezone"]:
+        return "timestamp" if options["timezone"].flag() else "timestamp_ntz"
+    if logical == "string" and options["format"].word() == "binary":
+        return "any"
+    return FAMILIES.get(logical, "any")
+
+
+def longest_text(column: Column) -> str | None:
+    """The 18 of `varchar(18)`."""
+    size = re.search(r"\((\d+)( char)?\)$", column.part["physicalType"].word())
+    return size[1] if size and _physical_family(column) == family_of(column) == "string" else None
+
+
+def schema_of(conversion: Conversion, table: Table) -> Iterator[Document]:
+    types: dict[str, str] = {}
+    for column in table.columns:
+        with conversion.reading(column.part["logicalType"]):
+            if column.path in types:
+                raise column.part.malformed("another property has this name; rename or remove one")
+            # Before 3.1 the standard has no timestamp, and calls it a date.
+            is_any_time = column.logical_type == family_of(column) == "date" and not conversion.is_strict
+            types[column.path] = "temporal" if is_any_time and not _physical_family(column) else family_of(column)
+            _check_logical_type(conversion, column)
+    if inexact := [column for column in table.columns if _says_more_than_its_family(column)]:
+        others = f", here and in {len(inexact) - 1:,} more of {table.dataset}" if inexact[1:] else ""
+        reason = f"a physical type belongs to a server, so only the family of the type is checked{others}"
+        conversion.skip(inexact[0].part["physicalType"], reason)
+    if types:
+        yield {"schema": types}
+
+
+def _check_logical_type(conversion: Conversion, column: Column) -> None:
+    part, logical = column.part, column.logical_type
+    if logical and logical not in LOGICAL_TYPES:
+        remedy = suggest(logical, LOGICAL_TYPES)
+        raise conversion.irregular(part["logicalType"], f"the standard has no logical type {logical!r}; {remedy}")
+    if logical == "map" and not (part["map"]["key"] and part["map"]["value"]):
+        raise conversion.irregular(part["map"], "a map needs `map`, with a `key` and a `value`; add what is missing")
+    if logical == "object" and family_of(column) in ("string", "any"):
+        conversion.skip(part["logicalType"], "it is stored as JSON or text, which is not checked to hold an object")
+
+
+def _says_more_than_its_family(column: Column) -> bool:
+    written, physical = column.part["physicalType"].word(), _physical_family(column)
+    if physical == family_of(column) and physical in ("string", "boolean", "date", "binary"):
+        return False
+    return bool(written) and not _WIDTHLESS.fullmatch(written)

@@ -1,0 +1,72 @@
+"""One conversion under way: the contract, and what has been refused or left unenforced so far."""
+
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from dqs_core.adapters.odcs.parts import Document, Part, UnenforceableError
+from dqs_core.adapters.odcs.tables import Table
+from dqs_core.domain.errors import DefinitionError, Problem, nearest
+
+
+@dataclass
+class Conversion:
+    """`neighbours` are the datasets outside the contract that its rules may refer to.
+
+    `arrivals` are the service levels that have set `arrives_every`.
+    """
+
+    contract: Part
+    neighbours: Collection[str]
+    server: Part = field(default_factory=lambda: Part(None))
+    tables: list[Table] = field(default_factory=list)
+    skipped: list[tuple[Part, str]] = field(default_factory=list)
+    arrivals: list[Part] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+
+    @property
+    def is_strict(self) -> bool:
+        """The standard validates strictly from 3.1. Many sound contracts of 3.0 have words of their own."""
+        return not self.contract["apiVersion"].word().removeprefix("v").startswith("3.0")
+
+    @contextmanager
+    def reading(self, part: Part) -> Iterator[None]:
+        """Whatever stops one part is recorded, and stops no other."""
+        try:
+            yield
+        except UnenforceableError as error:
+            self.skip(part, str(error))
+        except DefinitionError as error:
+            self.problems += error.problems
+
+    def enforce(self, table: Table, part: Part, assertions: Iterable[Document]) -> None:
+        """Adds all the assertions that a part stands for, or else none. Give them lazily, so that faults are caught."""
+        with self.reading(part):
+            table.assertions += [(part, assertion) for assertion in assertions]
+
+    def skip(self, part: Part, reason: str) -> None:
+        self.skipped.append((part, reason))
+
+    def irregular(self, part: Part, message: str) -> Exception:
+        """For what the standard forbids, but leaves the rest of the contract clear."""
+        return part.malformed(message) if self.is_strict else UnenforceableError(message)
+
+    def skip_unknown_keys(self, part: Part, known: Collection[str]) -> None:
+        for key in (key for key in part.mapping() if key not in known):
+            meant = nearest(key, known)
+            self.skip(part[key], "the standard has no such key here" + (f"; did you mean {meant!r}?" if meant else ""))
+
+    def table(self, name: str) -> Table | None:
+        by_alias = (table for table in self.tables if name.casefold() in table.aliases)
+        return next((table for table in self.tables if table.dataset == name), None) or next(by_alias, None)
+
+    def dataset(self, name: str) -> str:
+        """The dataset that a rule means by the name of a table."""
+        if table := self.table(name):
+            return table.dataset
+        if name not in self.neighbours:
+            raise UnenforceableError(
+                f"it needs {name!r}, which is no object of this contract; add it, or keep the contract in a "
+                "folder of definitions that defines it"
+            )
+        return name

@@ -1,0 +1,82 @@
+"""The option `format`, which means something else for text, for numbers and for times."""
+
+import re
+from collections.abc import Iterator
+
+from dqs_core.adapters.odcs import breaches
+from dqs_core.adapters.odcs.column_types import family_of
+from dqs_core.adapters.odcs.parts import Document, UnenforceableError
+from dqs_core.adapters.odcs.tables import Column, Table
+from dqs_core.domain.errors import DefinitionError
+from dqs_core.domain.parsing import Parsing
+
+#: The standard's names for the formats of `has_format`.
+TEXT_FORMATS = {
+    "email": "email", "uuid": "uuid", "url": "url", "ipv4": "ipv4", "ipv6": "ipv6", "date": "iso_date",
+    "date-time": "iso_timestamp",
+}  # fmt: skip
+_LABEL = "[A-Za-z0-9]+(-+[A-Za-z0-9]+)*"
+_PATTERNS = {
+    "uri": r"^[A-Za-z][A-Za-z0-9+.-]*:\S*$",
+    "hostname": rf"^{_LABEL}(\.{_LABEL})*\.?$",
+    "byte": "^([A-Za-z0-9+/]{4})*([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$",
+    "time": r"^([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9](\.[0-9]+)?)?(Z|[+-][0-9]{2}(:?[0-9]{2})?)?$",
+}
+_ANY_TEXT = ("", "password", "binary")
+_ISO = re.compile(r"(yyyy-MM-dd('T'|T| )?)?(HH:mm(:ss(\.S+)?)?(X+|x+|Z+|'Z')?)?|date|date-time|iso.?8601", re.IGNORECASE)
+_DIRECTIVES = {
+    "yyyy": "%Y", "uuuu": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m", "dd": "%d", "d": "%d",
+    "HH": "%H", "H": "%H", "hh": "%I", "h": "%I", "mm": "%M", "ss": "%S", "SSS": "%f", "SSSSSS": "%f", "a": "%p",
+}  # fmt: skip
+
+
+def formatted(table: Table, column: Column) -> Iterator[Document]:
+    written, logical = column.part["logicalTypeOptions"]["format"].text("").strip(), column.logical_type
+    if logical in ("date", "timestamp", "time"):
+        yield from _times(table, column, written)
+    elif width := re.fullmatch("([iu])(8|16|32|64|128)", written):
+        yield from _integers(column, int(width[2]), signed=width[1] == "i")
+    elif written == "f32":
+        raise UnenforceableError("the precision of floats is not checked")
+    elif written not in (*_ANY_TEXT, "f64"):
+        yield _text(column, written.lower())
+
+
+def _text(column: Column, format: str) -> Document:
+    if format in _PATTERNS:
+        name = breaches.name_of(column.path, "is", format)
+        return breaches.unmatched(column, _PATTERNS[format]).forbidden() | {"name": name}
+    if format not in TEXT_FORMATS:
+        raise UnenforceableError(f"DQS does not know the format {format!r}; give a `pattern`")
+    if column.collection:
+        raise UnenforceableError("a named format is not checked inside an array or a map; give a `pattern`")
+    return {"has_format": column.path, "format": TEXT_FORMATS[format]}
+
+
+def _integers(column: Column, bits: int, *, signed: bool) -> Iterator[Document]:
+    """No table holds an integer of over 64 bits."""
+    bounds = {} if signed else {"min": "0"}
+    if bits < 64:
+        bounds = {"min": str(-(2 ** (bits - 1)) * signed), "max": str(2 ** (bits - signed) - 1)}
+    if bounds:
+        name = breaches.name_of(column.path, "is", f"{'i' if signed else 'u'}{bits}")
+        yield breaches.out_of_bounds(column, "range", bounds).forbidden() | {"name": name}
+
+
+def _times(table: Table, column: Column, written: str) -> Iterator[Document]:
+    """A typed column has no format. In a file of text, the format says how to read the cells."""
+    is_text = family_of(column) == "string"
+    if _ISO.fullmatch(written):
+        if is_text:
+            yield _text(column, {"timestamp": "date-time"}.get(column.logical_type, column.logical_type))
+    elif is_text:
+        raise UnenforceableError("times that are stored as text are checked only in ISO form; give a `pattern`")
+    elif table.settings.get("format") in ("csv", "jsonl"):
+        directives = re.sub(
+            r"'([^']*)'|([A-Za-z])\2*", lambda found: found[1] or _DIRECTIVES.get(found[0], "%?"), written
+        )
+        try:
+            Parsing(date_format=directives)
+        except DefinitionError:
+            raise UnenforceableError(f"DQS cannot read times by the format {written!r}") from None
+        table.settings["parsing"].setdefault("date_format", {})[column.path] = directives

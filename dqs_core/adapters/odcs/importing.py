@@ -1,0 +1,181 @@
+"""Definitions from a contract, with a list of all that they leave unenforced."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from itertools import count
+
+from dqs_core.adapters.odcs import airflow_dq, constraints, quality, servers, vocabulary
+from dqs_core.adapters.odcs.column_types import schema_of
+from dqs_core.adapters.odcs.conversion import Conversion
+from dqs_core.adapters.odcs.header import header_problems
+from dqs_core.adapters.odcs.parts import Document, Part, UnenforceableError
+from dqs_core.adapters.odcs.relationships import relate
+from dqs_core.adapters.odcs.service_levels import promise
+from dqs_core.adapters.odcs.settings import described
+from dqs_core.adapters.odcs.tables import Column, Table
+from dqs_core.domain.assertions import Assertion, assertions_from
+from dqs_core.domain.dataset import names_for
+from dqs_core.domain.errors import DefinitionError
+from dqs_core.domain.policy import FROM_ASSET
+
+#: Among the settings in the custom property, this says whether the properties make a `schema` assertion.
+CHECKS_SCHEMA = "checks_schema"
+
+
+@dataclass(frozen=True)
+class Converted:
+    """An object's definition. `origins` are the parts that asked for each of its assertions.
+
+    `unreadable` says why the contract gives no source that DQS can read.
+    """
+
+    part: Part
+    definition: Document
+    origins: list[Part]
+    unreadable: str | None
+
+
+@dataclass(frozen=True)
+class ConvertedContract:
+    """`arrivals` are the service levels that a check cannot judge, since they belong to the present."""
+
+    objects: list[Converted]
+    server: Part
+    skipped: list[tuple[Part, str]]
+    arrivals: list[Part]
+
+
+def convert(
+    document: object, server: str | None = None, environment: str | None = None, neighbours: Collection[str] = ()
+) -> ConvertedContract:
+    """Raises DefinitionError, with the path of each fault, if the contract is malformed."""
+    contract = Part(document)
+    if problems := list(header_problems(contract)):
+        raise DefinitionError(problems)
+    conversion = Conversion(contract, neighbours)
+    conversion.skip_unknown_keys(contract, {*vocabulary.CONTRACT_KEYS, *airflow_dq.TOP_KEYS})
+    conversion.server = servers.choose_server(conversion, server, environment)
+    _find_tables(conversion)
+    unreadable = [_locate(conversion, table) for table in conversion.tables]
+    for table in conversion.tables:
+        with conversion.reading(table.part):
+            _read_object(conversion, table)
+    for rule in contract["quality"]:
+        if len(conversion.tables) == 1:
+            _read_rule(conversion, rule, conversion.tables[0], None)
+        else:
+            conversion.skip(rule, "it does not say which object it is about; move it under one")
+    for level in contract["slaProperties"]:
+        with conversion.reading(level):
+            promise(conversion, level, retention_is_a_minimum=airflow_dq.wrote(contract))
+    objects = [_finish(conversion, *each) for each in zip(conversion.tables, unreadable, strict=True)]
+    if conversion.problems:
+        raise DefinitionError(dict.fromkeys(conversion.problems))
+    return ConvertedContract(objects, conversion.server, conversion.skipped, conversion.arrivals)
+
+
+def _find_tables(conversion: Conversion) -> None:
+    contract = conversion.contract
+    for part in contract["schema"]:
+        with conversion.reading(part):
+            table = Table(part)
+            if any(other.dataset == table.dataset for other in conversion.tables):
+                raise part["name"].malformed("another object has this name; rename or remove one")
+            conversion.tables.append(table)
+    if not conversion.tables:
+        conversion.skip(Part(None, ("schema",), "schema"), "the contract has no object, so it defines no dataset")
+    elif name := contract.custom("dataset") or contract["dataset"]:  # airflow-dq's name for the table
+        conversion.tables[0].aliases.add(name.text().casefold())
+
+
+def _own_settings(table: Table) -> Part:
+    return table.part.custom(vocabulary.OWN_NAME)
+
+
+def _locate(conversion: Conversion, table: Table) -> str | None:
+    try:
+        table.settings |= servers.source_settings(conversion.server, table)
+    except UnenforceableError as error:
+        if _own_settings(table)["source"] and not conversion.server:
+            return None
+        table.settings["source"] = FROM_ASSET
+        return str(error)
+    return None
+
+
+def _read_object(conversion: Conversion, table: Table) -> None:
+    table.settings |= described(conversion, table)
+    _check_keys(conversion, table.part, vocabulary.OBJECT_KEYS)
+    if (type := table.part["logicalType"].word("object")) != "object":
+        conversion.skip(table.part["logicalType"], f"DQS judges the object as a table, not as a {type}")
+    if not (checks_schema := _own_settings(table)[CHECKS_SCHEMA]) or checks_schema.flag():
+        conversion.enforce(table, table.part, schema_of(conversion, table))
+    conversion.enforce(table, table.part, constraints.primary_key(conversion, table))
+    for column in (*table.top_columns, *(child for each in table.columns for child in each.children)):
+        if column.is_computed:
+            conversion.skip(column.part, "it is a measure or a dimension that is computed, and no column of the table")
+    for column in table.columns:
+        with conversion.reading(column.part):
+            _check_keys(conversion, column.part, {*vocabulary.PROPERTY_KEYS, *constraints.OLDER_KEYS})
+            constraints.constrain(conversion, table, column)
+            _read_rules(conversion, column.part, table, column)
+    _read_rules(conversion, table.part, table, None)
+
+
+def _check_keys(conversion: Conversion, part: Part, known: Collection[str]) -> None:
+    conversion.skip_unknown_keys(part, known)
+    for key in (key for key in part.mapping() if key in known and not part[key] and conversion.is_strict):
+        # Most often, what was meant to stand under it is not indented.
+        conversion.problems += part[key].malformed("a value is missing; give one, or remove the key").problems
+
+
+def _read_rules(conversion: Conversion, part: Part, table: Table, column: Column | None) -> None:
+    for rule in part["quality"]:
+        _read_rule(conversion, rule, table, column)
+    for relationship in part["relationships"]:
+        with conversion.reading(relationship):
+            relate(conversion, relationship, table, column)
+
+
+def _read_rule(conversion: Conversion, rule: Part, table: Table, column: Column | None) -> None:
+    conversion.enforce(table, rule, quality.assertions_of(conversion, rule, table, column))
+
+
+def _finish(conversion: Conversion, table: Table, unreadable: str | None) -> Converted:
+    settings = {key: value for key, value in table.settings.items() if value}
+    own = {key: value for key, value in _own_settings(table).mapping().items() if key != CHECKS_SCHEMA}
+    if conversion.server:
+        own.pop("source", None)
+    if isinstance(own.get("parsing"), dict):
+        own["parsing"] = settings.get("parsing", {}) | own["parsing"]
+    entries = _named(list(_distinct(conversion, table)))
+    definition = {"dataset": table.dataset, **settings, **own, "assertions": [document for _, document in entries]}
+    return Converted(table.part, definition, [part for part, _ in entries], unreadable)
+
+
+def _distinct(conversion: Conversion, table: Table) -> Iterator[tuple[Part, Document, list[Assertion]]]:
+    """A contract may say one thing in two ways."""
+    seen = set()
+    for part, document in table.assertions:
+        try:
+            built = assertions_from(document)
+        except DefinitionError as error:
+            conversion.problems += (each for p in error.problems for each in part.malformed(p.message).problems)
+            continue
+        if (text := repr([each.document for each in built])) not in seen:
+            seen.add(text)
+            yield part, document, built
+
+
+def _named(entries: list[tuple[Part, Document, list[Assertion]]]) -> list[tuple[Part, Document]]:
+    """The standard lets rules share a name, and a definition does not. The later ones get a number."""
+    names = names_for([built[0] for *_, built in entries])
+    taken, given, result = set(names), set(), []
+    for (part, document, _), name in zip(entries, names, strict=True):
+        if name in given:
+            name = next(each for number in count(2) if (each := f"{name}_{number}") not in taken)
+            taken.add(name)
+            document = document | {"name": name}
+        given.add(name)
+        result.append((part, document))
+    return result

@@ -1,0 +1,114 @@
+"""SQL rules. They are written for the contract's server, and run by DuckDB."""
+
+import re
+from collections.abc import Iterator
+
+import sqlglot
+from sqlglot import exp
+from sqlglot.errors import ErrorLevel, SqlglotError
+
+from dqs_core.adapters.duckdb.vetting import vet
+from dqs_core.adapters.odcs.conversion import Conversion
+from dqs_core.adapters.odcs.parts import Document, Part, UnenforceableError
+from dqs_core.adapters.odcs.tables import Column, Table
+from dqs_core.adapters.odcs.thresholds import Threshold, operators_of
+from dqs_core.domain.assertions import sql_text
+from dqs_core.domain.quantities import parse_number
+
+_DIALECTS = {
+    "postgresql": "postgres", "cloudsql": "postgres", "sqlserver": "tsql", "synapse": "tsql",
+    **{name: name for name in ("athena", "bigquery", "clickhouse", "databricks", "hive", "mysql", "oracle")},
+    **{name: name for name in ("postgres", "presto", "redshift", "snowflake", "teradata", "trino")},
+}  # fmt: skip
+_QUALIFIERS = ("project", "catalog", "database", "dataset", "schema")
+_PLACEHOLDER_OR_TEXT = re.compile(
+    rf"""(?P<quote>["'`]?)(?:\$?\{{(?:{"|".join(_QUALIFIERS)})\}}["`]?\.["`]?)*"""
+    r"""\$?\{(?:(?P<table>object|model|table)|(?P<column>property|field|column))\}(?P=quote)|'(?:[^']|'')*'"""
+)
+_USUAL_TIME_LIMIT = "10m"
+
+
+def queried(conversion: Conversion, rule: Part, table: Table, column: Column | None) -> Iterator[Document]:
+    if not (written := rule["query"].text("").strip()):
+        raise conversion.irregular(rule, "a SQL rule needs a `query`; add it")
+    if not (operators := list(operators_of(rule))):
+        raise UnenforceableError("it has no operator to compare the query's value with; add one such as `mustBe: 0`")
+    query, options = runnable(conversion, written, table, column)
+    for operator, limit in operators:
+        if operator in ("mustBe", "mustNotBe") and parse_number(limit.text()) is None:
+            wanted = limit.word() if limit.word() in ("true", "false") else sql_text(limit.text())
+            holds = f"(\n{query}\n) {'=' if operator == 'mustBe' else '<>'} {wanted}"
+            yield {"sql": f"SELECT CAST({holds} AS INTEGER)", "min": "1"} | options
+        else:
+            yield Threshold.of(operator, limit).judging(query) | options
+
+
+def runnable(conversion: Conversion, written: str, table: Table, column: Column | None) -> tuple[str, Document]:
+    """The query as DuckDB can run it, and the options that its assertion needs."""
+    dialect = _DIALECTS.get(conversion.server["type"].word(), "duckdb")
+    query, datasets = _translated(conversion, _filled(written, column, dialect).rstrip("; \t\r\n"), dialect)
+    uses = sorted(datasets - {"this", table.dataset})
+    try:
+        vetted = vet(query, ["this", table.dataset, *uses])
+    except ValueError as error:
+        raise UnenforceableError(str(error)) from None
+    return query, ({"uses": uses} if uses else {}) | ({"time_limit": _USUAL_TIME_LIMIT} if vetted.unbounded else {})
+
+
+def _filled(query: str, column: Column | None, dialect: str) -> str:
+    def name(found: re.Match[str]) -> str:
+        if not found["column"]:
+            return "this" if found["table"] else found[0]
+        if column is None or column.collection:
+            where = "is inside an array or a map" if column else "belongs to no property"
+            raise UnenforceableError(f"the query uses {found[0]}, but the rule {where}; name the column")
+        return ".".join(exp.to_identifier(step, quoted=True).sql(dialect) for step in _steps(column))
+
+    return _PLACEHOLDER_OR_TEXT.sub(name, query)
+
+
+def _steps(column: Column) -> list[str]:
+    return [*(_steps(column.parent) if column.parent else []), column.name]
+
+
+def _translated(conversion: Conversion, query: str, dialect: str) -> tuple[str, set[str]]:
+    """With the datasets that it reads. A query that needs no change keeps its text."""
+    try:
+        statements = sqlglot.parse(query, read=dialect)
+    except (SqlglotError, RecursionError):
+        statements = []
+    if len(statements) != 1 or not isinstance(tree := statements[0], exp.Query):
+        if dialect == "duckdb":  # whose own parser has the last word
+            return query, set()
+        raise UnenforceableError(f"the query cannot be read as one SELECT in the dialect of {dialect}")
+    before, datasets = tree.copy(), _rename_tables(conversion, tree)
+    if dialect == "duckdb" and tree == before:
+        return query, datasets
+    if dialect != "duckdb" and (unknown := tree.find(exp.Anonymous)) and unknown.name.lower() != "as_of":
+        raise UnenforceableError(f"the function {unknown.name} of {dialect} has no known counterpart in DuckDB")
+    try:
+        return tree.sql("duckdb", unsupported_level=ErrorLevel.RAISE), datasets
+    except SqlglotError as error:
+        raise UnenforceableError(f"the query cannot be translated from {dialect} for DuckDB ({error})") from None
+
+
+def _rename_tables(conversion: Conversion, tree: exp.Query) -> set[str]:
+    """A table in another schema than the server's is another table, even if it has the name of an object."""
+    own_places = {conversion.server[key].text("").casefold() for key in _QUALIFIERS}
+    common = {each.alias.casefold() for each in tree.find_all(exp.CTE)}
+    datasets = set()
+    for source in [each for each in tree.find_all(exp.Table) if isinstance(each.this, exp.Identifier)]:
+        *places, name = (part.name for part in source.parts)
+        written = ".".join([*places, name])
+        if written.casefold() in {"this", *common} and not conversion.table(written):
+            continue
+        is_own = not conversion.table(written) and own_places.issuperset(map(str.casefold, places))
+        datasets.add(dataset := conversion.dataset(name if is_own else written))
+        if places or dataset.casefold() != name.casefold():
+            if written.casefold() in common:
+                raise UnenforceableError(f"{written} is both an object and a part of the query; rename the part")
+            source.set("alias", source.args.get("alias") or exp.TableAlias(this=source.this))
+            source.set("this", exp.to_identifier(dataset, quoted=True))
+            source.set("db", None)
+            source.set("catalog", None)
+    return datasets

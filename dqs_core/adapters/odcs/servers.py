@@ -1,0 +1,79 @@
+"""Where a contract's data is. A new kind of source is one function, and its entry in `_READERS`."""
+
+import re
+from collections.abc import Callable
+
+from dqs_core.adapters.odcs.conversion import Conversion
+from dqs_core.adapters.odcs.parts import Document, Part, UnenforceableError
+from dqs_core.adapters.odcs.tables import Table
+from dqs_core.adapters.odcs.vocabulary import SERVER_TYPES
+from dqs_core.domain.errors import UsageError, suggest
+
+#: The standard's names for the formats of files, with those of a definition.
+FILE_FORMATS = {"delta": "delta", "parquet": "parquet", "csv": "csv", "json": "jsonl"}
+_OTHER_FORMATS = {"jsonl": "jsonl", "ndjson": "jsonl", "tsv": "csv"}
+_ADDRESSES = ("path", "location", "host", "account", "project", "catalog", "database", "dataset", "schema")
+
+
+def _local(server: Part, table: Table) -> Document:
+    name = table.part["name"].text()
+    names = {"model": name, "object": name, "table": table.part["physicalName"].text(name)}
+    if not (path := server["path"].text("") or server["location"].text("")):
+        raise UnenforceableError("it has no `path`")
+    if (scheme := re.match(r"(\w\w+)://", path)) and scheme[1] != "file":
+        raise UnenforceableError(f"DQS cannot read {scheme[0]} paths")
+    written = server["format"].word()
+    if written and written not in FILE_FORMATS | _OTHER_FORMATS:
+        raise UnenforceableError(f"DQS cannot read the format {written}, only {', '.join(FILE_FORMATS)}")
+    format = (FILE_FORMATS | _OTHER_FORMATS).get(written)
+    options = {"csv": ("delimiter", "encoding"), "jsonl": ("encoding",)}.get(format or "", ())
+    return {
+        "source": re.sub(r"\$?\{(model|object|table)\}", lambda found: names[found[1]], path),
+        "format": format,
+        "parsing": {option: server[option].text() for option in options if server[option]},
+    }
+
+
+_READERS: dict[str, Callable[[Part, Table], Document]] = {"local": _local}
+
+
+def source_settings(server: Part, table: Table) -> Document:
+    """Raises UnenforceableError if DQS cannot read the table there."""
+    if not server:
+        raise UnenforceableError("the contract names no server")
+    if (type := server["type"].word()) not in _READERS:
+        raise UnenforceableError(f"DQS cannot read a server of the type {type}, only {', '.join(_READERS)}")
+    return _READERS[type](server, table)
+
+
+def choose_server(conversion: Conversion, name: str | None, environment: str | None) -> Part:
+    """The one of that name, or else that of the environment, or else the first of a type that can be read."""
+    servers = list(conversion.contract["servers"])
+    for server in servers:
+        with conversion.reading(server):
+            _check(conversion, server)
+    by_name = {server["server"].text(""): server for server in servers}
+    if name is not None:
+        if name not in by_name:
+            raise UsageError(f"the contract has no server {name!r}; {suggest(name, by_name)}")
+        return by_name[name]
+    for server in servers:
+        if environment and environment in (server["server"].value, server["environment"].value):
+            return server
+    readable = (server for server in servers if server["type"].word() in _READERS)
+    chosen = next(readable, servers[0] if servers else conversion.contract["servers"])
+    for other in (server for server in servers if server is not chosen):
+        remedy = "choose with --server, or with DQS_ENVIRONMENT"
+        conversion.skip(other, f"only the data of the server {chosen['server'].text('')} is judged; {remedy}")
+    return chosen if servers else Part(None, ("servers",), "servers")
+
+
+def _check(conversion: Conversion, server: Part) -> None:
+    if not conversion.is_strict:
+        return
+    if not server["server"]:
+        raise server.malformed("a server needs a name; add `server: NAME`")
+    if (type := server["type"].word()) not in SERVER_TYPES:
+        raise server["type"].malformed(f"the standard has no server of the type {type!r}; correct it, or use custom")
+    if type not in ("custom", "kinesis") and not any(server[key] for key in _ADDRESSES):
+        raise server.malformed(f"it does not say where its data is; add the {', '.join(_ADDRESSES)} that it has")

@@ -1,0 +1,114 @@
+"""The entries of `slaProperties`."""
+
+import re
+from collections.abc import Iterator
+from fractions import Fraction
+
+from dqs_core.adapters.odcs import breaches
+from dqs_core.adapters.odcs.conversion import Conversion
+from dqs_core.adapters.odcs.parts import Document, Part, UnenforceableError
+from dqs_core.adapters.odcs.relationships import element_of
+from dqs_core.adapters.odcs.tables import Column, Table
+from dqs_core.adapters.odcs.vocabulary import SERVICE_LEVEL_KEYS
+from dqs_core.domain.quantities import parse_duration
+
+_DAY = 86_400
+_SECONDS_IN = {
+    "y|yrs?|years?": 365 * _DAY, "mo|months?": 30 * _DAY, "w|weeks?": 7 * _DAY, "d|days?": _DAY,
+    "h|hrs?|hours?": 3_600, "m|mins?|minutes?": 60, "s|secs?|seconds?": 1,
+}  # fmt: skip
+_CADENCES = {"hourly": "1h", "daily": "1d", "weekly": "1w"}
+_ISO_DURATION = re.compile(
+    "p(?:(?P<y>N)y)?(?:(?P<mo>N)m)?(?:(?P<w>N)w)?(?:(?P<d>N)d)?(?:t(?:(?P<h>N)h)?(?:(?P<m>N)m)?(?:(?P<s>N)s)?)?".replace(
+        "N", r"\d+(?:\.\d+)?"
+    )
+)
+_SYNONYMS = {"ly": "latency", "fy": "frequency", "re": "retention"}
+
+
+def promise(conversion: Conversion, level: Part, *, retention_is_a_minimum: bool) -> None:
+    conversion.skip_unknown_keys(level, SERVICE_LEVEL_KEYS)
+    name = _SYNONYMS.get(level["property"].word(), level["property"].word())
+    if name not in ("latency", "freshness", "frequency", "retention"):
+        raise UnenforceableError("it is a promise about the service, which no version of a table can show")
+    unit = level["unit"].word()
+    if name == "retention" and unit == "m":
+        unit = "months"
+    seconds = seconds_in(level["value"].text(""), unit)
+    elements = (level["element"] or conversion.contract["slaDefaultElement"]).text("")
+    references = [each.strip() for each in elements.split(",") if each.strip()]
+    if name == "frequency":
+        named = [conversion.table(each) or _element(conversion, each)[0] for each in references]
+        for table in named or conversion.tables:
+            _expect_arrivals(conversion, table, level, seconds)
+        return
+    if not references:
+        raise UnenforceableError("it names no column of times; add `element: OBJECT.PROPERTY`")
+    for table, column in [_element(conversion, each) for each in references]:
+        conversion.enforce(table, level, _assertion(name, column, seconds, level, retention_is_a_minimum))
+        if name == "freshness":  # a table that gets no new version grows stale too
+            _expect_arrivals(conversion, table, level, seconds)
+
+
+def seconds_in(value: str, unit: str) -> int:
+    """A number with a unit, by default days, or a duration such as `6h` or `PT6H`."""
+    text = _CADENCES.get(value.strip().lower(), value.strip().lower())
+    amounts: dict[str, str] = {}
+    if iso := _ISO_DURATION.fullmatch(text):
+        amounts = iso.groupdict("0")
+    elif plain := re.fullmatch(r"(\d+(?:\.\d+)?) ?([a-z]*)", text):
+        amounts = {plain[2] or unit or "d": plain[1]}
+    seconds = sum(
+        Fraction(amount) * size
+        for written, amount in amounts.items()
+        for names, size in _SECONDS_IN.items()
+        if re.fullmatch(names, written)
+    )
+    if not 1 <= seconds <= 36_500 * _DAY:
+        written = f"{value} {unit}".strip()
+        raise UnenforceableError(f"{written!r} is no time from a second to a century; write one such as 6h or P1D")
+    return int(seconds)
+
+
+def reaches_back(column: Column, seconds: int) -> Document:
+    old_enough = f"{column.sql} <= as_of - {_interval(seconds)}"
+    return {"metric": "row_count", "where": old_enough, "min": "1", "name": breaches.name_of(column.path, "retention")}
+
+
+def _assertion(name: str, column: Column, seconds: int, level: Part, is_minimum: bool) -> Iterator[Document]:
+    named = {"name": level["id"].text()} if level["id"] else {}
+    if name != "retention":
+        yield {"freshness": column.path, "max_age": _duration(seconds)} | named
+    elif is_minimum:
+        yield reaches_back(column, seconds) | named
+    else:
+        yield breaches.unless(column, "retention", f"{column.sql} >= as_of - {_interval(seconds)}").forbidden() | named
+
+
+def _element(conversion: Conversion, reference: str) -> tuple[Table, Column]:
+    if found := element_of(conversion, reference):
+        return found
+    owners = [(table, column) for table in conversion.tables if (column := table.find(reference.split(".")))]
+    if len(owners) != 1 or owners[0][1].collection:
+        raise UnenforceableError(f"its element, {reference}, is not one property of this contract; write OBJECT.PROPERTY")
+    return owners[0]
+
+
+def _expect_arrivals(conversion: Conversion, table: Table, level: Part, seconds: int) -> None:
+    earlier = table.settings.get("arrives_every")
+    table.settings["arrives_every"] = min(earlier or _duration(seconds), _duration(seconds), key=parse_duration)
+    conversion.arrivals.append(level)
+
+
+def _largest_unit(seconds: int) -> tuple[int, str]:
+    sizes = {"DAY": _DAY, "HOUR": 3_600, "MINUTE": 60, "SECOND": 1}
+    return next((seconds // size, unit) for unit, size in sizes.items() if seconds % size == 0)
+
+
+def _duration(seconds: int) -> str:
+    amount, unit = _largest_unit(seconds)
+    return f"{amount}{unit[0].lower()}"
+
+
+def _interval(seconds: int) -> str:
+    return "INTERVAL {} {}".format(*_largest_unit(seconds))

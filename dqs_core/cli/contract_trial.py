@@ -1,0 +1,45 @@
+"""A check of a contract's data, apart from the project's definitions and records."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from dqs_core.domain.errors import UsageError
+from dqs_core.project import Project
+from dqs_core.service.definition import Skipped
+from dqs_core.service.reports import Report, unknown_report
+from dqs_core.service.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class ContractTrial:
+    workspace: Workspace
+    skipped: list[Skipped]
+    sourceless: dict[str, Skipped]
+
+    @classmethod
+    def of(cls, path: Path, server: str | None, workspace: Workspace) -> "ContractTrial":
+        from dqs_core.adapters.definitions.lone_contracts import contract_in  # most checks have no contract
+
+        contract = contract_in(path, server)
+        if not contract.definitions:
+            raise UsageError(f"{path} has no object, so there is nothing to check; add one under `schema`")
+        # The project may have a dataset of the same name, whose promoted version is not this table's.
+        apart = replace(
+            workspace,
+            definitions=lambda: contract.definitions,
+            store=workspace.store.scratch(),
+            routing=lambda: None,
+            base=None,
+        )
+        translation = contract.translation
+        return cls(apart, [*translation.skipped, *translation.arrivals], translation.unreadable)
+
+    @property
+    def project(self) -> Project:
+        return Project(self.workspace)
+
+    def unreadable(self, dataset: str) -> Report | None:
+        if not (cause := self.sourceless.get(dataset)):
+            return None
+        remedy = "add a server of the type local, or choose one with --server"
+        return unknown_report(dataset, None, f"the table cannot be read: {cause.reason}; {remedy}")

@@ -1,0 +1,32 @@
+"""The command that writes definitions as a data contract."""
+
+from typing import Any
+
+import typer
+
+from dqs_core.cli.running import DatasetNames, Json, emit, workspace_session
+from dqs_core.domain.errors import UsageError
+
+app = typer.Typer()
+
+
+@app.command()
+def export(datasets: DatasetNames = None, as_json: Json = False) -> None:
+    """Print datasets, with those that they are compared with, as one data contract in ODCS 3.1."""
+    with workspace_session(as_json) as (project, workspace):
+        from dqs_core.adapters.odcs.exporting import export_contract
+
+        names = list(dict.fromkeys(datasets or project.datasets()))
+        if not names:
+            raise UsageError("no dataset is defined, so there is nothing to export; add one with `dqs init TABLE`")
+        for name in names:  # which grows
+            parents = workspace.definition(name).policy({}).parents
+            names += [parent for parent in parents if parent not in names and parent in workspace.definitions()]
+        contract = export_contract([workspace.definition(name) for name in names])
+    emit(contract, as_json, _show)
+
+
+def _show(contract: dict[str, Any]) -> None:
+    import yaml
+
+    typer.echo(yaml.safe_dump(contract, sort_keys=False, width=120), nl=False)
