@@ -1,49 +1,104 @@
-"""The command that makes definitions from another tool's tests."""
+"""The command that makes definitions from a data contract, or from another tool's tests."""
 
 from __future__ import annotations
 
+import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
+from dqs_core.cli import exporting
+from dqs_core.cli.judging import ServerName
 from dqs_core.cli.running import Json, emit, reporting_errors
 from dqs_core.cli.terminal import printable
-
-if TYPE_CHECKING:
-    from dqs_core.adapters.dbt.importing import Imported
+from dqs_core.domain.errors import UsageError
+from dqs_core.domain.quantities import count_of
 
 app = typer.Typer()
+app.add_typer(exporting.app)
 
 
 @app.command("import")
 def import_definitions(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A dbt manifest.json.", show_default=False)],
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="An ODCS data contract, or a dbt manifest.json.", show_default=False)
+    ],
     lake: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="The folder of the tables; by default sources are from_asset.")
+        Path | None, typer.Option(metavar="DIR", help="The folder of the tables, if the file does not say.")
     ] = None,
+    server: ServerName = None,
     as_json: Json = False,
 ) -> None:
-    """Print a dbt manifest's tests as definitions, and list those that cannot be converted. Connects to nothing."""
+    """Print a contract or dbt's tests as definitions, and list what cannot be converted. Connects to nothing."""
     with reporting_errors(as_json):
-        from dqs_core.adapters.dbt.importing import import_manifest
-        from dqs_core.adapters.dbt.manifest import read_manifest
+        if not _is_for_dbt(file):
+            _import_contract(file, lake, server, as_json)
+        elif server:
+            raise UsageError("--server names a server of a contract, and a dbt manifest has none; leave it out")
+        else:
+            _import_manifest(file, lake, as_json)
 
-        imported = import_manifest(read_manifest(file), lake)
-    emit(imported, as_json, _show)
+
+def _is_for_dbt(file: Path) -> bool:
+    """A contract may be JSON too, but is never as large as a manifest can be."""
+    from dqs_core.adapters.definitions.yaml_text import MAX_BYTES
+
+    if file.suffix.lower() != ".json" or file.name.lower().endswith(".odcs.json"):
+        return False
+    try:
+        with file.open("rb") as content:
+            start = content.read(MAX_BYTES).replace(b"\0", b"")
+    except OSError:
+        return True
+    return b'"dbt_schema_version"' in start or not re.search(rb'"DataContract"|"apiVersion"', start)
 
 
-def _show(imported: Imported) -> None:
+def _import_manifest(file: Path, lake: Path | None, as_json: bool) -> None:
+    from dqs_core.adapters.dbt.importing import import_manifest
+    from dqs_core.adapters.dbt.manifest import read_manifest
+
+    imported = import_manifest(read_manifest(file), lake)
+    converted = sum(len(definition["assertions"]) for definition in imported.definitions)
+    comments = [
+        f"Converted {converted} of {converted + len(imported.skipped)} tests.",
+        *(f"Not converted: {each.test}: {each.reason}" for each in imported.skipped),
+    ]
+    emit(imported, as_json, lambda _: _show(comments, map(_literal, imported.definitions)))
+
+
+def _import_contract(file: Path, lake: Path | None, server: str | None, as_json: bool) -> None:
+    from dqs_core.adapters.definitions.lone_contracts import contract_in
+
+    contract = contract_in(file, server, fill_variables=False)
+    translation, definitions = contract.translation, []
+    for document in (node.value for node in translation.nodes):
+        name, source = document["dataset"], document["source"]
+        if lake and name in translation.unreadable:
+            source = os.path.normpath(lake.absolute() / name)
+        elif name in contract.definitions and not source.startswith(("${", "~")):
+            source = contract.definitions[name].location  # since the output may be saved anywhere
+        definitions.append(document | {"source": source})
+    skipped = translation.skipped if lake else translation.unenforced
+    converted = count_of(sum(len(definition["assertions"]) for definition in definitions), "assertion")
+    comments = [
+        f"Converted to {converted} on {count_of(len(definitions), 'dataset')}.",
+        *(f"Not enforced: {each.rule} (line {each.line}): {each.reason}" for each in skipped),
+    ]
+    written = (_literal(each) | {"source": each["source"]} for each in definitions)  # a path keeps its variables
+    emit({"definitions": definitions, "skipped": skipped}, as_json, lambda _: _show(comments, written))
+
+
+def _show(comments: Iterable[str], definitions: Iterable[dict[str, Any]]) -> None:
     import yaml
 
-    converted = sum(len(definition["assertions"]) for definition in imported.definitions)
-    summary = f"Converted {converted} of {converted + len(imported.skipped)} tests."
-    for comment in (summary, *(f"Not converted: {each.test}: {each.reason}" for each in imported.skipped)):
+    for comment in comments:
         typer.echo(f"# {printable(comment)}")
-    for definition in imported.definitions:
+    for definition in definitions:
         # A model and a source may each have added settings, and assertions read best at the end.
-        document = _literal(dict(sorted(definition.items(), key=lambda item: item[0] == "assertions")))
+        document = dict(sorted(definition.items(), key=lambda item: item[0] == "assertions"))
         typer.echo(yaml.safe_dump(document, sort_keys=False, explicit_start=True, width=120), nl=False)
 
 

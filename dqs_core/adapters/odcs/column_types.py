@@ -35,7 +35,9 @@ _STORED_AS = {
     "timestamp": {"string"},
     "object": {"map", "string", "any"},
 }
-_WIDTHLESS = re.compile(r"number|numeric|decimal|int(eger)?|timestamp|datetime|time|struct|record|object|array|list|map")
+_WIDTHLESS = re.compile(
+    r"number|numeric|decimal|int(eger)?|timestamp|datetime|time|struct|record|object|array|list|map"
+)
 
 
 def _physical_family(column: Column) -> str | None:

@@ -123,7 +123,9 @@ def _multiple(column: Column, option: Part) -> Iterator[Document]:
         raise option.malformed("write a number above 0")
     # Floats have no exact remainder, so a value is first shown to have no more places than the step.
     places = len(re.sub(r"^\d*\.?|0*$", "", f"{step:f}"))
-    sound = f"round({column.sql}, {places}) = {column.sql} AND CAST({column.sql} AS DECIMAL(38, {places})) % {step:f} = 0"
+    sound = (
+        f"round({column.sql}, {places}) = {column.sql} AND CAST({column.sql} AS DECIMAL(38, {places})) % {step:f} = 0"
+    )
     yield breaches.unless(column, "multiple_of", sound).forbidden()
 
 

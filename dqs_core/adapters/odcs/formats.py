@@ -23,7 +23,9 @@ _PATTERNS = {
     "time": r"^([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9](\.[0-9]+)?)?(Z|[+-][0-9]{2}(:?[0-9]{2})?)?$",
 }
 _ANY_TEXT = ("", "password", "binary")
-_ISO = re.compile(r"(yyyy-MM-dd('T'|T| )?)?(HH:mm(:ss(\.S+)?)?(X+|x+|Z+|'Z')?)?|date|date-time|iso.?8601", re.IGNORECASE)
+_ISO = re.compile(
+    r"(yyyy-MM-dd('T'|T| )?)?(HH:mm(:ss(\.S+)?)?(X+|x+|Z+|'Z')?)?|date|date-time|iso.?8601", re.IGNORECASE
+)
 _DIRECTIVES = {
     "yyyy": "%Y", "uuuu": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m", "dd": "%d", "d": "%d",
     "HH": "%H", "H": "%H", "hh": "%I", "h": "%I", "mm": "%M", "ss": "%S", "SSS": "%f", "SSSSSS": "%f", "a": "%p",

@@ -11,7 +11,9 @@ from dqs_core.adapters.odcs.vocabulary import DIMENSIONS, METRICS, OWN_NAME, RUL
 from dqs_core.domain.errors import suggest
 
 _TYPES = ("library", "sql", "custom", "text")
-_SEVERITIES = dict.fromkeys(("info", "warning", "warn", "low", "minor", "trivial"), "warning") | {"critical": "critical"}
+_SEVERITIES = dict.fromkeys(("info", "warning", "warn", "low", "minor", "trivial"), "warning") | {
+    "critical": "critical"
+}
 _SHORT_DIMENSIONS = {
     "ac": "accuracy", "cp": "completeness", "cf": "conformity", "cs": "consistency", "cv": "coverage",
     "tm": "timeliness", "uq": "uniqueness",

@@ -44,7 +44,9 @@ def _end(conversion: Conversion, reference: Part) -> tuple[Table | str, str]:
     """An object, or the name of a dataset outside the contract, and the path of a column."""
     file, _, written = reference.text().rpartition("#")
     if file:
-        raise UnenforceableError(f"it refers to another contract, {file}, which DQS does not open; write DATASET.COLUMN")
+        raise UnenforceableError(
+            f"it refers to another contract, {file}, which DQS does not open; write DATASET.COLUMN"
+        )
     if found := element_of(conversion, written):
         return found[0], found[1].path
     dataset, _, path = written.rpartition(".")

@@ -90,7 +90,9 @@ def _element(conversion: Conversion, reference: str) -> tuple[Table, Column]:
         return found
     owners = [(table, column) for table in conversion.tables if (column := table.find(reference.split(".")))]
     if len(owners) != 1 or owners[0][1].collection:
-        raise UnenforceableError(f"its element, {reference}, is not one property of this contract; write OBJECT.PROPERTY")
+        raise UnenforceableError(
+            f"its element, {reference}, is not one property of this contract; write OBJECT.PROPERTY"
+        )
     return owners[0]
 
 

@@ -62,7 +62,9 @@ class Threshold:
         if not self.outside:
             return {"sql": query, **self.bounds}
         within = " AND ".join(f"value {RELATIONS[bound]} {text}" for bound, text in self.bounds.items())
-        return {"sql": f"SELECT value FROM (SELECT (\n{query}\n) AS value) WHERE value IS NULL OR isnan(value) OR {within}"}
+        return {
+            "sql": f"SELECT value FROM (SELECT (\n{query}\n) AS value) WHERE value IS NULL OR isnan(value) OR {within}"
+        }
 
 
 NONE_ALLOWED = Threshold({"min": "0", "max": "0"})

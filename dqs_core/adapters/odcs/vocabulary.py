@@ -33,7 +33,8 @@ METRICS = _words("nullValues missingValues invalidValues duplicateValues rowCoun
 SERVER_TYPES = _words(
     "api athena azure bigquery btrieve clickhouse cloudsql custom databricks db2 denodo dremio duckdb exasol "
     "fastobjects glue hana hive iceberg impala informix ingres kafka kinesis local mysql oracle poet postgres "
-    "postgresql presto pubsub redshift s3 sftp snowflake sqlserver synapse teradata trino vectorwise versant vertica zen"
+    "postgresql presto pubsub redshift s3 sftp snowflake sqlserver synapse teradata trino vectorwise versant "
+    "vertica zen"
 )
 #: Each with the dimension of the score that it counts in. The first for each of those is the one that is exported.
 DIMENSIONS = {

@@ -1,0 +1,213 @@
+"""What each rule of a contract decides about rows."""
+
+import json
+import operator
+from datetime import UTC, date, datetime, timedelta
+from decimal import Decimal
+
+import pyarrow as pa
+import pytest
+
+NOW = datetime.now(UTC)
+CONSTRAINTS = [
+    ("required: true", ["a", ""], ["a", None]),
+    ("unique: true", [1, None, None], [1, 1]),
+    ("primaryKey: true", [1, 2], [1, None]),
+    ("enum: [{value: NO}, {value: 010}]", ["NO", "010", None], ["10"]),
+    ("""customProperties: [{property: enum, value: '["a", "b"]'}]""", ["a"], ["c"]),
+    ("logicalType: integer", [1], [1.5]),
+    ("logicalType: date", [date(2026, 1, 1)], [NOW]),
+    ("logicalType: timestamp, logicalTypeOptions: {timezone: true}", [NOW], [datetime(2026, 1, 1)]),
+    ("logicalType: time", ["23:59:01"], ["24:00:00"]),
+    ("logicalType: date, physicalType: text", ["2026-02-28"], ["2026-02-30"]),
+    ("physicalType: varchar(2)", ["ab"], ["abc"]),
+    ("logicalTypeOptions: {minLength: 2, maxLength: 3}", ["ab", "äöü"], ["a"]),
+    ("logicalTypeOptions: {pattern: '[0-9]'}", ["a\n1b"], ["ab"]),
+    ("logicalTypeOptions: {pattern: '^a|b$'}", ["ax", "xb"], ["xax"]),
+    ("logicalTypeOptions: {pattern: '(?i)^a$'}", ["A"], ["Aa"]),
+    (r"logicalTypeOptions: {pattern: '^\p{Lu}+$'}", ["ÄB"], ["Äb"]),
+    ("logicalTypeOptions: {format: email}", ["a@b.c"], ["a"]),
+    ("logicalTypeOptions: {format: uri}", ["urn:a:b"], ["a b"]),
+    ("logicalType: integer, logicalTypeOptions: {format: i8}", [-128, 127], [128]),
+    ("logicalType: integer, logicalTypeOptions: {format: u16}", [0, 65535], [-1]),
+    ("logicalType: number, logicalTypeOptions: {minimum: 0.5}", [0.5], [float("nan")]),
+    ("logicalType: integer, logicalTypeOptions: {exclusiveMaximum: 3}", [2], [3]),
+    ("logicalType: integer, logicalTypeOptions: {maximum: 3, exclusiveMaximum: true}", [2], [3]),
+    ("logicalType: date, logicalTypeOptions: {minimum: 2026-01-01}", [date(2026, 1, 1)], [date(2025, 12, 31)]),
+    ("logicalType: number, logicalTypeOptions: {multipleOf: 0.05}", [0.15, 1234567.85], [0.151]),
+    ("logicalType: number, logicalTypeOptions: {multipleOf: 0.05}", [Decimal("0.15")], [Decimal("0.16")]),
+    ("logicalType: integer, logicalTypeOptions: {multipleOf: 10}", [0, -20], [15]),
+    ("logicalType: array, logicalTypeOptions: {minItems: 1, uniqueItems: true}", [[1, 2]], [[1, 1]]),
+    ("logicalType: vector, logicalTypeOptions: {dimensions: 2}", [[1.0, 2.0]], [[1.0]]),
+    ("logicalType: object, logicalTypeOptions: {required: [a]}", [{"a": 1}, None], [{"a": 1}, {"a": None}]),
+    ("properties: [{name: a, required: true}]", [{"a": 1}, None], [{"a": 1}, {"a": None}]),
+    ("items: {logicalType: string}", [["a"]], [[1]]),
+    ("items: {required: true}", [[1], None, []], [[1, None]]),
+    ("items: {logicalTypeOptions: {format: date}}", [["2026-02-28", None]], [["2026-02-30"]]),
+    ("items: {logicalTypeOptions: {format: email}}", [["ä@b.c"]], [["a"]]),
+    ("items: {properties: [{name: a, unique: true}]}", [[{"a": 1}], [{"a": 1}]], [[{"a": 1}, {"a": 1}]]),
+    ("items: {items: {logicalType: number, logicalTypeOptions: {minimum: 0.4}}}", [[[1]]], [[[1], [0]]]),
+    ("quality: [{metric: missingValues, arguments: {missingValues: [N/A]}, mustBe: 0}]", [1], [1, None]),
+    ("quality: [{metric: missingValues, arguments: {missingValues: [it's]}, mustBe: 0}]", [""], ["it's"]),
+    ("quality: [{metric: invalidValues, arguments: {validValues: [a, 1], pattern: a}, mustBe: 0}]", ["a"], ["1"]),
+    ("quality: [{rule: validValues, validValues: [a]}]", ["a", None], ["b"]),
+    ("quality: [{type: sql, query: 'SELECT max({property}) FROM {object};', mustBe: 2}]", [2], [3]),
+    ("quality: [{type: sql, query: 'SELECT max(${field}) FROM ${schema}.${table}', mustNotBe: 2}]", [3], [2]),
+    ("quality: [{type: sql, query: 'SELECT max({column}) FROM t WHERE {column} > 1', mustNotBe: 3}]", [2], [1]),
+    ("quality: [{type: sql, query: 'SELECT min({property}) > 0 FROM t -- all', mustBe: true}]", [1], [0]),
+]
+
+
+@pytest.mark.parametrize(("written", "sound", "broken"), CONSTRAINTS, ids=[case[0] for case in CONSTRAINTS])
+def test_a_property_passes_sound_values_and_fails_broken_ones(lake, judge, written, sound, broken):
+    body = f"""schema: [{{name: t, properties: [{{name: x, physicalName: 'a "b', {written}}}]}}]"""
+    lake.write({'a "b': sound})
+    assert set(judge(body).values()) == {"pass"}
+    lake.overwrite({'a "b': broken}, schema_mode="overwrite")
+    assert set(judge(body).values()) - {"pass"} == {"fail"}
+
+
+OPERATORS = {
+    "mustBe": operator.eq,
+    "mustNotBe": operator.ne,
+    "mustBeGreaterThan": operator.gt,
+    "mustBeGreaterOrEqualTo": operator.ge,
+    "mustBeLessThan": operator.lt,
+    "mustBeLessOrEqualTo": operator.le,
+    "mustBeBetween": lambda value, limit: limit <= value <= limit + 1,
+    "mustNotBeBetween": lambda value, limit: not limit <= value <= limit + 1,
+}
+
+
+@pytest.mark.parametrize(
+    ("metric", "unit", "value"),
+    [
+        ("nullValues", "rows", 2),
+        ("nullValues", "percent", 25),
+        ("missingValues, arguments: {missingValues: ['', null]}", "rows", 3),
+        ("missingValues, arguments: {missingValues: ['', null]}", "percent", 37.5),
+        ("invalidValues, arguments: {validValues: [a]}", "rows", 3),
+        ("invalidValues, arguments: {pattern: '^a$'}", "percent", 37.5),
+        ("duplicateValues", "rows", 2),
+        ("duplicateValues", "percent", 25),
+        ("rowCount", "rows", 8),
+    ],
+)
+def test_every_operator_at_and_beside_the_value(lake, judge, metric, unit, value):
+    lake.write({"x": ["a", "a", "a", "b", "b", "", None, None]})
+    rules, expected = [], {"schema": "pass"}
+    for name, holds in OPERATORS.items():
+        for limit in (value - 1, value, value + 0.5):
+            written = [limit, limit + 1] if name.endswith("Between") else limit
+            rules.append(f"{{name: {name} {limit}, metric: {metric}, unit: {unit}, {name}: {written}}}")
+            expected[f"{name} {limit}"] = "pass" if holds(value, limit) else "fail"
+    assert judge(f"schema: [{{name: t, properties: [{{name: x, quality: [{', '.join(rules)}]}}]}}]") == expected
+
+
+def test_maps_and_shares_of_elements(lake, judge):
+    lake.write(pa.table({"m": pa.array([[("a", 1), ("bb", None)]], pa.map_(pa.string(), pa.int64()))}))
+    assert judge("""
+        schema:
+          - name: t
+            properties:
+              - name: m
+                logicalType: map
+                map:
+                  key: {logicalType: string, logicalTypeOptions: {maxLength: 1}}
+                  value:
+                    quality:
+                      - {id: half, metric: nullValues, unit: percent, mustBeLessOrEqualTo: 50}
+                      - {id: less, metric: nullValues, unit: percent, mustBeLessThan: 50}
+    """) == {"schema": "pass", "m_key_length": "fail", "half": "pass", "less": "fail"}
+
+
+def test_a_csv_file_is_read_by_the_contracts_formats(lake, judge):
+    lake.save("t.csv", "day;n\n01/02/2026;1\n02/02/2026;N/A\n03/02/2026;-1.0\n")
+    body = """
+        schema:
+          - name: t
+            properties:
+              - {name: day, logicalType: date, logicalTypeOptions: {format: dd/MM/yyyy, minimum: 2026-02-01}}
+              - name: n
+                logicalType: number
+                quality:
+                  - {id: two, metric: missingValues, arguments: {missingValues: [N/A, -1]}, mustBe: 2}
+                  - {id: few, metric: missingValues, arguments: {missingValues: [N/A, -1]}, mustBeLessThan: 2}
+    """
+    outcomes = judge(body, servers="[{server: s, type: local, format: csv, path: lake/t.csv}]")
+    assert outcomes == {"schema": "fail", "day_range": "pass", "two": "pass", "few": "fail"}
+
+
+def test_relationships_by_name_and_by_id(lake, judge):
+    lake.write({"c": [1, 1], "region": ["n", "s"]}, "orders")
+    lake.write({"cid": [1, 2], "region": ["n", "s"]}, "customers")
+    assert judge("""
+        schema:
+          - name: orders
+            properties:
+              - {name: c, relationships: [{to: schema/people/properties/key}]}
+              - {name: region}
+            quality:
+              - {id: joined, type: sql, query: SELECT count(*) FROM orders JOIN crm ON c = crm.cid, mustBe: 2}
+              - {metric: duplicateValues, arguments: {properties: [c, region]}, mustBe: 0}
+          - name: customers
+            id: people
+            physicalName: crm
+            properties: [{name: id, id: key, physicalName: cid}, {name: region}]
+            relationships: [{from: [orders.c, orders.region], to: [customers.id, customers.region]}]
+    """) == {
+        "schema": "pass", "c_references": "pass", "c_region_references": "fail", "joined": "pass",
+        "c_region_unique": "pass",
+    }  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("level", "outcome"),
+    [
+        ("property: latency, value: 3, unit: h", "pass"),
+        ("property: latency, value: PT90M", "fail"),
+        ("property: retention, value: 1, unit: y", "pass"),
+        ("property: retention, value: 1, unit: m", "fail"),
+    ],
+)
+def test_service_levels(lake, judge, level, outcome):
+    lake.write({"at": [NOW - timedelta(hours=2), NOW - timedelta(days=40)]})
+    body = f"schema: [{{name: t, properties: [{{name: at}}]}}]\nslaProperties: [{{id: it, element: t.at, {level}}}]"
+    assert judge(body)["it"] == outcome
+
+
+AIRFLOW_RULES = [
+    ("notNull", "x", {}, "fail"),
+    ("notNull", "x", {"where": "id < 4"}, "pass"),
+    ("notNull", "x", {"warnIfGreaterThan": 0, "failIfGreaterThan": 1}, "warn"),
+    ("notNull", "x", {"failIfPercentGreaterThan": 25}, "pass"),
+    ("unique", "x", {}, "fail"),
+    ("unique", "x", {"failIfGreaterThan": 1}, "pass"),
+    ("valueRange", "id", {"mustBeGreaterThan": 1}, "fail"),
+    ("valueRange", "id", {"mustBeGreaterThan": 0, "mustBeLessThan": 5}, "pass"),
+    ("acceptedValues", "x", {"allowedValues": ["ab"]}, "fail"),
+    ("pattern", "x", {"pattern": "b"}, "pass"),
+    ("referentialIntegrity", "id", {"refDataset": "bronze.raw", "refColumn": "id"}, "fail"),
+    ("freshness", "at", {"mustBeLessThan": 2, "unit": "hour"}, "pass"),
+    ("freshness", "at", {"mustBeLessThan": 2, "mode": "row_age"}, "fail"),
+    ("freshness", "at", {"mustBeAtLeast": 2, "aggregate": "min"}, "pass"),
+    ("rowCount", None, {"mustBeGreaterThan": 4}, "fail"),
+    ("expression", None, {"expression": "id > 4"}, "pass"),
+    ("expression", None, {"expression": "id > (SELECT avg(id) FROM t)"}, "fail"),
+    ("anomaly", "id", {"sigma": 1}, "fail"),
+    ("reconciliation", None, {"against": "raw", "tolerancePercent": 34}, "pass"),
+    ("reconciliation", None, {"against": "raw", "metric": "avg", "column": "id"}, "fail"),
+]
+
+
+def test_the_rules_of_airflow_dq(lake, judge):
+    times = [NOW - timedelta(hours=hours) for hours in (1, 5, 9, 100)]
+    lake.write({"id": [1, 2, 3, 4], "x": ["ab", "ab", "bc", None], "at": times})
+    lake.write({"id": [1, 2, 3]}, "raw")
+    rules = [
+        {"id": f"r{place}", "type": "custom", "engine": "airflow-dq", "severity": "blocking"}
+        | {"implementation": {"rule": rule, "property": column, "params": params}}
+        for place, (rule, column, params, _) in enumerate(AIRFLOW_RULES)
+    ]
+    outcomes = judge(f"schema: [{{name: t, quality: {json.dumps(rules)}}}, {{name: raw}}]")
+    assert outcomes == {f"r{place}": case[3] for place, case in enumerate(AIRFLOW_RULES)}
