@@ -38,9 +38,8 @@ ASSERTIONS = [
 
 def meaning(lake):
     return {
-        name: (each.location, each.dataset.tier, each.dataset.allow_empty, each.fingerprints)
-        + tuple(sorted((label, repr(a.document)) for label, a in each.dataset.named_assertions.items()))
-        for name, each in lake.workspace.definitions().items()
+        name: (d.location, d.dataset.tier, d.dataset.allow_empty, d.fingerprints, d.dataset.named_assertions)
+        for name, d in lake.workspace.definitions().items()
     }
 
 

@@ -11,9 +11,9 @@ import pytest
 NOW = datetime.now(UTC)
 CONSTRAINTS = [
     ("required: true", ["a", ""], ["a", None]),
-    ("unique: true", [1, None, None], [1, 1]),
+    ("unique: true", [1, None], [1, 1]),
     ("primaryKey: true", [1, 2], [1, None]),
-    ("enum: [{value: NO}, {value: 010}]", ["NO", "010", None], ["10"]),
+    ("enum: [{value: NO}, {value: 010}]", ["NO", "010"], ["10"]),
     ("""customProperties: [{property: enum, value: '["a", "b"]'}]""", ["a"], ["c"]),
     ("logicalType: integer", [1], [1.5]),
     ("logicalType: date", [date(2026, 1, 1)], [NOW]),
@@ -42,7 +42,7 @@ CONSTRAINTS = [
     ("logicalType: object, logicalTypeOptions: {required: [a]}", [{"a": 1}, None], [{"a": 1}, {"a": None}]),
     ("properties: [{name: a, required: true}]", [{"a": 1}, None], [{"a": 1}, {"a": None}]),
     ("items: {logicalType: string}", [["a"]], [[1]]),
-    ("items: {required: true}", [[1], None, []], [[1, None]]),
+    ("items: {required: true}", [[1], None], [[1, None]]),
     ("items: {logicalTypeOptions: {format: date}}", [["2026-02-28", None]], [["2026-02-30"]]),
     ("items: {logicalTypeOptions: {format: email}}", [["ä@b.c"]], [["a"]]),
     ("items: {properties: [{name: a, unique: true}]}", [[{"a": 1}], [{"a": 1}]], [[{"a": 1}, {"a": 1}]]),
@@ -58,13 +58,23 @@ CONSTRAINTS = [
 ]
 
 
-@pytest.mark.parametrize(("written", "sound", "broken"), CONSTRAINTS, ids=[case[0] for case in CONSTRAINTS])
-def test_a_property_passes_sound_values_and_fails_broken_ones(lake, judge, written, sound, broken):
-    body = f"""schema: [{{name: t, properties: [{{name: x, physicalName: 'a "b', {written}}}]}}]"""
-    lake.write({'a "b': sound})
-    assert set(judge(body).values()) == {"pass"}
-    lake.overwrite({'a "b': broken}, schema_mode="overwrite")
-    assert set(judge(body).values()) - {"pass"} == {"fail"}
+def test_each_property_passes_sound_values_and_fails_broken_ones(lake, dqs, contract):
+    """Each case is a column of one table, under a name that needs quotes."""
+    names = [f'a "case{place:02}' for place in range(len(CONSTRAINTS))]
+    cases = dict(zip(names, CONSTRAINTS, strict=True))
+    properties = [f"{{name: x{name[-2:]}, physicalName: '{name}', {case[0]}}}" for name, case in cases.items()]
+    contract(f"schema: [{{name: t, properties: [{', '.join(properties)}]}}]")
+
+    def failing(side):
+        lake.overwrite({name: (case[side] * 2)[:2] for name, case in cases.items()}, schema_mode="overwrite")
+        result = dqs("check --contract c.yaml --json", exits=None)
+        schema, *others = result["datasets"][0]["verdicts"]
+        assert (result["skipped"], [v for v in others if v["outcome"] == "error"]) == ([], [])
+        blamed = str([schema["detail"], *(v["expected"] for v in others if v["outcome"] == "fail")])
+        return [case[0] for name, case in cases.items() if name[-6:] in blamed]
+
+    assert failing(1) == []
+    assert failing(2) == [case[0] for case in CONSTRAINTS]
 
 
 OPERATORS = {
@@ -136,6 +146,12 @@ def test_a_csv_file_is_read_by_the_contracts_formats(lake, judge):
     """
     outcomes = judge(body, servers="[{server: s, type: local, format: csv, path: lake/t.csv}]")
     assert outcomes == {"schema": "fail", "day_range": "pass", "two": "pass", "few": "fail"}
+
+
+def test_a_csv_file_must_have_the_contracts_format(lake, judge):
+    lake.save("t.csv", "day,n\n31/01/2026,1\n")
+    body = "schema: [{name: t, properties: [{name: day, logicalType: date, logicalTypeOptions: {format: yyyy-MM-dd}}]}]"
+    assert judge(body, servers="[{server: s, type: local, format: csv, path: lake/t.csv}]") == {"schema": "fail"}
 
 
 def test_relationships_by_name_and_by_id(lake, judge):

@@ -47,8 +47,9 @@ def translate(
     def skipped(part: Part, reason: str) -> Skipped:
         return Skipped(part.label, reason, place, contract.line_of(part.path))
 
+    environment = variables.get("DQS_ENVIRONMENT") if variables else None
     try:
-        converted = convert(contract.value, server, variables and variables.get("DQS_ENVIRONMENT"), neighbours)
+        converted = convert(contract.value, server, environment, neighbours)
     except DefinitionError as error:
         located = (replace(each, file=place, line=contract.line_of(each.path)) for each in error.problems)
         raise DefinitionError(sorted(located, key=lambda problem: problem.line or 0)) from None
@@ -60,7 +61,7 @@ def translate(
         node.value["source"] = _anchored(source.value, roots) if isinstance(source.value, str) else source.value
     if unset:
         raise DefinitionError(dict.fromkeys(replace(problem, file=place) for problem in unset))
-    arrival = "late arrival is no verdict; `dqs state` reports it for a contract in the folder of definitions"
+    arrival = "a check judges data as of its last commit; for late data, keep the contract in the folder of definitions"
     return Translation(
         nodes,
         sorted(dict.fromkeys(skipped(*each) for each in converted.skipped), key=lambda each: each.line or 0),
@@ -78,7 +79,10 @@ def _node(contract: Node, converted: Converted) -> Node:
 
 
 def _anchored(source: str, roots: Sequence[Path]) -> str:
-    """Contracts differ on where a path starts, so it is the first root under which most of it exists."""
+    """Contracts differ on where a path starts, so it is the root under which most of it exists.
+
+    The first root is the contract's folder. A table that is yet to be written is seldom inside that.
+    """
     if not roots or source in (FROM_ASSET, ELSEWHERE) or re.match(r"\w\w+://|[/~]|\$\{", source):
         return source
 
@@ -86,4 +90,6 @@ def _anchored(source: str, roots: Sequence[Path]) -> str:
         path = Path(os.path.normpath(Path(glob.escape(str(root))) / source))
         return next(n for n, each in enumerate((path, *path.parents)) if any(glob.iglob(str(each), recursive=True)))  # noqa: PTH207
 
-    return os.path.relpath(min(roots, key=missing_steps) / source, roots[0])
+    is_there = source.startswith("..") or not missing_steps(roots[0])
+    root = min(roots if is_there else (*roots[1:], roots[0]), key=missing_steps)
+    return os.path.relpath(root / source, roots[0])

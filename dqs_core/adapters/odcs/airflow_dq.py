@@ -112,6 +112,16 @@ def _condition(part: Part) -> str:
     return text
 
 
+def _unique(rule: _Rule) -> Document:
+    """Its tolerances count the rows beyond the first of each value, whereas `unique` counts them all."""
+    column, has_tolerance = rule.column, any(rule.params[key] for keys in _TOLERANCES.values() for key in keys)
+    if not has_tolerance or rule.params["where"]:
+        return {"unique": column.path}
+    later = f"row_number() OVER (PARTITION BY {column.sql}) > 1"
+    query = f"SELECT {column.sql} FROM this WHERE {column.sql} IS NOT NULL QUALIFY {later}"
+    return {"sql": query, "name": breaches.name_of(column.path, "unique")}
+
+
 def _value_range(rule: _Rule) -> Document:
     limits = {"above": rule.params["mustBeGreaterThan"], "below": rule.params["mustBeLessThan"]}
     if not any(limits.values()):
@@ -181,7 +191,7 @@ def _schema(_: _Rule) -> Document:
 #: Each rule's conversion, and the parameters of its own that this honours.
 _RULES: dict[str, tuple[Callable[[_Rule], Document], tuple[str, ...]]] = {
     "notNull": (lambda rule: {"not_null": rule.column.path}, ()),
-    "unique": (lambda rule: {"unique": rule.column.path}, ()),
+    "unique": (_unique, ()),
     "valueRange": (_value_range, ("mustBeGreaterThan", "mustBeLessThan")),
     "acceptedValues": (_accepted_values, ("allowedValues",)),
     "pattern": (lambda rule: breaches.unmatched(rule.column, rule.needed("pattern").text()).forbidden(), ("pattern",)),

@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from dqs_core.adapters.odcs.parts import Document, UnenforceableError
 from dqs_core.adapters.odcs.tables import Column
 from dqs_core.domain.assertions import sql_text
+from dqs_core.domain.formats import has_format
 from dqs_core.domain.patterns import portable
 from dqs_core.domain.quantities import parse_number
+from dqs_core.domain.syntax import Call, Name, Syntax, Word
 
 RELATIONS = {"min": ">=", "above": ">", "max": "<=", "below": "<"}
 _BEYOND_RE2 = re.compile(r"\(\?<?[=!]|\(\?>|\\[1-9ku]|[*+?}]\+|\{\d*,?\d{4,}")
@@ -106,6 +108,25 @@ def unmatched(column: Column, pattern: str) -> Breach:
     return Breach(column, "matches", condition, {"matches": column.path, "pattern": whole})
 
 
+def misformatted(column: Column, format: str) -> Breach:
+    """`format` is one of `has_format` that has a pattern."""
+    text = f"CAST({column.sql} AS VARCHAR)"
+    sound = f"regexp_full_match({text}, {sql_text(portable(_pattern_in(has_format(Name(''), format))))})"
+    if format.startswith("iso_"):
+        sound += f" AND TRY_CAST(left({text}, 10) AS DATE) IS NOT NULL"
+    condition = f"{column.sql} IS NOT NULL AND NOT ({sound})"
+    return Breach(column, f"is_{format}", condition, {"has_format": column.path, "format": format})
+
+
+def _pattern_in(condition: Syntax) -> str:
+    match condition:
+        case Call("regexp_full_match", (_, Word(pattern))):
+            return pattern
+        case Call(_, (first, *_)):
+            return _pattern_in(first)
+    raise UnenforceableError("the format has no pattern")
+
+
 def either(one: Breach, other: Breach) -> Breach:
     breach = unless(one.column, "invalid_values", f"NOT ({one.condition} OR {other.condition})")
     return breach if one.assertion and other.assertion else Breach(one.column, breach.word, breach.condition, None)
@@ -125,8 +146,9 @@ def _whole(pattern: str) -> str:
 
 def _suits_re2(pattern: str) -> bool:
     """DuckDB's engine has word boundaries and named classes, and never backtracks."""
+    plain = re.sub(r"\\[pP](\{\w+\}|\w)|\[:\^?[a-z]+:\]", "x", pattern)
     try:
-        re.compile(re.sub(r"\\[pP](\{\w+\}|\w)|\[:\^?[a-z]+:\]", "x", pattern))
+        re.compile(plain)
     except (re.error, OverflowError, RecursionError):
         return False
-    return not _BEYOND_RE2.search(pattern)
+    return not _BEYOND_RE2.search(plain)

@@ -35,9 +35,7 @@ _STORED_AS = {
     "timestamp": {"string"},
     "object": {"map", "string", "any"},
 }
-_WIDTHLESS = re.compile(
-    r"number|numeric|decimal|int(eger)?|timestamp|datetime|time|struct|record|object|array|list|map"
-)
+_WIDTHLESS = ("number", "numeric", "decimal", "int", "integer", "timestamp", "datetime", "struct", "record", "list")
 
 
 def _physical_family(column: Column) -> str | None:
@@ -94,6 +92,7 @@ def _check_logical_type(conversion: Conversion, column: Column) -> None:
 
 def _says_more_than_its_family(column: Column) -> bool:
     written, physical = column.part["physicalType"].word(), _physical_family(column)
-    if physical == family_of(column) and physical in ("string", "boolean", "date", "binary"):
+    if not written or written == column.logical_type:
         return False
-    return bool(written) and not _WIDTHLESS.fullmatch(written)
+    is_whole = physical in ("string", "boolean", "date", "binary") or written in _WIDTHLESS
+    return not (is_whole and physical == family_of(column))

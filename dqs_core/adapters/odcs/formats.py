@@ -50,9 +50,7 @@ def _text(column: Column, format: str) -> Document:
         return breaches.unmatched(column, _PATTERNS[format]).forbidden() | {"name": name}
     if format not in TEXT_FORMATS:
         raise UnenforceableError(f"DQS does not know the format {format!r}; give a `pattern`")
-    if column.collection:
-        raise UnenforceableError("a named format is not checked inside an array or a map; give a `pattern`")
-    return {"has_format": column.path, "format": TEXT_FORMATS[format]}
+    return breaches.misformatted(column, TEXT_FORMATS[format]).forbidden()
 
 
 def _integers(column: Column, bits: int, *, signed: bool) -> Iterator[Document]:
@@ -67,18 +65,23 @@ def _integers(column: Column, bits: int, *, signed: bool) -> Iterator[Document]:
 
 def _times(table: Table, column: Column, written: str) -> Iterator[Document]:
     """A typed column has no format. In a file of text, the format says how to read the cells."""
-    is_text = family_of(column) == "string"
-    if _ISO.fullmatch(written):
-        if is_text:
-            yield _text(column, {"timestamp": "date-time"}.get(column.logical_type, column.logical_type))
-    elif is_text:
-        raise UnenforceableError("times that are stored as text are checked only in ISO form; give a `pattern`")
+    is_iso = bool(_ISO.fullmatch(written))
+    if family_of(column) == "string":
+        if not is_iso:
+            raise UnenforceableError("times that are stored as text are checked only in ISO form; give a `pattern`")
+        yield _text(column, {"timestamp": "date-time"}.get(column.logical_type, column.logical_type))
     elif table.settings.get("format") in ("csv", "jsonl"):
-        directives = re.sub(
-            r"'([^']*)'|([A-Za-z])\2*", lambda found: found[1] or _DIRECTIVES.get(found[0], "%?"), written
-        )
-        try:
-            Parsing(date_format=directives)
-        except DefinitionError:
-            raise UnenforceableError(f"DQS cannot read times by the format {written!r}") from None
-        table.settings["parsing"].setdefault("date_format", {})[column.path] = directives
+        if directives := _directives(written):
+            table.settings["parsing"].setdefault("date_format", {})[column.path] = directives
+        elif not is_iso:
+            raise UnenforceableError(f"DQS cannot read times by the format {written!r}")
+
+
+def _directives(written: str) -> str | None:
+    """Java's letters, which the standard uses, as a `date_format`."""
+    text = re.sub(r"'([^']*)'|([A-Za-z])\2*", lambda found: found[1] or _DIRECTIVES.get(found[0], "%?"), written)
+    try:
+        Parsing(date_format=text)
+    except DefinitionError:
+        return None
+    return text

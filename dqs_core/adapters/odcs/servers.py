@@ -76,4 +76,4 @@ def _check(conversion: Conversion, server: Part) -> None:
     if (type := server["type"].word()) not in SERVER_TYPES:
         raise server["type"].malformed(f"the standard has no server of the type {type!r}; correct it, or use custom")
     if type not in ("custom", "kinesis") and not any(server[key] for key in _ADDRESSES):
-        raise server.malformed(f"it does not say where its data is; add the {', '.join(_ADDRESSES)} that it has")
+        raise server.malformed("it does not say where its data is; add its `path`, `location`, `database` or `schema`")
