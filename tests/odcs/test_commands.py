@@ -55,13 +55,14 @@ def test_what_is_not_enforced_shows_everywhere(lake, dqs, contract):
     ("written", "reason"),
     [
         ("requird: true", "did you mean 'required'?"),
+        ("customProperties: [{property: enum, value: 'a, b'}]", "no list of values"),
         ("physicalType: 'decimal(9,2)'", "only the family"),
         ("semanticType: measure", "no column of the table"),
         ("logicalTypeOptions: {pattern: '(?=a)'}", "look-around"),
         ("logicalTypeOptions: {maxProperties: 2}", "no assertion for this option"),
         ("logicalTypeOptions: {format: iban}", "does not know the format"),
         ("relationships: [{to: people.id}]", "it needs 'people'"),
-        ("relationships: [{to: t.y}]", "no property 'y'"),
+        ("relationships: [{to: schema/t/properties/y}]", "leads to no property"),
         ("relationships: [{to: 'other.yaml#/schema/a/properties/b'}]", "another contract"),
         ("quality: [{type: custom, engine: soda, implementation: x}]", "the engine soda"),
         ("quality: [{metric: nullValues, unit: bytes, mustBe: 0}]", "the unit 'bytes'"),
@@ -96,6 +97,11 @@ def test_every_fault_is_located(dqs, contract):
     """)
     problems = dqs("import c.yaml --json", exits=2)["problems"]
     assert [(each["file"], each["line"]) for each in problems] == [("c.yaml", line) for line in range(10, 16)]
+
+
+def test_a_query_in_an_own_rule_is_vetted(dqs, contract):
+    contract("schema: [{name: t, quality: [{engine: dqs, implementation: {sql: SELECT random() FROM this}}]}]")
+    assert "line 7: random() depends on chance" in dqs("import c.yaml", exits=2)
 
 
 def test_no_misshapen_value_is_a_crash(contract):

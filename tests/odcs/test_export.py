@@ -23,7 +23,7 @@ ASSERTIONS = [
     "{matches: code, pattern: '^[A-Z]+$'}",
     "{matches: note, pattern: '[a-z]+'}",
     "{has_format: note, format: email}",
-    "{references: customer, to: customers.id}",
+    "{references: customer, to: customers.number}",
     "{expression: amount > 0, where: code = 'NO', by: day}",
     "{metric: row_count, min: 1, max: 5}",
     "{metric: row_count, max: 7}",
@@ -32,6 +32,7 @@ ASSERTIONS = [
     "{sql: SELECT max(id) FROM this, below: 9}",
     "{sql: SELECT * FROM customers WHERE id < 0, uses: customers}",
     "{not_null: code, examples: {pass: [{code: a}], fail: [{code: null}]}}",
+    "{sql: WITH customers AS (SELECT 1 AS n) SELECT n FROM customers, min: 1}",
     "monitor: all",
 ]
 

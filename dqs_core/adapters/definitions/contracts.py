@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from dqs_core.adapters.definitions.variables import Variables
@@ -24,13 +25,14 @@ class Translation:
     skipped: list[Skipped]
     unreadable: dict[str, Skipped]
     arrivals: list[Skipped]
+    vetted_queries: frozenset[str]
 
-    @property
-    def unenforced(self) -> list[Skipped]:
+    @cached_property
+    def unenforced(self) -> tuple[Skipped, ...]:
         """What definitions made from the contract leave out."""
         instead = f"so the source is `{FROM_ASSET}`, the table that the dataset's Dagster asset writes"
         sources = (replace(each, reason=f"{each.reason}, {instead}") for each in self.unreadable.values())
-        return [*dict.fromkeys(sources), *self.skipped]
+        return (*dict.fromkeys(sources), *self.skipped)
 
 
 def translate(
@@ -67,6 +69,7 @@ def translate(
         sorted(dict.fromkeys(skipped(*each) for each in converted.skipped), key=lambda each: each.line or 0),
         {o.definition["dataset"]: skipped(converted.server, o.unreadable) for o in converted.objects if o.unreadable},
         list(dict.fromkeys(skipped(level, arrival) for level in converted.arrivals)),
+        frozenset(query for each in converted.objects for query in each.vetted_queries),
     )
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dqs_core.adapters.definitions.groups import Group, expand
 from dqs_core.adapters.definitions.own_code import KINDS_FILE, load_kinds
@@ -19,6 +19,9 @@ from dqs_core.domain.errors import DefinitionError, Problem
 from dqs_core.domain.policy import ELSEWHERE, FROM_ASSET
 from dqs_core.service.definition import Definition, Skipped
 
+if TYPE_CHECKING:
+    from dqs_core.adapters.definitions.contracts import Translation
+
 
 def define(datasets: Sequence[Dataset]) -> dict[str, Definition]:
     """Definitions from Python objects."""
@@ -30,10 +33,10 @@ def define(datasets: Sequence[Dataset]) -> dict[str, Definition]:
     return _finish(drafts, Path.cwd())
 
 
-def define_nodes(nodes: Sequence[Node], path: Path) -> dict[str, Definition]:
-    """Definitions from those that a contract at `path` was translated to."""
-    drafts = [_Draft(path=path, node=node) for node in nodes]
-    for draft, node in zip(drafts, nodes, strict=True):
+def define_translated(translation: "Translation", path: Path) -> dict[str, Definition]:
+    """The definitions of one contract, by itself."""
+    drafts = [_Draft(path=path, node=node, translation=translation) for node in translation.nodes]
+    for draft, node in zip(drafts, translation.nodes, strict=True):
         _build(draft, node, {})
     return _finish(drafts, path.parent)
 
@@ -109,8 +112,11 @@ class _Draft:
     path: Path | None = None
     node: Node | None = None
     problems: list[Problem] = field(default_factory=list)
-    is_from_contract: bool = False
-    skipped: Sequence[Skipped] = ()
+    translation: "Translation | None" = None
+
+    @property
+    def skipped(self) -> tuple[Skipped, ...]:
+        return self.translation.unenforced if self.translation else ()
 
     @property
     def place(self) -> str:
@@ -145,9 +151,8 @@ def _translated(draft: _Draft, folder: Path, variables: Variables, names: set[st
     except DefinitionError as error:
         named = (_Draft(name, path=draft.path) for name in dict.fromkeys(dataset_names(draft.node.value)))
         return [_Draft(path=draft.path, problems=list(error.problems)), *named]
-    skipped = translation.unenforced
-    drafts = [_Draft(path=draft.path, node=node, is_from_contract=True, skipped=skipped) for node in translation.nodes]
-    return drafts or [_Draft(path=draft.path, skipped=skipped)]
+    drafts = [_Draft(path=draft.path, node=node, translation=translation) for node in translation.nodes]
+    return drafts or [_Draft(path=draft.path, translation=translation)]
 
 
 def _load(kinds: Path, drafts: Sequence[_Draft], variables: Variables) -> list[_Draft]:
@@ -156,7 +161,7 @@ def _load(kinds: Path, drafts: Sequence[_Draft], variables: Variables) -> list[_
         load_kinds(kinds)
     except DefinitionError as error:
         code.report(error.problems)
-    for draft in (draft for draft in drafts if not draft.is_from_contract):
+    for draft in (draft for draft in drafts if not draft.translation):
         unset: list[Problem] = []
         draft.node = draft.node and variables.filled(draft.node, unset)
         if unset:  # anything else that is wrong with it would only follow from this
@@ -239,8 +244,9 @@ def _build(draft: _Draft, node: Node, groups: Mapping[str, Group]) -> None:
 
 
 def _vet_queries(draft: _Draft) -> None:
+    done = draft.translation.vetted_queries if draft.translation else ()
     for place, assertion in draft.assertions:
-        if isinstance(assertion, Sql):
+        if isinstance(assertion, Sql) and assertion.query not in done:
             from dqs_core.adapters.duckdb.vetting import vet  # most projects have no query, and DuckDB is slow to load
 
             try:
@@ -285,4 +291,4 @@ def _locate(draft: _Draft, root: Path) -> Definition:
         location = os.path.normpath((draft.path.parent if draft.path else root) / path)
         source = os.path.normpath(source) if path.is_absolute() else os.path.relpath(location, root)
     lines = tuple(draft.node.line_of(("assertions", place)) for place, _ in draft.assertions) if draft.node else ()
-    return Definition(draft.dataset, source, location, draft.place, lines, tuple(draft.skipped))
+    return Definition(draft.dataset, source, location, draft.place, lines, draft.skipped)

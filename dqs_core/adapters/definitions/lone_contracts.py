@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from dqs_core.adapters.definitions.contracts import Translation, translate
-from dqs_core.adapters.definitions.loader import define_nodes, place_of
+from dqs_core.adapters.definitions.loader import define_translated, place_of
 from dqs_core.adapters.definitions.variables import Variables
 from dqs_core.adapters.definitions.yaml_text import Node, decode, parse_documents
 from dqs_core.domain.dataset import Dataset
@@ -25,7 +25,7 @@ def datasets_in_contract(text: str, server: str | None = None) -> list[Dataset]:
     """
     path = Path("contract")
     translation = translate(_only_document(text.removeprefix("\ufeff")), str(path), server=server)
-    return [definition.dataset for definition in define_nodes(translation.nodes, path).values()]
+    return [definition.dataset for definition in define_translated(translation, path).values()]
 
 
 def contract_in(path: Path, server: str | None = None, *, fill_variables: bool = True) -> Contract:
@@ -37,7 +37,7 @@ def contract_in(path: Path, server: str | None = None, *, fill_variables: bool =
         raise DefinitionError(replace(problem, file=place) for problem in error.problems) from None
     variables = Variables(fills=fill_variables)
     translation = translate(document, place, server=server, roots=(path.parent, Path.cwd()), variables=variables)
-    return Contract(define_nodes(translation.nodes, path), translation)
+    return Contract(define_translated(translation, path), translation)
 
 
 def _only_document(text: str) -> Node:

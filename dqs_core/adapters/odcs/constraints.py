@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from decimal import Decimal
 
 from dqs_core.adapters.odcs import breaches, formats
@@ -11,6 +12,7 @@ from dqs_core.adapters.odcs.column_types import family_of, longest_text
 from dqs_core.adapters.odcs.conversion import Conversion
 from dqs_core.adapters.odcs.parts import Document, Part, UnenforceableError
 from dqs_core.adapters.odcs.tables import Column, Table
+from dqs_core.domain.errors import DefinitionError
 
 #: Names from ODCS 2, which tools went on writing.
 OLDER_KEYS = ("isNullable", "isUnique")
@@ -27,8 +29,10 @@ def constrain(conversion: Conversion, table: Table, column: Column) -> None:
     part, options = column.part, column.part["logicalTypeOptions"]
     conversion.enforce(table, part["required"], _required(column))
     conversion.enforce(table, part["unique"], _unique(column))
-    for listing in filter(None, (part["enum"], options["enum"], part.custom("enum"))):
+    for listing in filter(None, (part["enum"], options["enum"])):
         conversion.enforce(table, listing, _enum(column, listing))
+    if listing := part.custom("enum"):
+        conversion.enforce(table, listing, _custom_enum(column, listing))
     conversion.enforce(table, options, _sizes(column, options))
     conversion.enforce(table, options, _limits(column, options))
     conversion.enforce(table, options["format"] or part["logicalType"], formats.formatted(table, column))
@@ -75,12 +79,16 @@ def _unique(column: Column) -> Iterator[Document]:
         yield {"sql": repeated([column]), "name": name} if column.collection else {"unique": column.path}
 
 
+def _custom_enum(column: Column, listing: Part) -> Iterator[Document]:
+    """Before 3.2 had `enum`, datacontract-cli kept it in a custom property, as a list or as JSON."""
+    try:
+        values = json.loads(listing.value, parse_float=str) if isinstance(listing.value, str) else listing.value
+        yield from _enum(column, replace(listing, value=values))
+    except (ValueError, RecursionError, DefinitionError):
+        raise UnenforceableError("it is no list of values; write one such as [EUR, GBP]") from None
+
+
 def _enum(column: Column, listing: Part) -> Iterator[Document]:
-    if isinstance(listing.value, str):  # datacontract-cli keeps a list in a custom property as JSON
-        try:
-            listing = Part(json.loads(listing.value, parse_float=str), listing.path, listing.label)
-        except ValueError:
-            raise UnenforceableError("it is no list of values; write one such as [EUR, GBP]") from None
     entries = list(listing)
     if not entries:
         raise listing.malformed("no value is listed; add some, or remove it")

@@ -17,7 +17,7 @@ from dqs_core.adapters.odcs.parts import Document
 from dqs_core.adapters.odcs.servers import FILE_FORMATS
 from dqs_core.adapters.odcs.standard_forms import Form, forms_of
 from dqs_core.adapters.odcs.vocabulary import OWN_NAME
-from dqs_core.domain.assertions import Assertion, Schema, assertion_from
+from dqs_core.domain.assertions import Assertion, Schema, Sql, assertion_from
 from dqs_core.domain.dataset import Dataset
 from dqs_core.domain.errors import DefinitionError
 from dqs_core.domain.type_patterns import TypePattern
@@ -84,7 +84,8 @@ def _object(definition: Definition, names: Sequence[str], *, has_server: bool) -
             logical = _LOGICAL_TYPES.get(TypePattern.parse(type).name)
             properties[name] = {"name": name} | ({"logicalType": logical} if logical else {})
     for assertion in (each for each in assertions if each is not schema):
-        form = next((f for f in forms_of(assertion) if _fits(f, assertion, table, properties, names)), None)
+        fitting = (each for each in forms_of(assertion) if _fits(each, assertion, table, properties, names))
+        form = next(fitting, None)
         (form or _custom(assertion)).write(table, properties)
     typed = [{key: each[key] for key in ("name", "logicalType") if key in each} for each in properties.values()]
     is_implied = schema is not None and _reads_back({"name": dataset.name, "properties": typed}, schema, names)
@@ -132,7 +133,10 @@ def _fits(
 
 def _reads_back(table: Document, assertion: Assertion, names: Sequence[str]) -> bool:
     try:
-        converted = convert(_HEADER | {"id": "trial", "schema": [table]}, neighbours=names)
+        # In a query, a word that is also the name of another object is taken for that.
+        query = assertion.query.casefold() if isinstance(assertion, Sql) else ""
+        others = [{"name": name} for name in names if name != table["name"] and name.casefold() in query]
+        converted = convert(_HEADER | {"id": "trial", "schema": [table, *others]}, neighbours=names)
     except DefinitionError:
         return False
     found = [assertion_from(each).document for each in converted.objects[0].definition["assertions"]]

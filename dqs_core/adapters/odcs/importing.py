@@ -13,7 +13,7 @@ from dqs_core.adapters.odcs.relationships import relate
 from dqs_core.adapters.odcs.service_levels import promise
 from dqs_core.adapters.odcs.settings import described
 from dqs_core.adapters.odcs.tables import Column, Table
-from dqs_core.domain.assertions import Assertion, assertions_from
+from dqs_core.domain.assertions import Assertion, assertion_from
 from dqs_core.domain.dataset import names_for
 from dqs_core.domain.errors import DefinitionError
 from dqs_core.domain.policy import FROM_ASSET
@@ -33,6 +33,14 @@ class Converted:
     definition: Document
     origins: list[Part]
     unreadable: str | None
+
+    @property
+    def vetted_queries(self) -> Iterator[str]:
+        """All but those of DQS's own rules, which are passed on as they are written."""
+        for origin, assertion in zip(self.origins, self.definition["assertions"], strict=True):
+            is_own = isinstance(origin.value, dict) and origin["engine"].word() == vocabulary.OWN_NAME
+            if "sql" in assertion and not is_own:
+                yield assertion["sql"]
 
 
 @dataclass(frozen=True)
@@ -153,23 +161,23 @@ def _finish(conversion: Conversion, table: Table, unreadable: str | None) -> Con
     return Converted(table.part, definition, [part for part, _ in entries], unreadable)
 
 
-def _distinct(conversion: Conversion, table: Table) -> Iterator[tuple[Part, Document, list[Assertion]]]:
+def _distinct(conversion: Conversion, table: Table) -> Iterator[tuple[Part, Document, Assertion]]:
     """A contract may say one thing in two ways."""
     seen = set()
     for part, document in table.assertions:
         try:
-            built = assertions_from(document)
+            built = assertion_from(document)
         except DefinitionError as error:
             conversion.problems += (each for p in error.problems for each in part.malformed(p.message).problems)
             continue
-        if (text := repr([each.document for each in built])) not in seen:
+        if (text := repr(built.document)) not in seen:
             seen.add(text)
             yield part, document, built
 
 
-def _named(entries: list[tuple[Part, Document, list[Assertion]]]) -> list[tuple[Part, Document]]:
+def _named(entries: list[tuple[Part, Document, Assertion]]) -> list[tuple[Part, Document]]:
     """The standard lets rules share a name, and a definition does not. The later ones get a number."""
-    names = names_for([built[0] for *_, built in entries])
+    names = names_for([built for *_, built in entries])
     taken, given, result = set(names), set(), []
     for (part, document, _), name in zip(entries, names, strict=True):
         if name in given:

@@ -84,7 +84,7 @@ def _counted(breach: Breach, threshold: Threshold, *, percent: bool) -> Document
 
 def _key(rule: Part, table: Table, column: Column | None) -> list[Column]:
     if names := [each.text() for each in rule["arguments"]["properties"].one_or_more()]:
-        return [table.outer_column(name.split(".")) for name in names]
+        return [table.column(name) for name in names]
     if not column:
         raise UnenforceableError("it does not say which columns to compare; list `properties` under `arguments`")
     return [column]

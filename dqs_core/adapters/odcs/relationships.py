@@ -25,7 +25,7 @@ def relate(conversion: Conversion, relationship: Part, table: Table, column: Col
         for end in ends:
             conversion.enforce(table, relationship, _references(conversion, [column.path], [end]))
         return
-    key = [(table, own.path) if (own := table.find([s.text()])) else _end(conversion, s) for s in starts]
+    key = [(table, own.path) if (own := table.find([each.text()])) else _end(conversion, each) for each in starts]
     child = key[0][0]
     if not isinstance(child, Table) or any(owner is not child for owner, _ in key):
         raise UnenforceableError("`from` is not a key of one object of this contract")
@@ -61,9 +61,9 @@ def element_of(conversion: Conversion, reference: str) -> tuple[Table, Column] |
     if steps[0] == "schema" and len(steps) > 3:
         by_id = (table for table in conversion.tables if table.part["id"].value == steps[1])
         table = next(by_id, None) or conversion.table(steps[1])
-        return (table, table.outer_column(steps[3::2])) if table else None
+        return (table, table.column(".".join(steps[3::2]))) if table and table.find(steps[3::2]) else None
     names = reference.split(".")
     for length in range(len(names) - 1, 0, -1):
         if table := conversion.table(".".join(names[:length])):
-            return table, table.outer_column(names[length:])
+            return table, table.column(".".join(names[length:]))
     return None

@@ -1,13 +1,13 @@
 """A contract's objects and properties, as tables and columns."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from dqs_core.adapters.odcs.parts import Document, Part, UnenforceableError
 from dqs_core.domain.assertions import sql_name, sql_text
-from dqs_core.domain.errors import suggest
 from dqs_core.domain.quantities import parse_number
 
 _OTHER_TYPE_NAMES = {"decimal": "number", "datetime": "timestamp", "text": "string"}  # airflow-dq's
@@ -115,23 +115,15 @@ class Table:
         return found
 
     def column(self, name: str) -> Column:
-        """A rule may name a column that is no property."""
-        return self.find([name]) or self.find(name.split(".")) or Column(Part(None), name)
-
-    def outer_column(self, names: Sequence[str]) -> Column:
-        """A property that has one value in each row."""
-        if not (found := self.find(names) or self.find([".".join(names)])):
-            if self.top_columns:
-                remedy = suggest(".".join(names), (each.path for each in self.columns))
-                raise UnenforceableError(f"{self.dataset} has no property {'.'.join(names)!r}; {remedy}")
-            return Column(Part(None), ".".join(names))
+        """A column that has one value in each row. It need not be a property: if the table lacks it, the rule fails."""
+        found = self.find([name]) or self.find(name.split(".")) or Column(Part(None), name)
         if found.collection:
             raise UnenforceableError(f"{found.path} is inside an array or a map; write a SQL rule that unnests it")
         return found
 
 
 def dataset_name(text: str) -> str:
-    return re.sub(r"[^\w.-]+", "_", text)[:120].strip(".-") or "_"
+    return re.sub(r"[^\w.-]+", "_", unicodedata.normalize("NFC", text))[:120].strip(".-") or "_"
 
 
 def _stored(columns: Sequence[Column]) -> Iterator[Column]:
