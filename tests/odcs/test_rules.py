@@ -154,6 +154,14 @@ def test_a_csv_file_must_have_the_contracts_format(lake, judge):
     assert judge(body, servers="[{server: s, type: local, format: csv, path: lake/t.csv}]") == {"schema": "fail"}
 
 
+def test_times_inside_an_array_of_json(lake, judge):
+    lake.save("t.json", '{"at": ["2026-01-01T00:30:00+01:00"]}')
+    options = "logicalType: timestamp, logicalTypeOptions: {minimum: 2026-01-01, format: date-time}"
+    body = f"schema: [{{name: t, properties: [{{name: at, items: {{{options}}}}}]}}]"
+    outcomes = judge(body, servers="[{server: s, type: local, format: json, path: lake/t.json}]")
+    assert outcomes == {"schema": "pass", "at_element_range": "fail", "at_element_is_iso_timestamp": "pass"}
+
+
 def test_relationships_by_name_and_by_id(lake, judge):
     lake.write({"c": [1, 1], "region": ["n", "s"]}, "orders")
     lake.write({"cid": [1, 2], "region": ["n", "s"]}, "customers")

@@ -84,9 +84,14 @@ def unlisted(column: Column, values: Sequence[str]) -> Breach:
 
 def out_of_bounds(column: Column, kind: str, bounds: Mapping[str, str]) -> Breach:
     """`kind` is `range`, `length` or `array_length`."""
-    value = {"length": f"length(CAST({column.sql} AS VARCHAR))", "array_length": f"len({column.sql})"}.get(kind)
+    is_time = column.logical_type in ("date", "timestamp")
+    value = {
+        "length": f"length(CAST({column.sql} AS VARCHAR))",
+        "array_length": f"len({column.sql})",
+        "range": f"CAST({column.sql} AS TIMESTAMPTZ)" if is_time else column.sql,
+    }[kind]
     sound = [
-        f"{value or column.sql} {RELATIONS[option]} {sql_text(text) if parse_number(text) is None else text}"
+        f"{value} {RELATIONS[option]} {sql_text(text) if parse_number(text) is None else text}"
         for option, text in bounds.items()
     ]
     if kind == "range" and column.logical_type == "number":  # DuckDB takes NaN for the greatest number

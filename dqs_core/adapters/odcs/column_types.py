@@ -55,6 +55,12 @@ def family_of(column: Column) -> str:
     return FAMILIES.get(logical, "any")
 
 
+def is_text(table: Table, column: Column) -> bool:
+    """Inside an array of JSON, a date or a timestamp stays a string."""
+    in_json_array = column.collection is not None and table.settings.get("format") == "jsonl"
+    return family_of(column) == "string" or (in_json_array and column.logical_type in ("date", "timestamp"))
+
+
 def longest_text(column: Column) -> str | None:
     """The 18 of `varchar(18)`."""
     size = re.search(r"\((\d+)( char)?\)$", column.part["physicalType"].word())
@@ -67,9 +73,9 @@ def schema_of(conversion: Conversion, table: Table) -> Iterator[Document]:
         with conversion.reading(column.part["logicalType"]):
             if column.path in types:
                 raise column.part.malformed("another property has this name; rename or remove one")
-            # Before 3.1 the standard has no timestamp, and calls it a date.
-            is_any_time = column.logical_type == family_of(column) == "date" and not conversion.is_strict
-            types[column.path] = "temporal" if is_any_time and not _physical_family(column) else family_of(column)
+            types[column.path] = family = "string" if is_text(table, column) else family_of(column)
+            if family == "date" and not (conversion.is_strict or _physical_family(column)):
+                types[column.path] = "temporal"  # before 3.1, the standard calls a timestamp a date
             _check_logical_type(conversion, column)
     if inexact := [column for column in table.columns if _says_more_than_its_family(column)]:
         others = f", here and in {len(inexact) - 1:,} more of {table.dataset}" if inexact[1:] else ""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from dqs_core.adapters.odcs import breaches
-from dqs_core.adapters.odcs.column_types import family_of
+from dqs_core.adapters.odcs.column_types import is_text
 from dqs_core.adapters.odcs.parts import Document, UnenforceableError
 from dqs_core.adapters.odcs.tables import Column, Table
 from dqs_core.domain.errors import DefinitionError
@@ -66,10 +66,11 @@ def _integers(column: Column, bits: int, *, signed: bool) -> Iterator[Document]:
 def _times(table: Table, column: Column, written: str) -> Iterator[Document]:
     """A typed column has no format. In a file of text, the format says how to read the cells."""
     is_iso = bool(_ISO.fullmatch(written))
-    if family_of(column) == "string":
+    if is_text(table, column):
         if not is_iso:
             raise UnenforceableError("times that are stored as text are checked only in ISO form; give a `pattern`")
-        yield _text(column, {"timestamp": "date-time"}.get(column.logical_type, column.logical_type))
+        has_clock = column.logical_type == "timestamp" or re.search("HH|time", written)
+        yield _text(column, "time" if column.logical_type == "time" else "date-time" if has_clock else "date")
     elif table.settings.get("format") in ("csv", "jsonl"):
         if directives := _directives(written):
             table.settings["parsing"].setdefault("date_format", {})[column.path] = directives
