@@ -46,14 +46,14 @@ def _is_for_dbt(file: Path) -> bool:
     """A contract may be JSON too, but is never as large as a manifest can be."""
     from dqs_core.adapters.definitions.yaml_text import MAX_BYTES
 
-    if file.suffix.lower() != ".json" or file.name.lower().endswith(".odcs.json"):
+    if file.name.lower().endswith((".yaml", ".yml", ".odcs.json")):
         return False
     try:
         with file.open("rb") as content:
             start = content.read(MAX_BYTES).replace(b"\0", b"")
     except OSError:
         return True
-    return b'"dbt_schema_version"' in start or not re.search(rb'"DataContract"|"apiVersion"', start)
+    return b'"dbt_schema_version"' in start or not re.search(rb"DataContract|apiVersion", start)
 
 
 def _import_manifest(file: Path, lake: Path | None, as_json: bool) -> None:

@@ -1,10 +1,12 @@
 """Contracts through `import`, `check --contract`, `lint` and the folder of definitions."""
 
 import json
+import shutil
 
 import pytest
 import yaml
 
+from dqs_core.adapters.definitions import DefinitionFolder
 from dqs_core.adapters.definitions.lone_contracts import datasets_in_contract
 from dqs_core.domain.errors import DefinitionError
 
@@ -37,6 +39,14 @@ def test_a_contract_in_the_folder_gates_its_table_like_its_import(lake, dqs, con
     path.write_text(dqs("import quality/orders.odcs.yaml"))
     assert fingerprints(lake) == before
     dqs("check orders", exits=1)
+
+
+def test_a_copy_of_the_folder_has_the_same_sources(lake, dqs, contract, tmp_path_factory):
+    lake.write({"id": [1]}, "orders")
+    copy = tmp_path_factory.mktemp("copy") / "quality"
+    shutil.copytree(contract(ORDERS, at="quality/c.yaml").parent, copy)
+    found = [DefinitionFolder(folder)()["orders"] for folder in (lake.quality, copy)]
+    assert {(each.source, each.location) for each in found} == {("lake/orders", str(lake.path("orders")))}
 
 
 def test_what_is_not_enforced_shows_everywhere(lake, dqs, contract):

@@ -19,9 +19,13 @@ from dqs_core.service.definition import Skipped
 
 @dataclass(frozen=True)
 class Translation:
-    """`unreadable` says why a dataset has no source, and `arrivals` are the promises that only its state can show."""
+    """`sources` are each dataset's as the contract gives them, whereas those in `nodes` start from its folder.
+
+    `unreadable` says why a dataset has no source, and `arrivals` are the promises that only its state can show.
+    """
 
     nodes: list[Node]
+    sources: dict[str, str]
     skipped: list[Skipped]
     unreadable: dict[str, Skipped]
     arrivals: list[Skipped]
@@ -55,17 +59,20 @@ def translate(
     except DefinitionError as error:
         located = (replace(each, file=place, line=contract.line_of(each.path)) for each in error.problems)
         raise DefinitionError(sorted(located, key=lambda problem: problem.line or 0)) from None
-    nodes, unset = [_node(contract, each) for each in converted.objects], list[Problem]()
+    nodes = [_node(contract, each) for each in converted.objects]
+    sources, unset = dict[str, str](), list[Problem]()
     for node in nodes:
         source = replace(node.children["source"], line=contract.line_of(converted.server.path))
         # Only a path is filled in: a query's ${model} is a placeholder of the standard's tools.
         source = variables.filled(source, unset) if variables else source
-        node.value["source"] = _anchored(source.value, roots) if isinstance(source.value, str) else source.value
+        if isinstance(source.value, str):
+            sources[str(node.value["dataset"])], node.value["source"] = source.value, _anchored(source.value, roots)
     if unset:
         raise DefinitionError(dict.fromkeys(replace(problem, file=place) for problem in unset))
     arrival = "a check judges data as of its last commit; for late data, keep the contract in the folder of definitions"
     return Translation(
         nodes,
+        sources,
         sorted(dict.fromkeys(skipped(*each) for each in converted.skipped), key=lambda each: each.line or 0),
         {o.definition["dataset"]: skipped(converted.server, o.unreadable) for o in converted.objects if o.unreadable},
         list(dict.fromkeys(skipped(level, arrival) for level in converted.arrivals)),

@@ -290,5 +290,7 @@ def _locate(draft: _Draft, root: Path) -> Definition:
         path = Path(os.path.expanduser(source))  # noqa: PTH111 (pathlib's raises for an unknown user)
         location = os.path.normpath((draft.path.parent if draft.path else root) / path)
         source = os.path.normpath(source) if path.is_absolute() else os.path.relpath(location, root)
+        if draft.translation:  # where its path starts depends on the checkout, and the source must not
+            source = os.path.normpath(draft.translation.sources[draft.dataset.name])
     lines = tuple(draft.node.line_of(("assertions", place)) for place, _ in draft.assertions) if draft.node else ()
     return Definition(draft.dataset, source, location, draft.place, lines, draft.skipped)

@@ -67,7 +67,7 @@ def decode(path: Path) -> str:
         with path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)
     except FileNotFoundError:
-        raise _refusal("there is no such file; check the path") from None
+        raise _refusal("the file cannot be read, since it is not there; check the path") from None
     except OSError as error:
         raise _refusal(f"the file cannot be read ({error.strerror}); check its permissions") from None
     if len(content) > MAX_BYTES:

@@ -152,6 +152,8 @@ def _read_rule(conversion: Conversion, rule: Part, table: Table, column: Column 
 def _finish(conversion: Conversion, table: Table, unreadable: str | None) -> Converted:
     settings = {key: value for key, value in table.settings.items() if value}
     own = {key: value for key, value in _own_settings(table).mapping().items() if key != CHECKS_SCHEMA}
+    for key in (key for key in ("dataset", "assertions") if own.pop(key, None)):
+        conversion.problems += _own_settings(table)[key].malformed("the object itself says this; remove it").problems
     if conversion.server:
         own.pop("source", None)
     if isinstance(own.get("parsing"), dict):
