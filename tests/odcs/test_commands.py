@@ -70,6 +70,7 @@ def test_what_is_not_enforced_shows_everywhere(lake, dqs, contract):
         ("semanticType: measure", "no column of the table"),
         ("logicalTypeOptions: {pattern: '(?=a)'}", "look-around"),
         ("logicalTypeOptions: {maxProperties: 2}", "no assertion for this option"),
+        ("logicalTypeOptions: {timezone: true}", "no assertion for this option"),
         ("logicalTypeOptions: {format: iban}", "does not know the format"),
         ("relationships: [{to: people.id}]", "it needs 'people'"),
         ("relationships: [{to: schema/t/properties/y}]", "leads to no property"),

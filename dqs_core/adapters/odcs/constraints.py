@@ -21,7 +21,8 @@ SIZES = {
     "array_length": {"minItems": "min", "maxItems": "max"},
 }
 LIMITS = {"minimum": "min", "maximum": "max", "exclusiveMinimum": "above", "exclusiveMaximum": "below"}
-_READ_ELSEWHERE = ("format", "enum", "timezone", "defaultTimezone")
+_READ_ELSEWHERE = ("format", "enum")
+_ZONES = ("timezone", "defaultTimezone")
 _LABELS = ("distanceMetric", "embeddingModel", "embeddingModelVersion")
 
 
@@ -36,11 +37,13 @@ def constrain(conversion: Conversion, table: Table, column: Column) -> None:
     conversion.enforce(table, options, _sizes(column, options))
     conversion.enforce(table, options, _limits(column, options))
     conversion.enforce(table, options["format"] or part["logicalType"], formats.formatted(table, column))
-    bounds = {*LIMITS, *(key for keys in SIZES.values() for key in keys)}
+    known = {*LIMITS, *(key for keys in SIZES.values() for key in keys), *_READ_ELSEWHERE, *_LABELS}
+    if family_of(column).startswith("timestamp") or (column.logical_type == "timestamp" and not options["timezone"]):
+        known.update(_ZONES)
     for key in (key for key in options.mapping() if options[key]):
         if key in _OPTIONS:
             conversion.enforce(table, options[key], _OPTIONS[key](column, options[key]))
-        elif key not in (*bounds, *_READ_ELSEWHERE, *_LABELS):
+        elif key not in known:
             conversion.skip(options[key], "DQS has no assertion for this option; write a SQL rule")
 
 
