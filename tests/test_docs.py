@@ -56,6 +56,13 @@ def test_definition_examples_pass(orders, text):
     assert all(example.ok for example in orders.project.test().examples)
 
 
+@pytest.mark.parametrize("text", [block for block in blocks("yaml") if "kind: DataContract" in block.values[0]])
+def test_contract_examples_pass(orders, text):
+    (orders.quality / "orders.yaml").write_text(text)
+    assert orders.project.check("orders").state == "good"
+    assert orders.workspace.definition("orders").skipped == ()
+
+
 def test_the_assertion_reference_is_current():
     assert reference.PAGE.read_text() == reference.page(), "run `python -m tests.reference`"
 

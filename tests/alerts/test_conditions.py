@@ -32,7 +32,7 @@ def test_an_anomaly_lasts_until_it_is_marked_a_false_alarm(lake, alerting):
     lake.ship({"x": [1] * 900}, mode="overwrite")
     name = lake.project.verdicts("t").verdicts[1].assertion
     (message,) = alerting.tick()
-    assert message["title"] == "[warning] t: version 14 is unlike those before it"
+    assert message["title"] == "[warning] t: row_count_anomaly finds version 14 unlike those before it"
     for part in ("900", "Consumers read version 14", f"dqs feedback t {name} --version 14 --false-alarm"):
         assert part in message["text"]
     lake.project.feedback("t", name, 14, false_alarm=True, **SIGNED)
