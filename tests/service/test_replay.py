@@ -22,6 +22,13 @@ def stored_bytes(lake):
         return sorted(store.execute("SELECT key, body FROM dqs_verdicts WHERE dataset = 't'"))
 
 
+def unlearnt(report):
+    """A learner is judged by the versions that its store has seen, so only a whole history repeats its verdict."""
+    learners = {"mean_ratio_anomaly_by_part", "ratio_drift", "price_code_monitor"}
+    assert learners < digests(report).keys()
+    return {name: digest for name, digest in digests(report).items() if name not in learners}
+
+
 def test_the_bytes_of_a_verdict_never_change():
     question = Question("t", 3, "snapshot", "fingerprint", {"as_of": START.isoformat()})
     verdict = Verdict(question, Finding(Outcome.FAIL, rows=10, value=0.1, detail={"nulls": 1}))
@@ -55,12 +62,12 @@ def test_cached_equals_cold_and_fused_equals_separate(lake, seed, monkeypatch):
     cached = [lake.project.check("t") for _ in random_history(lake, seed, versions=8)]
 
     for report in cached:
-        assert digests(lake.elsewhere(f"cold{report.version}").project.check("t", report.version)) == digests(report)
+        assert unlearnt(lake.elsewhere(f"cold{report.version}").project.check("t", report.version)) == unlearnt(report)
         ids = Counter(pa.table(DeltaTable(lake.path(), report.version).scan())["id"].to_pylist())
         assert report.verdicts[1].violations == sum(n for key, n in ids.items() if n > 1 and key is not None)
     separate = lake.elsewhere("separate")
     for name in digests(cached[0]):
         (separate.home / "cache.sqlite").unlink(missing_ok=True)
-        separate.project.backfill("t", first=5, assertions=[name])
+        separate.project.backfill("t", first=5 if name in unlearnt(cached[0]) else 0, assertions=[name])
     assert [digests(separate.project.verdicts("t", n)) for n in (5, 6, 7)] == list(map(digests, cached[5:]))
     assert all(all(digests(report).values()) for report in cached)
