@@ -1,4 +1,5 @@
 import fcntl
+import json
 import os
 import shutil
 import uuid
@@ -7,7 +8,9 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from typer.testing import CliRunner
 
+from dqs_core.cli import app
 from tests import postgres
 from tests.support import Lake
 
@@ -52,6 +55,18 @@ def engine(request):
 @pytest.fixture
 def lake(tmp_path, engine):
     return Lake(tmp_path, engine=engine)
+
+
+@pytest.fixture
+def dqs(lake, monkeypatch):
+    monkeypatch.chdir(lake.root)
+
+    def run(line, exits=0):
+        result = CliRunner().invoke(app, line.split(), catch_exceptions=False)
+        assert exits is None or result.exit_code == exits, result.output
+        return json.loads(result.stdout) if "--json" in line else result.output
+
+    return run
 
 
 @pytest.fixture(scope="session")

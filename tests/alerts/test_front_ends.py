@@ -1,34 +1,19 @@
 """The file of alerts, the commands and the sensor."""
 
-import json
 import re
 import subprocess
 import sys
 
 import dagster as dg
 import pytest
-from typer.testing import CliRunner
 
 import dqs_core
 import dqs_dagster
-from dqs_core.cli import app
 from dqs_core.service.alerts.hook import after_run
 from dqs_core.wiring import open_workspace
 from tests.conftest import ROOT
 
 SOUND = "alerts:\n  channels:\n    team: {webhook: TEAM}\n  routes:\n    - {to: team}\n"
-
-
-@pytest.fixture
-def dqs(lake, monkeypatch):
-    monkeypatch.chdir(lake.root)
-
-    def run(line, exits=0):
-        result = CliRunner().invoke(app, line.split(), catch_exceptions=False)
-        assert result.exit_code == exits, result.output
-        return json.loads(result.stdout) if "--json" in line else result.output
-
-    return run
 
 
 def configure(lake, text=SOUND):

@@ -1,25 +1,9 @@
-import json
 from textwrap import dedent
 
 import pytest
-from typer.testing import CliRunner
-
-from dqs_core.cli import app
 
 HEADER = "apiVersion: {}\nkind: DataContract\nid: shop\nversion: 1.0.0\nstatus: active\n"
 DELTA = "[{server: here, type: local, format: delta, path: 'lake/{model}'}]"
-
-
-@pytest.fixture
-def dqs(lake, monkeypatch):
-    monkeypatch.chdir(lake.root)
-
-    def run(line, exits=0):
-        result = CliRunner().invoke(app, line.split(), catch_exceptions=False)
-        assert exits is None or result.exit_code == exits, result.output
-        return json.loads(result.stdout) if "--json" in line else result.output
-
-    return run
 
 
 @pytest.fixture
