@@ -15,7 +15,7 @@ from dqs_core.domain.examples import EXPECTATIONS
 from dqs_core.domain.schema import Schema
 from dqs_core.domain.snapshot import Table
 from dqs_core.frames import judge_tables
-from dqs_core.service.sources import open_source
+from dqs_core.service.sources import present_snapshot
 from dqs_core.service.workspace import Workspace
 
 
@@ -68,8 +68,7 @@ def _schema(workspace: Workspace, name: str) -> Schema | None:
     if (definition := workspace.definitions().get(name)) is None:
         return None
     try:
-        source = open_source(workspace, name, definition.policy({}))
-        return unmapped(source.snapshot(source.versions()[-1]).table.schema)
+        return unmapped(present_snapshot(workspace, name, definition.policy({})).table.schema)
     except UnreadableError:
         return None
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from dqs_core.adapters.cache import FileCache
 from dqs_core.domain.alerts import FILE_NAMES
+from dqs_core.domain.databases import DUCKDB, Server, server_of
 from dqs_core.domain.environments import DEFAULT, Environment
 from dqs_core.domain.errors import UnreadableError, UsageError
 from dqs_core.domain.gate import Served
@@ -19,7 +20,7 @@ from dqs_core.domain.policy import CATALOG, FROM_ASSET, Policy
 from dqs_core.domain.schema import Schema
 from dqs_core.service.alerts.ports import Courier
 from dqs_core.service.ownership import completed
-from dqs_core.service.ports import Cache, EmbeddedEngine, Engine, Files, Quarantine, Source
+from dqs_core.service.ports import Cache, Database, EmbeddedEngine, Engine, Files, Quarantine, Source
 from dqs_core.service.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -63,13 +64,14 @@ def open_workspace(
 
     def workspace_of(own: Environment, *, writable: bool) -> Workspace:
         records = SqlStore(url, clock, own.namespace, writable=writable)
-        defined = partial(completed, in_files, records, select, sources)
+        defined, cache = partial(completed, in_files, records, select, sources), FileCache(folder / "cache.sqlite")
         return Workspace(
             definitions=defined,
             store=records,
-            cache=FileCache(folder / "cache.sqlite"),
+            cache=cache,
             open_embedded=_duckdb,
             open_spark=partial(_spark_engine, find_spark),
+            open_database=partial(_database, in_files, cache),
             locate=partial(_locate, find_spark),
             open_frame=partial(_frame, find_spark),
             point_view=partial(_point_view, find_spark),
@@ -134,11 +136,11 @@ def _branch() -> str | None:
 
 def schema_at(location: Path) -> Schema:
     """The columns of a table or of files that no dataset names yet. It leaves nothing behind."""
-    from dqs_core.service.sources import open_source
+    from dqs_core.service.sources import present_snapshot
 
     workspace = open_workspace([], store="sqlite://")
-    source = open_source(replace(workspace, cache=workspace.cache.read_only()), "", Policy("", str(location)))
-    return source.snapshot(source.versions()[-1]).table.schema
+    workspace = replace(workspace, cache=workspace.cache.read_only())
+    return present_snapshot(workspace, "", Policy("", str(location))).table.schema
 
 
 def _definitions(chosen: "Location | Sequence[Dataset] | None") -> Definitions:
@@ -162,12 +164,30 @@ def _loader(folder: Path) -> Definitions:
 def _duckdb(cache: Cache) -> EmbeddedEngine:
     from dqs_core.adapters.duckdb import DuckDBEngine
 
+    return DuckDBEngine(cache, *_resources())
+
+
+def _database(definitions: Definitions, cache: Cache, address: str) -> Database:
+    """A password is in no record, so it is taken from the definitions each time."""
+    if address.startswith(DUCKDB):
+        from dqs_core.adapters.duckdb.database_file import DuckDBFile
+
+        return DuckDBFile(cache, *_resources())
+    from dqs_core.adapters.postgres import Postgres
+
+    servers = filter(None, (server_of(str(each.dataset.source)) for each in definitions().values()))
+    secrets = {name: text for server in servers if server.address == address for name, text in server.secrets.items()}
+    return Postgres(Server(address, secrets))
+
+
+def _resources() -> tuple[int | None, str]:
+    """DuckDB's threads and memory."""
     written = os.environ.get("DQS_THREADS")
     if written and not (written.isdecimal() and int(written) > 0):
         raise UsageError(f"DQS_THREADS is {written!r}; set it to a whole number from 1, or unset it")
     threads = int(written) if written else None
     default_memory = f"{max(1280, 320 * (threads or os.cpu_count() or 1))}MiB"
-    return DuckDBEngine(cache, threads, os.environ.get("DQS_MEMORY_LIMIT") or default_memory)
+    return threads, os.environ.get("DQS_MEMORY_LIMIT") or default_memory
 
 
 def _find_spark(

@@ -62,11 +62,14 @@ def judge_in_run(context: dg.OpExecutionContext, dqs: DqsResource, guarded: Guar
     workspace, started = workspace_of(dqs), time.monotonic()
     with as_failure():
         version, materialization, trigger = _subject(context, workspace, guarded)
-        if materialization and materialization.run_id and version is not None:
-            _record_write(workspace, guarded, version, materialization.run_id)
+        writer = materialization.run_id if materialization else None
+        if writer and version is not None:
+            _record_write(workspace, guarded, version, writer)
         producer_seconds = _step_seconds(context.instance, materialization)
         request = Request(trigger, context.run_id, producer_seconds=producer_seconds, place=bool(guarded.partitioning))
         report = check(workspace, guarded.name, version, request, as_candidate=True)
+        if writer == context.run_id and version is None and report.version is not None:  # a visit to a database
+            _record_write(workspace, guarded, report.version, context.run_id)
         spent = spending_in_run(workspace, guarded.name, report.version, context.run_id)
         blocks = not report.eligible or _is_held(context, workspace, guarded, report)
         arrival = [arrival_evaluation(context.instance, workspace, guarded)] if guarded.arrival else []
@@ -124,6 +127,9 @@ def _subject(
     own = run.tags if run.tags.get(tags.DATASET) == guarded.name else {}
     trigger = own.get(tags.TRIGGER, "manual")
     sighting = observe(workspace, guarded.name)
+    if sighting.standing.policy.in_database:
+        newest = next(iter(context.instance.fetch_materializations(guarded.candidate, limit=1).records), None)
+        return None, newest, "materialization" if newest and newest.run_id == run.run_id else trigger
     if sighting.problem:
         return None, None, trigger
     head, known = sighting.latest, Materializations(context.instance, workspace, guarded, sighting.standing)

@@ -8,9 +8,11 @@ from dqs_core.domain.canonical import digest
 from dqs_core.domain.decision import decide
 from dqs_core.domain.gate import Standing
 from dqs_core.domain.snapshot import Position, Version
+from dqs_core.service.database_tables import NEVER_VISITED
 from dqs_core.service.index import candidates
 from dqs_core.service.observation import Sighting, observe_all
 from dqs_core.service.views import view_is_behind, wanted_view
+from dqs_core.service.visits import is_visit_due
 from dqs_core.service.workspace import Workspace
 from dqs_dagster import tags
 from dqs_dagster.asset_graph import capture_graph
@@ -43,9 +45,13 @@ def notice_commits(
         sighting, asked = sightings[guarded.name], len(tick.requests)
         if asked >= _RUNS_PER_TICK:
             break
-        if sighting.problem:
+        if sighting.problem not in (None, NEVER_VISITED):
             context.log.warning(f"{guarded.name} cannot be read: {sighting.problem}")
-        tick.follow(guarded, sighting)
+        tick.give_notice(guarded, sighting.standing)
+        if not sighting.standing.policy.in_database:
+            tick.follow(guarded, sighting)
+        elif guarded.name not in busy:
+            tick.poll(guarded, sighting.standing)
         # The pointer also moves outside Dagster: by `dqs promote`, a rollback or reconciliation.
         pointer, idle = sighting.standing.pointer, guarded.name not in busy and len(tick.requests) == asked
         last = published.get(guarded.published.key)
@@ -73,6 +79,27 @@ class _Tick:
         self.requests: list[dg.RunRequest] = []
         self.events: list[dg.AssetMaterialization | dg.AssetObservation] = []
 
+    def give_notice(self, guarded: Guarded, standing: Standing) -> None:
+        memory = self.cursor[guarded.name]
+        if standing.latest and memory.get("notices", _NO_NOTICES) != (notices := _notices(standing)):
+            self.events.append(observation_of(guarded, standing))
+            memory["notices"] = notices
+
+    def poll(self, guarded: Guarded, standing: Standing) -> None:
+        """A database tells of no commit, so its table is checked by the clock, and after a check outside Dagster."""
+        with self._workspace.store.reading() as ledger:
+            look, head = ledger.look(guarded.name), standing.latest and standing.latest.version
+            last = ledger.evaluations(guarded.name, head.position, head.number).get(head.number, []) if head else []
+        is_unshown = bool(last and look and not look.problem) and not any(each.run_id for each in last)
+        is_owed = is_visit_due(self._workspace, standing) or is_unshown
+        occasion = f"{look.looked_at.isoformat() if look else ''}/{standing.revision}"
+        if (
+            is_owed
+            and not is_being_written(self._instance, guarded.candidate)
+            and self.cursor.may_ask(guarded.name, "visit", occasion)
+        ):
+            self.requests.append(live_run(guarded, None, "commit"))
+
     def follow(self, guarded: Guarded, sighting: Sighting) -> None:
         standing, memory = sighting.standing, self.cursor[guarded.name]
         if standing.latest is None:
@@ -83,9 +110,6 @@ class _Tick:
         circumstances = digest(
             [standing.revision, standing.promoted_parents, pinned, sighting.problem, waivers, len(standing.suspects)]
         )[:12]
-        if memory.get("notices", _NO_NOTICES) != (notices := _notices(standing)):
-            self.events.append(observation_of(guarded, standing))
-            memory["notices"] = notices
         changed = memory.get("circumstances", circumstances) != circumstances
         if sighting.problem:
             self.requests += [live_run(guarded, None, "commit")] if changed else []

@@ -29,6 +29,8 @@ def sweep(context: dg.SensorEvaluationContext, workspace: Workspace, datasets: S
     partitions: list[_PartitionRequest] = []
     for guarded in (guarded for guarded in datasets if guarded.name in backlogs):
         name, backlog = guarded.name, backlogs[guarded.name]
+        if backlog.sighting.standing.policy.in_database:  # which has no past to judge
+            continue
         if backlog.sighting.problem:
             context.log.warning(f"{name} cannot be read: {backlog.sighting.problem}")
             continue

@@ -11,6 +11,7 @@ import dagster as dg
 from dqs_core import Dataset
 from dqs_core.adapters.files.listing import format_of
 from dqs_core.domain.canonical import digest
+from dqs_core.domain.databases import is_database_source, server_of
 from dqs_core.domain.snapshot import Position
 from dqs_dagster.partitions import Partitioning
 
@@ -50,8 +51,15 @@ class DqsTranslator:
             description=dataset.description or f"The last version of {dataset.name} that passed the gate.",
             group_name=identifier(dataset.domain) if dataset.domain else None,
             metadata={key: value for key, value in facts.items() if value},
-            kinds={"file" if dataset.format not in (None, "delta") or format_of(str(dataset.source)) else "deltalake"},
+            kinds={_kind_of(dataset)},
         )
+
+
+def _kind_of(dataset: Dataset) -> str:
+    source = str(dataset.source)
+    if is_database_source(source, dataset.table):
+        return "postgres" if server_of(source) else "duckdb"
+    return "file" if dataset.format not in (None, "delta") or format_of(source) else "deltalake"
 
 
 def identifier(name: str) -> str:

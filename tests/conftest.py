@@ -12,6 +12,7 @@ from typer.testing import CliRunner
 
 from dqs_core.cli import app
 from tests import postgres
+from tests.sources.databases import PostgresLake
 from tests.support import Lake
 
 ROOT = Path(__file__).parent.parent
@@ -40,8 +41,17 @@ def _own_settings(monkeypatch):
 
 
 def pytest_generate_tests(metafunc):
-    if metafunc.definition.get_closest_marker("engines") and "engine" in metafunc.fixturenames:
-        metafunc.parametrize("engine", ["duckdb", pytest.param("spark", marks=pytest.mark.slow)], indirect=True)
+    if (marker := metafunc.definition.get_closest_marker("engines")) and "engine" in metafunc.fixturenames:
+        engines = ["duckdb", pytest.param("spark", marks=pytest.mark.slow), *marker.kwargs.get("also", ())]
+        metafunc.parametrize("engine", engines, indirect=True)
+
+
+def pytest_collection_modifyitems(items):
+    items[:] = [
+        item
+        for item in items
+        if not (item.get_closest_marker("files_only") and item.callspec.params["engine"] == "postgres")
+    ]
 
 
 @pytest.fixture
@@ -53,7 +63,9 @@ def engine(request):
 
 
 @pytest.fixture
-def lake(tmp_path, engine):
+def lake(request, tmp_path, engine):
+    if engine == "postgres":
+        return PostgresLake(tmp_path, request.getfixturevalue("postgres_url"))
     return Lake(tmp_path, engine=engine)
 
 

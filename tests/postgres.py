@@ -33,6 +33,10 @@ def running_server(programs):
         subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
 
     run("initdb", "--username=dqs", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync")
+    access = folder / "data" / "pg_hba.conf"
+    access.write_text(
+        "host all dqs 127.0.0.1/32 trust\nhost all +with_password 127.0.0.1/32 scram-sha-256\n" + access.read_text()
+    )
     options = f"-p {port} -k {folder} -c listen_addresses=127.0.0.1 -c fsync=off -c max_connections=300"
     run("pg_ctl", "-o", options, "-l", folder / "log", "--wait", "start")
     try:

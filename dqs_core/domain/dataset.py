@@ -13,10 +13,11 @@ from pydantic import PlainValidator
 
 from dqs_core.domain.arrival import BY_TIER, TIER_SLA
 from dqs_core.domain.assertions import Assertion
+from dqs_core.domain.databases import NO_PAST, is_database_source, name_parts
 from dqs_core.domain.errors import DefinitionError, Problem, suggest
 from dqs_core.domain.options import Duration, Label, Labels, Text, TimeZone, as_text, checked_by, definition, one_of
 from dqs_core.domain.parsing import FORMATS, Parsing
-from dqs_core.domain.policy import ENGINES, FROM_ASSET, Mode, Severity, Withhold
+from dqs_core.domain.policy import ELSEWHERE, ENGINES, FROM_ASSET, Mode, Severity, Withhold
 from dqs_core.domain.quantities import parse_bytes, parse_duration, parse_share
 from dqs_core.domain.score import DIMENSIONS, WEIGHTS
 
@@ -107,12 +108,14 @@ def _check_view(text: str) -> None:
 class Dataset:
     """The Python form of a definition file. A relative `source` starts from the working directory.
 
-    Without one, it is the table that the dataset's Dagster asset writes.
+    Without one, it is the table that the dataset's Dagster asset writes. Where it is a database, `table` names the
+    table or view there, and is by default the dataset's name.
     """
 
     name: Annotated[str, checked_by(_check_name)]
     _: KW_ONLY
     source: Annotated[str | PurePath, PlainValidator(_source)] = FROM_ASSET
+    table: Annotated[str, checked_by(name_parts)] | None = None
     assertions: Annotated[Sequence[Assertion | Sequence[Assertion]], PlainValidator(flattened)] = ()
     format: Annotated[str, one_of("format", FORMATS)] | None = None
     parsing: Annotated[Mapping[str, Any], PlainValidator(_parsing)] | None = None
@@ -169,6 +172,27 @@ def conflicts(placed: Sequence[tuple[int, Assertion]], datasets: Sequence[str]) 
         for parent in assertion.parents():
             if parent not in datasets:
                 yield Problem(f"there is no dataset {parent!r}; {suggest(parent, datasets)}", (*path, "to"))
+
+
+def database_conflicts(dataset: Dataset, placed: Sequence[tuple[int, Assertion]]) -> Iterator[Problem]:
+    """What would be ignored, or could not be done, for a table in a database."""
+    if not is_database_source(str(dataset.source), dataset.table) or dataset.source in (FROM_ASSET, ELSEWHERE):
+        if dataset.table:
+            yield Problem("`table` goes with a PostgreSQL URL or a DuckDB file as `source`; remove it", ("table",))
+        return
+    for option, is_set, cause in (
+        ("format", dataset.format, "a table in a database is no file"),
+        ("parsing", dataset.parsing, "a table in a database is no file"),
+        ("engine", dataset.engine != "duckdb", "a database runs the queries itself"),
+        ("view", dataset.view, f"{NO_PAST} for a view to show"),
+        ("withhold", dataset.withhold != "version", f"{NO_PAST}, so no partition can be held at one"),
+        ("arrives_every", dataset.arrives_every, "a database has no commits to time, as `freshness` times rows"),
+    ):
+        if is_set:
+            yield Problem(f"{cause}; remove `{option}`", (option,))
+    for place in (place for place, assertion in placed if assertion.chosen_action() == "quarantine"):
+        message = f"{NO_PAST}, so no rows can be left out of one; use `action: block` with `fail_above`"
+        yield Problem(message, ("assertions", place))
 
 
 def too_many(assertions: Sequence[object]) -> Iterator[Problem]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from dqs_core.domain.arrival import Arrival, arrival_at
+from dqs_core.domain.databases import NO_PAST
 from dqs_core.domain.decision import State, decide
 from dqs_core.domain.dossier import Dossier
 from dqs_core.domain.lineage.suspects import Suspect
@@ -258,6 +259,8 @@ def refusal(standing: Standing) -> str | None:
         return f"{subject} its table has been replaced; check and promote the new one"
     if standing.promoted.damaged:
         return f"{subject} {standing.promoted.problem}"
+    if standing.latest and standing.latest.version.is_visit:
+        return _refusal_by_last_visit(standing, standing.latest, standing.pointer)
     decision = decide(standing.policy, standing.promoted)
     held_back = decision.held and standing.pointer.held and standing.pointer.held.covers(decision.held)
     if decision.state == State.BAD and not (decision.excused or held_back) and standing.policy.mode != "monitor":
@@ -270,6 +273,18 @@ def refusal(standing: Standing) -> str | None:
     if standing.awaits_quarantine:
         return f"{subject} now has rows that belong in quarantine; run `dqs check` and `dqs promote`"
     return None
+
+
+def _refusal_by_last_visit(standing: Standing, last: Dossier, pointer: Move) -> str | None:
+    """Readers get the rows that are there now, so only the last check speaks for them, once it has ended."""
+    if last.snapshot is None and not last.problem and last.version.number == pointer.position.number + 1:
+        last = standing.promoted or last
+    if (decision := decide(standing.policy, last)).eligible or standing.policy.mode == "monitor":
+        return None
+    return (
+        f"{standing.dataset} was {decision.state} at its last check ({decision.reasons[0]}), and {NO_PAST} to read "
+        f"instead; repair it and run `dqs check {standing.dataset}`, or read it anyway with allow_unsafe=True"
+    )
 
 
 def gap_refusal(standing: Standing, remedy: str) -> str | None:

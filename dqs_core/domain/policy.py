@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any, Literal
 
 from dqs_core.domain.cost import Budget
+from dqs_core.domain.databases import in_database
 from dqs_core.domain.waivers import Kind, Waiver
 
 Severity = Literal["warning", "error", "critical"]
@@ -124,6 +125,10 @@ class Policy:
         """Of several, the one that lasts longest."""
         found = (waiver for waiver in self.waivers if waiver.kind == kind and fingerprint in waiver.fingerprints)
         return max(found, key=lambda waiver: waiver.ends_at, default=None)
+
+    @property
+    def in_database(self) -> bool:
+        return in_database(self.location)
 
     @property
     def parents(self) -> tuple[str, ...]:

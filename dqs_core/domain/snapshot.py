@@ -10,6 +10,9 @@ from dqs_core.domain.canonical import digest
 from dqs_core.domain.schema import Schema
 from dqs_core.domain.values import Plain
 
+#: The operation of a version that stands for one check of a table in a database.
+VISIT = "CHECK"
+
 
 class Position(NamedTuple):
     """Orders versions. Each time that a table is dropped and recreated, a new generation begins."""
@@ -38,7 +41,7 @@ class Commit:
 class Version:
     """A commit as the store first saw it. `as_of` is the time of the last commit that changed data.
 
-    One that is not `logged` is a content of plain files, which DQS has numbered itself.
+    One that is not `logged` is a content of plain files or a visit to a database, which DQS has numbered itself.
     """
 
     dataset: str
@@ -55,6 +58,10 @@ class Version:
     @property
     def position(self) -> Position:
         return Position(self.generation, self.number)
+
+    @property
+    def is_visit(self) -> bool:
+        return not self.logged and self.operation == VISIT
 
 
 class Turnover(NamedTuple):
@@ -87,13 +94,14 @@ class Table:
     """Data files, oldest first, read with one schema. `partition_columns` are not in the files.
 
     Stored lists of quarantined rows name files by their place, so a snapshot's order must never change.
-    Files that are measured `as_one` get one state between them.
+    Files that are measured `as_one` get one state between them. In a `database`, one file stands for the table.
     """
 
     schema: Schema
     partition_columns: tuple[str, ...]
     files: tuple[DataFile, ...]
     as_one: bool = False
+    database: str | None = None
 
 
 @dataclass(frozen=True)

@@ -54,7 +54,7 @@ def replay_of(rule: Rule, history: Sequence[Dossier], now: datetime) -> Replay:
     written_at, start = rule.since or now, lookback_start([rule], now)
     marks = marks_by_rule(history, rule)
     covered = [each.version for each in history if each.version.committed_at >= start or each is history[-1]]
-    earlier = [version for version in covered if version.committed_at <= written_at] or covered[-1:]
+    earlier = [each for each in covered if each.committed_at <= written_at and not each.is_visit] or covered[-1:]
 
     def numbers(mark: Mark) -> tuple[int, ...]:
         among = earlier if mark == "not_judged" else covered
@@ -122,6 +122,8 @@ def approve(workspace: Workspace, dataset: str, by: str, reason: str) -> Probati
 
 def _require_report(standing: Standing, replay: Replay) -> None:
     name = standing.dataset
+    if not replay.complete and standing.policy.in_database:
+        raise RefusedError(f"{replay.assertion} has not been tried yet; run `dqs check {name}` first")
     if not replay.complete:
         raise RefusedError(
             f"{replay.assertion} has no probation report yet: {count_of(len(replay.pending), 'version')} of {name} "

@@ -10,6 +10,7 @@ from dqs_core.domain.errors import UnreadableError, UsageError
 from dqs_core.domain.policy import Policy
 from dqs_core.service.appraising import reappraise
 from dqs_core.service.checking import require_version
+from dqs_core.service.database_tables import require_a_past
 from dqs_core.service.evaluation import Request, evaluate
 from dqs_core.service.index import history_of
 from dqs_core.service.lineage.blast import mark_suspects
@@ -81,6 +82,7 @@ def backfill(
     named = [number for number in (selection.first, selection.last, *(selection.versions or ())) if number is not None]
     require_version(workspace, dataset, max(named, default=None))
     coming = coming_policy(workspace, dataset)
+    require_a_past(dataset, coming, "replayed")
     fingerprints = {rule_named(dataset, coming, name).fingerprint for name in selection.assertions}
 
     sighting = observe(workspace, dataset)

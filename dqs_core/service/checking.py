@@ -2,18 +2,21 @@
 
 import sys
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 
 from dqs_core.domain.errors import UnreadableError, UsageError, suggest
 from dqs_core.domain.gate import Standing
 from dqs_core.domain.snapshot import Position, Version
+from dqs_core.service.database_tables import require_a_past
 from dqs_core.service.evaluation import Request, evaluate
 from dqs_core.service.index import pointer_of
 from dqs_core.service.lookup import check_number, refuse_beyond_newest, verdicts
-from dqs_core.service.observation import inspect, observe
+from dqs_core.service.observation import Sighting, inspect, observe
 from dqs_core.service.reports import Report, unknown_report
 from dqs_core.service.revisions import coming_policy
+from dqs_core.service.visits import visiting
 from dqs_core.service.workspace import Workspace
 
 
@@ -21,7 +24,16 @@ def check(
     workspace: Workspace, dataset: str, version: int | None, request: Request, *, as_candidate: bool = False
 ) -> Report:
     require_version(workspace, dataset, version)
-    sighting = observe(workspace, dataset)
+    if version is not None:
+        require_a_past(dataset, coming_policy(workspace, dataset), "judged at a given version")
+    with visiting(workspace, dataset) as (workspace, sighting):
+        return _check(workspace, sighting, version, request, as_candidate)
+
+
+def _check(
+    workspace: Workspace, sighting: Sighting, version: int | None, request: Request, as_candidate: bool
+) -> Report:
+    dataset = sighting.standing.dataset
     if sighting.problem:
         return unknown_report(dataset, version, f"the table cannot be read: {sighting.problem}")
     standing, head = sighting.standing, sighting.latest
@@ -60,6 +72,20 @@ def find_version(workspace: Workspace, dataset: str, number: int | None) -> tupl
         if not (versions := ledger.versions(dataset, at, at.number)):
             raise UnreadableError(f"version {at.number} of {dataset} had expired from the log")
     return sighting.standing, versions[0]
+
+
+@contextmanager
+def opened_version(
+    workspace: Workspace, dataset: str, number: int | None
+) -> Iterator[tuple[Workspace, Standing, Version]]:
+    """As `find_version`, for reading its rows. A table in a database is visited, off the record."""
+    if not (policy := coming_policy(workspace, dataset)).in_database:
+        yield workspace, *find_version(workspace, dataset, number)
+        return
+    if number is not None:
+        require_a_past(dataset, policy, "read at a given version")
+    with visiting(workspace if workspace.original else draft_of(workspace, dataset), dataset) as (draft, sighting):
+        yield draft, sighting.standing, sighting.latest
 
 
 def draft_of(workspace: Workspace, dataset: str) -> Workspace:

@@ -47,7 +47,7 @@ class Judge:
         """With the probes that fit into the budget of bytes."""
         assert case.snapshot is not None
         measurer = Measurer(self.workspace.cache, [(case.snapshot.table, case.needs())])
-        estimator = Estimator(session, self.workspace.engine(self.engine), measurer.steps)
+        estimator = Estimator(session, self.workspace.engine(self.engine, case.snapshot.table), measurer.steps)
         estimate, limit = estimator.estimate(0, case.snapshot.table, case.probes), self.policy.budget.bytes
         enforcing = {key for key, inquiry in case.asked().items() if inquiry.fingerprint in self.enforcing}
         return estimate, set(case.probes) if limit is None else estimate.within(
@@ -60,7 +60,7 @@ class Judge:
         measurer = Measurer(
             self.workspace.cache, [(table, case.needs()) for table, case in zip(tables, cases, strict=True)]
         )
-        estimator = Estimator(session, self.workspace.engine(self.engine), measurer.steps)
+        estimator = Estimator(session, self.workspace.engine(self.engine, tables[0]), measurer.steps)
         try:
             for place, (case, states) in enumerate(zip(cases, measurer.run(session, self.report), strict=True)):
                 self._decide(session, case, states)

@@ -109,7 +109,8 @@ class Estimator:
             some = replace(table, files=table.files[:: -(len(table.files) // _FOOTERS + 1)])
             try:
                 sizes = self._session.column_bytes(some)
-                self._shares[key] = {name: size / sum(file.size for file in some.files) for name, size in sizes.items()}
+                whole = sum(file.size for file in some.files) or 1
+                self._shares[key] = {name: size / whole for name, size in sizes.items()}
             except (EvaluationError, UnreadableError):
                 self._shares[key] = {field.name: 1 for field in table.schema}
         return self._shares[key]

@@ -5,12 +5,15 @@ from contextlib import suppress
 from functools import lru_cache
 
 from dqs_core.domain.assertions.comparisons import ALL_ROWS
+from dqs_core.domain.canonical import digest
+from dqs_core.domain.databases import NO_PAST
 from dqs_core.domain.errors import GoneError, OutageError, UnreadableError
 from dqs_core.domain.gate import Standing
 from dqs_core.domain.moves import Move
 from dqs_core.domain.policy import PREVIOUS, as_served
 from dqs_core.domain.samples import Exposure, exposure_of
-from dqs_core.domain.snapshot import Position, Snapshot, Version
+from dqs_core.domain.snapshot import VISIT, Position, Snapshot, Version
+from dqs_core.service.database_tables import DatabaseTable
 from dqs_core.service.index import find_standing
 from dqs_core.service.observation import observe_all
 from dqs_core.service.serving import served_snapshot
@@ -31,6 +34,7 @@ class Counterparts:
         self._sources = {each.dataset: open_source(workspace, each.dataset, each.policy) for each in standings}
         self.own_source = self._sources[standing.dataset]
         self._digests: dict[Version, str] = {}
+        self._beside_newest: set[Version] = set()
         self.load = lru_cache(maxsize=2 * len(standings))(self._load)
 
     def note(self, version: Version, snapshot: Snapshot) -> None:
@@ -51,7 +55,7 @@ class Counterparts:
         if name == version.dataset:
             return version.position
         latest = self._parents[name].standing.latest if name in self._parents else None
-        if latest is None:
+        if latest is None or self._is_in_database(name):
             return None
         with self._store.reading() as ledger:
             found = ledger.version_at(name, latest.version.generation, version.committed_at)
@@ -75,8 +79,8 @@ class Counterparts:
             if self._workspace.recall(Subject(earlier, self.digest(earlier), ALL_ROWS, "UTC", earlier.as_of).key):
                 return earlier.position
             with suppress(UnreadableError):
-                self.load(earlier)
-                return earlier.position
+                if not earlier.is_visit and self.load(earlier):
+                    return earlier.position
         return None
 
     def reaches_the_start(self, version: Version) -> bool:
@@ -93,8 +97,21 @@ class Counterparts:
             raise GoneError(f"{name} version {at.number} cannot be read: its log no longer reaches back that far")
         return found[0]
 
-    def snapshot(self, name: str, compared: Mapping[str, Position]) -> Snapshot:
-        return self._explained(self.version(name, compared.get(name)), self.serving_move(name, compared))
+    def beside(self, judged: Version, name: str, compared: Mapping[str, Position]) -> Version:
+        """A parent in a database gets a version of its own, which can be read while the judged one is the newest."""
+        if not self._is_in_database(name):
+            return self.version(name, compared.get(name))
+        id, at = digest([self._parents[name].standing.policy.source, self.digest(judged)]), judged.committed_at
+        stand_in = Version(name, 0, 0, id, at, at, True, VISIT, logged=False)
+        if judged.is_visit or (self._standing.latest and self._standing.latest.version == judged):
+            self._beside_newest.add(stand_in)
+        return stand_in
+
+    def _is_in_database(self, name: str) -> bool:
+        return name in self._parents and self._parents[name].standing.policy.in_database
+
+    def snapshot(self, judged: Version, name: str, compared: Mapping[str, Position]) -> Snapshot:
+        return self._explained(self.beside(judged, name, compared), self.serving_move(name, compared))
 
     def serving_move(self, name: str, compared: Mapping[str, Position]) -> Move | None:
         """The move that says which rows of the parent count, where not all do."""
@@ -121,4 +138,9 @@ class Counterparts:
             raise gone(version, error) from None
 
     def _load(self, version: Version, move: Move | None = None) -> Snapshot:
-        return served_snapshot(self._workspace, load_snapshot(self._sources[version.dataset], version), move)
+        source = self._sources[version.dataset]
+        if isinstance(source, DatabaseTable) and version.is_visit:
+            if version not in self._beside_newest:
+                raise UnreadableError(NO_PAST)
+            return Snapshot(version.number, version.commit_id, str(version.commit_id), source.as_it_is())
+        return served_snapshot(self._workspace, load_snapshot(source, version), move)

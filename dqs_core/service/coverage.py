@@ -15,7 +15,7 @@ from dqs_core.planning.tree import columns_in
 from dqs_core.service.definition import Definition
 from dqs_core.service.index import owner_of
 from dqs_core.service.ports import Ledger
-from dqs_core.service.sources import open_source
+from dqs_core.service.sources import present_snapshot
 from dqs_core.service.workspace import Workspace
 
 _ASSET = "dagster/"
@@ -53,8 +53,7 @@ def coverage(workspace: Workspace, find_others: Callable[[list[str]], Iterable[s
     definitions, tables, problems = workspace.definitions(), {}, {}
     for name, definition in definitions.items():
         try:
-            source = open_source(workspace, name, definition.policy({}))
-            tables[name] = source.snapshot(source.versions()[-1]).table
+            tables[name] = present_snapshot(workspace, name, definition.policy({})).table
         except UnreadableError as error:
             problems[name] = str(error)
     with workspace.store.reading() as ledger:

@@ -6,13 +6,13 @@ from contextlib import suppress
 from functools import lru_cache
 
 from dqs_core.domain.errors import GoneError, UnreadableError
-from dqs_core.domain.snapshot import DataFile, Position, Snapshot, Turnover, Version
+from dqs_core.domain.snapshot import VISIT, DataFile, Position, Snapshot, Turnover, Version
 from dqs_core.service.ports import Source, Store
 
 #: These may write files, but only with rows that the table has had.
 _BRINGING_NOTHING = ("DELETE", "TRUNCATE", "RESTORE")
 #: What these write takes the place of what they remove. Any other operation may carry rows over.
-_REPLACING = re.compile("WRITE|REPLACE|CREATE|RESTORE|CHANGE$")
+_REPLACING = re.compile(f"WRITE|REPLACE|CREATE|RESTORE|CHANGE$|^{VISIT}$")
 _MOST_UNDONE = 50
 
 

@@ -25,6 +25,7 @@ from dqs_core.service.canary import can_read
 from dqs_core.service.cases import Case, batches, record
 from dqs_core.service.concluding import Judge
 from dqs_core.service.deliveries import may_deliver
+from dqs_core.service.engines import engine_for
 from dqs_core.service.index import open_candidates, recorded_standing, refresh
 from dqs_core.service.inquiry import Inquirer
 from dqs_core.service.lineage.blast import mark_around
@@ -59,11 +60,12 @@ class Request:
 
 def evaluate(workspace: Workspace, standing: Standing, versions: Sequence[Version], request: Request) -> None:
     """Each batch of versions is recorded as soon as it is judged, so a run that is killed resumes there."""
-    if not versions:
+    if not (versions := _within_reach(workspace, versions)):
         return
     evaluator = Evaluator(workspace, standing, request)
     breaker = Breaker(workspace, standing, partial(_is_poisonous, workspace, standing, request), live=request.for_gate)
-    versions = sorted({*versions, *_passed_over(workspace, standing, versions, request)}, key=lambda v: v.number)
+    passed_over = _within_reach(workspace, _passed_over(workspace, standing, versions, request))
+    versions = sorted({*versions, *passed_over}, key=lambda v: v.number)
     evaluator.run(versions, breaker)
     revised = {}
     if evaluator.read:  # later versions may have been judged without these readings
@@ -76,6 +78,12 @@ def evaluate(workspace: Workspace, standing: Standing, versions: Sequence[Versio
             standing = recorded_standing(ledger, standing.dataset)
         if standing.promoted and standing.promoted.lacks_verdict(standing.policy.rules):
             evaluate(workspace, standing, [standing.promoted.version], request)
+
+
+def _within_reach(workspace: Workspace, versions: Sequence[Version]) -> list[Version]:
+    """What a visit to a database found stands once it is over."""
+    under_way = workspace.visit and workspace.visit.commit_id
+    return [version for version in versions if not version.is_visit or version.commit_id == under_way]
 
 
 def _passed_over(
@@ -96,7 +104,7 @@ def _passed_over(
 def _is_poisonous(workspace: Workspace, standing: Standing, request: Request, rule: Rule, version: Version) -> bool:
     """Whether the rule errs on the promoted version too, tried afresh, while all that it reads can be read."""
     assert standing.promoted is not None
-    engine, seconds = request.engine or standing.policy.engine, standing.policy.time_limit_seconds
+    engine, seconds = engine_for(standing, request.engine), standing.policy.time_limit_seconds
     alone = replace(request, rules=[rule], with_samples=False)
     evaluator = Evaluator(replace(workspace, cache=workspace.cache.empty()), standing, alone)
     promoted = evaluator.rehearse(standing.promoted.version)
@@ -117,7 +125,7 @@ class Evaluator:
         self._inquirer = Inquirer(workspace, standing, rules, for_gate=request.for_gate)
         self._source = open_source(workspace, standing.dataset, standing.policy)
         self._surveyor = Surveyor(workspace, self._inquirer.counterparts.load)
-        self._engine = request.engine or standing.policy.engine
+        self._engine = engine_for(standing, request.engine)
         self._exposure = exposure_of(standing.policy.classification) if request.with_samples else "withheld"
         enforcing = {rule.fingerprint for rule in rules if rule.enforces}
         self.judge = Judge(
@@ -145,7 +153,8 @@ class Evaluator:
             tried = [breaker.admit(case) for case in batch]
             with self.judge.session() as session:
                 for case in (case for case in batch if case.is_pending and not case.version.changes_data):
-                    engine = self._workspace.engine(self._engine)
+                    assert case.snapshot is not None
+                    engine = self._workspace.engine(self._engine, case.snapshot.table)
                     carry_over(
                         self._workspace,
                         session,

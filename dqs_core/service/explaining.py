@@ -4,11 +4,13 @@ from dataclasses import dataclass, replace
 
 from dqs_core.domain.cost import Budget
 from dqs_core.domain.errors import UnreadableError
+from dqs_core.domain.gate import Standing
+from dqs_core.domain.snapshot import Version
 from dqs_core.planning.measures import Measure, Overlaps, Query, Repeats
 from dqs_core.service.cases import Case
-from dqs_core.service.checking import draft_of, find_version
+from dqs_core.service.checking import draft_of, opened_version
 from dqs_core.service.costing import Estimate
-from dqs_core.service.engines import open_session
+from dqs_core.service.engines import engine_for, open_session
 from dqs_core.service.evaluation import Evaluator, Request
 from dqs_core.service.workspace import Workspace
 
@@ -56,9 +58,12 @@ class Explanation:
 
 def explain(workspace: Workspace, dataset: str, version: int | None = None, engine: str | None = None) -> Explanation:
     """Of the definitions as they are written."""
-    draft = draft_of(workspace, dataset)
-    standing, found = find_version(draft, dataset, version)
-    at, engine = found.position, engine or standing.policy.engine
+    with opened_version(draft_of(workspace, dataset), dataset, version) as (draft, standing, found):
+        return _explain(workspace, draft, standing, found, engine_for(standing, engine))
+
+
+def _explain(workspace: Workspace, draft: Workspace, standing: Standing, found: Version, engine: str) -> Explanation:
+    dataset, at = standing.dataset, found.position
     request = Request("explain", engine=engine)
     evaluator, forgetful = (
         Evaluator(each, standing, request) for each in (draft, replace(draft, cache=draft.cache.empty()))
@@ -93,7 +98,7 @@ def explain(workspace: Workspace, dataset: str, version: int | None = None, engi
                 assertions=tuple(dict.fromkeys(labels[asked[key].fingerprint] for key in scan.probes)),
                 files=len(scan.files),
                 bytes=scan.bytes,
-                sql=draft.engine(engine).sql(scan.step.table, scan.step.needs),
+                sql=draft.engine(engine, scan.step.table).sql(scan.step.table, scan.step.needs),
             )
             for scan in cold.scans
         ),

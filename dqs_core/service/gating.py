@@ -12,6 +12,7 @@ from dqs_core.domain.moves import Move
 from dqs_core.domain.policy import PREVIOUS, Policy
 from dqs_core.domain.quarantine import LeftOut, to_quarantine
 from dqs_core.domain.snapshot import Position
+from dqs_core.service.database_tables import require_a_past
 from dqs_core.service.index import dossier_of, open_candidates, recorded_standing, refresh, refresh_with_children
 from dqs_core.service.lookup import check_number
 from dqs_core.service.observation import inspect, observe
@@ -202,6 +203,7 @@ def roll_back(workspace: Workspace, dataset: str, version: int, by: str, reason:
     require_signature(by, reason)
     check_number(version)
     sighting = observe(workspace, dataset)
+    require_a_past(dataset, sighting.standing.policy, "rolled back")
     at = Position(sighting.latest.generation, version)
     with workspace.store.reading() as ledger:
         target = _rollback_target(ledger, sighting.standing, at)

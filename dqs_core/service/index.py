@@ -37,7 +37,7 @@ def project_standing(ledger: Ledger, dataset: str) -> Standing | None:
         policy=policy,
         awaiting_approval=tuple(change.summary for change in pending),
         pointer=pointer,
-        promoted_parents=_promoted_parents(ledger, dataset, of_parents),
+        promoted_parents={} if policy.in_database else _promoted_parents(ledger, dataset, of_parents),
         debts=tuple(debts),
         code_location=owner_of(ledger, dataset),
         suspects=tuple(suspects_in(ledger.audit.of(dataset, (MARK, CLEARANCE)))),
@@ -87,14 +87,17 @@ def _promoted_parents(ledger: Ledger, dataset: str, debts: Mapping[str, Sequence
     """What consumers read of each parent. Of plain files, that is what is there now until something is promoted.
 
     The pointer of a parent that in turn depends on this dataset is left out, or each would wait for the other.
+    So is a table in a database, which is always compared as it is.
     """
     found = {}
     for parent, own in debts.items():
+        if (head := ledger.head(parent)) and head.is_visit:
+            continue
         if (move := pointer_of(ledger, parent, own)) and dataset not in _ancestry(ledger, parent):
             found[parent] = move.position
             if move.left_out or move.held:
                 found[as_served(parent)] = Position(move.position.generation, move.sequence)
-        elif (head := ledger.head(parent)) and not head.logged:
+        elif head and not head.logged:
             found[parent] = head.position
     return dict(sorted(found.items()))
 
@@ -173,6 +176,8 @@ def open_candidates(ledger: Ledger, standing: Standing, up_to: int | None = None
     newest, oldest = standing.latest.version, 0
     if pointer and pointer.position.generation == newest.generation:
         oldest = pointer.position.number + (not standing.replaced)
+    if newest.is_visit:  # earlier ones speak of rows that may be gone
+        oldest = max(oldest, newest.number)
     if up_to is not None:
         newest = replace(newest, number=min(up_to, newest.number))
     return candidates(ledger, standing, newest, oldest)

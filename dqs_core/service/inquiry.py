@@ -19,6 +19,7 @@ from dqs_core.planning.scope import Probe
 from dqs_core.planning.surveys import SurveyPlan
 from dqs_core.service.baselines import recorded_reading
 from dqs_core.service.counterparts import Counterparts
+from dqs_core.service.database_tables import require_together
 from dqs_core.service.deliveries import Deliveries
 from dqs_core.service.serving import served_digest
 from dqs_core.service.surveying import Delivery, Subject
@@ -87,9 +88,11 @@ class Inquirer:
                 subject = self._other_side(assertion, timezone, rule, version, compared)
             else:
                 parents = {
-                    name: snapshot if name == version.dataset else self.counterparts.snapshot(name, compared)
+                    name: snapshot if name == version.dataset else self.counterparts.snapshot(version, name, compared)
                     for name in rule.parents
                 }
+                for name, parent in parents.items():
+                    require_together(snapshot.table, name, parent.table)
             compiled = self._compile(rule, version, snapshot, parents, historic)
         except EvaluationError as error:
             return Inquiry(rule.fingerprint, compared, historic, error=error)
@@ -140,7 +143,7 @@ class Inquirer:
             if not self.counterparts.reaches_the_start(version):
                 raise GoneError("the version before it had expired from the log")
             return None
-        other = self.counterparts.version(name, compared.get(name))
+        other = self.counterparts.beside(version, name, compared)
         as_of = other.as_of if name == PREVIOUS else version.as_of
         move = self.counterparts.serving_move(name, compared)
         snapshot = served_digest(self.counterparts.digest(other), move)

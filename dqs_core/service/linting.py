@@ -11,10 +11,11 @@ from dqs_core.planning.binder import Binder
 from dqs_core.planning.compiler import compile_assertion
 from dqs_core.planning.surveys import plan_survey
 from dqs_core.service.alerts.advice import routing_advice
+from dqs_core.service.database_tables import require_together
 from dqs_core.service.definition import Definition, skipped_in
 from dqs_core.service.index import find_standing
 from dqs_core.service.retention import lookback_at_risk, promoted_at_risk
-from dqs_core.service.sources import open_source
+from dqs_core.service.sources import present_snapshot
 from dqs_core.service.workspace import Workspace
 
 
@@ -27,8 +28,7 @@ def lint(workspace: Workspace) -> list[Problem]:
     snapshots: dict[str, Snapshot] = {}
     for name, definition in definitions.items():
         try:
-            source = open_source(workspace, name, definition.policy({}))
-            snapshots[name] = source.snapshot(source.versions()[-1])
+            snapshots[name] = present_snapshot(workspace, name, definition.policy({}))
         except UnreadableError as error:
             warnings.append(Problem(f"{name}: its columns were not checked, since {error}", file=definition.file))
     tables = {name: snapshot.table for name, snapshot in snapshots.items()}
@@ -92,6 +92,8 @@ def _assertion_advice(
         parents = {name: tables[name] for name in assertion.parents()}
         schema, timezone = table.schema, definition.dataset.timezone
         try:
+            for name in () if isinstance(assertion, Reconciles) else parents:
+                require_together(table, name, parents[name])
             missing = compile_assertion(
                 assertion, definition.dataset.name, schema, timezone, workspace.now(), parents
             ).probe.missing

@@ -8,6 +8,7 @@ from dqs_core.domain.errors import RefusedError, UnreadableError
 from dqs_core.domain.gate import Look, Standing
 from dqs_core.domain.snapshot import Position, Version
 from dqs_core.domain.verdict import Evaluation
+from dqs_core.service.database_tables import NEVER_VISITED
 from dqs_core.service.index import recorded_standing, refresh, refresh_with_children
 from dqs_core.service.ownership import claim
 from dqs_core.service.ports import Source
@@ -70,6 +71,9 @@ def observe_all(
                 standing = refresh(ledger, name) if ledger.revision(name) else None
         if standing is None:
             continue
+        if standing.policy.in_database:
+            sightings[name] = _as_last_visited(workspace, standing)
+            continue
         started = workspace.now()
         try:
             sightings[name] = Sighting(_catch_up(workspace, standing), None)
@@ -79,6 +83,14 @@ def observe_all(
     with workspace.store.writing() as ledger:
         ledger.put_looks(looks)
     return sightings
+
+
+def _as_last_visited(workspace: Workspace, standing: Standing) -> Sighting:
+    """A database has no log to look at, so nothing is learnt, and the state grows no younger."""
+    with workspace.store.reading() as ledger:
+        look = ledger.look(standing.dataset)
+    visited = standing.latest and standing.latest.version.is_visit
+    return Sighting(standing, (look and look.problem) or (None if visited else NEVER_VISITED))
 
 
 def _catch_up(workspace: Workspace, standing: Standing) -> Standing:

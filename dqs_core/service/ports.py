@@ -111,7 +111,9 @@ class Engine(Protocol):
     def files_read_for(self, table: Table, repeats: "Repeats") -> Sequence[DataFile]: ...
 
 
-class EmbeddedEngine(Engine, Protocol):
+class RowEngine(Engine, Protocol):
+    """One that can also give rows to this process."""
+
     def session(self, seconds: float | None) -> AbstractContextManager[Session]: ...
 
     def read(self, table: Table, columns: Sequence[tuple[str, "Tree"]], where: "Tree") -> "pa.RecordBatchReader": ...
@@ -121,6 +123,18 @@ class EmbeddedEngine(Engine, Protocol):
     ) -> "pa.RecordBatchReader":
         """The blamed rows, with one more column, named `reason`. A query's rows have its own columns."""
 
+
+class Database(RowEngine, Protocol):
+    """Runs the queries on its own tables, and only reads."""
+
+    def holding(self, locations: Sequence[str], seconds: float) -> AbstractContextManager["Database"]:
+        """The same database, where every description and session sees those tables as they were at one moment."""
+
+    def describe(self, location: str, seconds: float) -> Table:
+        """The table as it is now, under a key that nothing else has had. Raises UnreadableError."""
+
+
+class EmbeddedEngine(RowEngine, Protocol):
     def offenders(
         self, table: Table, blames: Sequence["Blame"], columns: Sequence["Column"], seconds: float
     ) -> Iterator[tuple[int, int, str, str, str]]:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from dqs_core.domain.decision import State
-from dqs_core.domain.gate import Standing
 from dqs_core.domain.policy import Policy
 from dqs_core.domain.probation import Change, changes, lookback_start
 from dqs_core.service.approval import Replay, replay_of
@@ -13,8 +12,9 @@ from dqs_core.service.engines import open_session
 from dqs_core.service.evaluation import Evaluator, Request, evaluate
 from dqs_core.service.index import history_of, owner_of
 from dqs_core.service.lookup import state
-from dqs_core.service.observation import observe
+from dqs_core.service.observation import Sighting, observe
 from dqs_core.service.revisions import next_revision
+from dqs_core.service.visits import visiting
 from dqs_core.service.workspace import Workspace
 
 
@@ -84,7 +84,8 @@ def _plan(workspace: Workspace, dataset: str) -> DatasetPlan:
     with draft.store.reading() as ledger:
         history = history_of(ledger, standing)
     replays = tuple(replay_of(rule, history, now) for rule in rules)
-    cost_now, cost_after = (_cost(draft, standing, policy) for policy in (before, coming.written))
+    with visiting(draft, dataset) as (opened, sighting):
+        cost_now, cost_after = (_cost(opened, sighting, policy) for policy in (before, coming.written))
     return replace(
         result,
         cost_now=cost_now,
@@ -95,8 +96,8 @@ def _plan(workspace: Workspace, dataset: str) -> DatasetPlan:
     )
 
 
-def _cost(draft: Workspace, standing: Standing, policy: Policy) -> int | None:
-    if standing.latest is None:
+def _cost(draft: Workspace, sighting: Sighting, policy: Policy) -> int | None:
+    if sighting.problem or (standing := sighting.standing).latest is None:
         return None
     cold = replace(draft, cache=draft.cache.empty())
     evaluator = Evaluator(cold, standing, Request("plan", rules=[r for r in policy.rules if r.status != "probation"]))

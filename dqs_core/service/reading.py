@@ -22,7 +22,7 @@ from dqs_core.service.index import find_standing
 from dqs_core.service.lookup import serving_workspace
 from dqs_core.service.observation import inspect
 from dqs_core.service.serving import served_by_spark, served_snapshot
-from dqs_core.service.sources import load_snapshot, open_source
+from dqs_core.service.sources import load_snapshot, open_source, present_snapshot
 from dqs_core.service.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ class _Serving:
     def batches(self) -> "pa.RecordBatchReader":
         columns = [(column.name, for_readers(column, self.standing.policy.timezone)) for column in self.columns]
         where = TRUE if self.selectors is None else any_of(*(each.condition for each in self.selectors))
-        return self.workspace.embedded().read(self.table, columns, where)
+        return self.workspace.rows_of(self.table).read(self.table, columns, where)
 
 
 def wanted_from(asked: Asked | None) -> list[Wanted] | None:
@@ -141,6 +141,8 @@ def _policy_of_promoted(standing: Standing) -> Policy:
 def _promoted_snapshot(workspace: Workspace, standing: Standing, pointer: Move) -> Snapshot:
     """Only ever the content that was promoted, whatever now has its version number."""
     assert standing.promoted is not None
+    if standing.promoted.version.is_visit:
+        return _live_rows(workspace, standing)
     try:
         snapshot = load_snapshot(
             open_source(workspace, standing.dataset, _policy_of_promoted(standing)), standing.promoted.version
@@ -155,6 +157,14 @@ def _promoted_snapshot(workspace: Workspace, standing: Standing, pointer: Move) 
             "check and promote a newer one"
         ) from None
     return snapshot
+
+
+def _live_rows(workspace: Workspace, standing: Standing) -> Snapshot:
+    """All that a database can give."""
+    try:
+        return present_snapshot(workspace, standing.dataset, _policy_of_promoted(standing))
+    except UnreadableError as error:
+        raise UnreadableError(f"{standing.dataset} cannot be read: {error}") from None
 
 
 def _columns(schema: Schema, names: Sequence[str] | None) -> list[Column]:

@@ -12,17 +12,22 @@ from dqs_core.domain.probation import lookback_start
 from dqs_core.domain.retries import next_attempt
 from dqs_core.domain.snapshot import Position, Version
 from dqs_core.service.breaker import circuits_to_retry
+from dqs_core.service.checking import check
 from dqs_core.service.evaluation import Request, evaluate
 from dqs_core.service.gating import promote
 from dqs_core.service.index import history_of, recorded_standing
 from dqs_core.service.observation import Sighting, observe_all, raise_refusal
 from dqs_core.service.ports import Ledger
+from dqs_core.service.visits import is_visit_due
 from dqs_core.service.workspace import Workspace
 
 
 @dataclass(frozen=True)
 class Backlog:
-    """Versions that lack a verdict: `due` now, `waiting` out a backoff, or `abandoned` after three retries."""
+    """Versions that lack a verdict: `due` now, `waiting` out a backoff, or `abandoned` after three retries.
+
+    For a table in a database, all that can be due is a new visit.
+    """
 
     sighting: Sighting
     due: list[Version] = field(default_factory=list)
@@ -42,7 +47,7 @@ def survey(
         settled = ledger.settled()
         for name, sighting in sightings.items():
             backlog = backlogs[name] = Backlog(sighting)
-            if sighting.problem:
+            if sighting.problem or sighting.standing.policy.in_database:
                 continue
             standing, head = sighting.standing, sighting.latest
             revision, mark = settled.get(name, (0, head.position))
@@ -108,6 +113,10 @@ def reconcile(workspace: Workspace, datasets: Sequence[str], *, then_promote: bo
                 if then_promote and backlogs[name].sighting.standing.policy.parents:
                     backlogs |= survey(workspace, [name])  # its parents may just have moved
                 sighting = backlogs[name].sighting
+                if sighting.standing.policy.in_database:
+                    judged[name] += _visit_if_due(workspace, sighting.standing, then_promote) if present else []
+                    backlogs |= survey(workspace, [name])
+                    continue
                 due = [version for version in backlogs[name].due if (version == sighting.latest) == present]
                 evaluate(workspace, sighting.standing, due, Request("reconciliation", with_samples=present))
                 judged[name] += [version.number for version in due]
@@ -119,6 +128,14 @@ def reconcile(workspace: Workspace, datasets: Sequence[str], *, then_promote: bo
                 problems[name] = str(error)
     after = survey(workspace, [name for name in datasets if judged[name] or then_promote])
     return [_summary(workspace, after.get(name, backlogs[name]), judged[name], problems.get(name)) for name in datasets]
+
+
+def _visit_if_due(workspace: Workspace, standing: Standing, then_promote: bool) -> list[int]:
+    is_due = is_visit_due(workspace, standing)
+    number = check(workspace, standing.dataset, None, Request("reconciliation")).version if is_due else None
+    if then_promote:
+        promote(workspace, standing.dataset)
+    return [] if number is None else [number]
 
 
 def _advance(workspace: Workspace, dataset: str, up_to: Version) -> list[int]:

@@ -72,6 +72,8 @@ def _is_same_table(workspace: Workspace, before: Policy, written: Policy, head: 
     """A checkout may move or be copied with its tables, but the same relative path may also lead elsewhere."""
     if before.location == written.location or head is None:
         return True
+    if written.in_database:  # whose visits carry no verdict over
+        return before.source == written.source
     moved = with_source_of(before, written, same_table=True)
     return before.source == written.source and holds(open_source(workspace, head.dataset, moved), head)
 

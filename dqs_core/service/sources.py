@@ -10,25 +10,36 @@ from dqs_core.domain.errors import EvaluationError, UnreadableError, suggest
 from dqs_core.domain.policy import Policy
 from dqs_core.domain.schema import Schema, Spelling, walk
 from dqs_core.domain.snapshot import Commit, DataFile, Position, Snapshot, Table, TextColumn, Turnover, Version
+from dqs_core.service.database_tables import DatabaseTable
 from dqs_core.service.ports import Files, Source
 from dqs_core.service.workspace import Workspace
 
 
 def open_source(workspace: Workspace, dataset: str, policy: Policy) -> Source:
+    if policy.in_database:
+        return DatabaseTable(workspace, dataset, policy)
     found = workspace.locate(policy, workspace.cache)
     return NumberedFiles(workspace, dataset, found) if isinstance(found, Files) else found
 
 
 def load_snapshot(source: Source, version: Version) -> Snapshot:
     """Raises UnreadableError if the table's version of that number is not the one on record."""
-    if isinstance(source, NumberedFiles):
-        if not version.logged:
+    if isinstance(source, NumberedFiles | DatabaseTable):
+        if not version.logged and version.is_visit == isinstance(source, DatabaseTable):
             return source.snapshot_of(version)
     elif version.logged and version.number <= source.versions()[-1]:
         snapshot = source.snapshot(version.number)
         if None in (snapshot.commit_id, version.commit_id) or snapshot.commit_id == version.commit_id:
             return snapshot
     raise UnreadableError(f"the table was replaced after its version {version.number} was seen")
+
+
+def present_snapshot(workspace: Workspace, dataset: str, policy: Policy) -> Snapshot:
+    """What a source holds now, for those who record nothing."""
+    source = open_source(workspace, dataset, policy)
+    if isinstance(source, DatabaseTable):
+        return Snapshot(0, None, "", source.as_it_is())
+    return source.snapshot(source.versions()[-1])
 
 
 def holds(source: Source, version: Version) -> bool:
@@ -55,7 +66,7 @@ class NumberedFiles:
             raise UnreadableError(
                 "it has lost its _delta_log, so it is no Delta table; restore that, or set `format` for plain files"
             )
-        return None if head and head.logged else head
+        return None if head and (head.logged or head.is_visit) else head
 
     @cached_property
     def _unseen(self) -> Commit | None:

@@ -79,4 +79,5 @@ class Surveyor:
 
 
 def gone(version: Version, cause: UnreadableError) -> GoneError:
-    return GoneError(f"{version.dataset} version {version.number} cannot be read: {cause}")
+    subject = version.dataset if version.is_visit else f"{version.dataset} version {version.number}"
+    return GoneError(f"{subject} cannot be read: {cause}")

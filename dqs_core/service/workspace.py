@@ -10,8 +10,20 @@ from dqs_core.domain.environments import DEFAULT
 from dqs_core.domain.errors import UsageError, suggest
 from dqs_core.domain.gate import Served
 from dqs_core.domain.policy import Policy
+from dqs_core.domain.snapshot import Snapshot, Table
 from dqs_core.service.alerts.ports import Courier
-from dqs_core.service.ports import Cache, EmbeddedEngine, Engine, Files, Progress, Quarantine, Source, Store
+from dqs_core.service.ports import (
+    Cache,
+    Database,
+    EmbeddedEngine,
+    Engine,
+    Files,
+    Progress,
+    Quarantine,
+    RowEngine,
+    Source,
+    Store,
+)
 
 if TYPE_CHECKING:
     from dqs_core.domain.alerts.routing import Routing
@@ -32,6 +44,8 @@ class Workspace:
     cache: Cache
     open_embedded: Callable[[Cache], EmbeddedEngine]
     open_spark: Callable[[], Engine]
+    #: By its address.
+    open_database: Callable[[str], Database]
     locate: Callable[[Policy, Cache], Source | Files]
     #: A Spark DataFrame of what is served, or of an Arrow table.
     open_frame: Callable[[Any], Any]
@@ -48,6 +62,8 @@ class Workspace:
     base: "Workspace | None" = None
     code_location: str | None = None
     environment: str = DEFAULT
+    #: What the visit to a database sees, while one is under way.
+    visit: Snapshot | None = None
 
     @property
     def is_of_record(self) -> bool:
@@ -64,8 +80,12 @@ class Workspace:
     def embedded(self) -> EmbeddedEngine:
         return self.open_embedded(self.cache)
 
-    def engine(self, name: str) -> Engine:
-        return self.open_spark() if name == "spark" else self.embedded()
+    def engine(self, name: str, table: Table) -> Engine:
+        """The one that scans a table, where its dataset has chosen the one of that name."""
+        return self.open_spark() if name == "spark" and not table.database else self.rows_of(table)
+
+    def rows_of(self, table: Table) -> RowEngine:
+        return self.open_database(table.database) if table.database else self.embedded()
 
     def recall(self, key: str) -> dict[str, Any] | None:
         for store in filter(None, (self.store, self.original)):

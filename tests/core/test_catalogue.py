@@ -13,7 +13,7 @@ import pytest
 import dqs_core
 from dqs_core import DefinitionError
 
-pytestmark = pytest.mark.engines
+pytestmark = pytest.mark.engines(also=["postgres"])
 
 NOON = datetime(2026, 3, 10, 12, tzinfo=UTC)
 
@@ -45,7 +45,12 @@ def judge_at_noon(lake, data, assertion, **settings):
         (days(10, 11), "not_in_future: x", 1),
         (["2026-03-10", "2026-03-10T13:30+02:00", "2026-03-10 12:00:01 UTC", "soon"], "not_in_future: x", 2),
         ([[], [1], [None, None], [1, 2, 3], None], "{array_length: x, min: 1, max: 2}", 2),
-        (pa.array([[], [("a", 1)]], pa.map_(pa.string(), pa.int8())), "{array_length: x, above: 0}", 1),
+        pytest.param(
+            pa.array([[], [("a", 1)]], pa.map_(pa.string(), pa.int8())),
+            "{array_length: x, above: 0}",
+            1,
+            marks=pytest.mark.files_only,
+        ),
         ([0] * 10 + [100], "outliers: x", 1),
         ([0] * 9 + [100], "outliers: x", 0),
         ([-1, 0, 1], "{outliers: x, max_z: 1}", 0),
@@ -232,11 +237,13 @@ NESTED = pa.table(
         ),
     ],
 )
+@pytest.mark.files_only
 def test_schema(lake, assertion, seen):
     (verdict,) = lake.judge(NESTED, assertion)
     assert (verdict.seen, verdict.outcome) == (seen, "pass" if seen == "as expected" else "fail")
 
 
+@pytest.mark.files_only
 def test_a_schema_is_judged_without_scanning_a_data_file(lake):
     lake.define("not_null: id")
     lake.ship(NESTED)

@@ -8,6 +8,8 @@ import pyarrow as pa
 import pytest
 
 import dqs_core
+from dqs_core.wiring import open_workspace
+from tests.sources.databases import PostgresLake
 from tests.support import Lake
 
 ROW = {
@@ -39,7 +41,8 @@ i = 7 AND i == 7 AND i <> 8 AND i != 8 AND i < 7.5 AND 6 < i AND i <= 7 AND i > 
 i BETWEEN 7 AND 8 AND i NOT BETWEEN 8 AND 9 AND i IN (1, 7.0) AND i NOT IN (7.5) AND i IN (zero, 7)
 nothing IS NULL AND i IS NOT NULL AND yes IS TRUE AND (nothing > 0) IS NOT FALSE AND yes AND yes = true
 nothing IS DISTINCT FROM i AND nothing IS NOT DISTINCT FROM NULL
-"net weight" = 3 AND `net weight` = 3 AND box.kg = 2 AND BOX.KG = 2
+"net weight" = 3 AND `net weight` = 3
+box.kg = 2 AND BOX.KG = 2
 i / 2 = 3.5 AND i % 4 = 3 AND -i % 4 = -3 AND i * 2147483647 = 15032385529
 d * d = 6.25 AND d + 0.005 = 2.505 AND d - i = -4.5 AND d % 2 = 0.5 AND d / 2 = 1.25 AND wide > top
 f = 0.1 AND f <= 0.1 AND f * 1 > 0.1
@@ -127,30 +130,49 @@ box = 1
 abs(s) > 0
 length(x) > 0
 """
+BEYOND_POSTGRES = {
+    "box.kg = 2 AND BOX.KG = 2": ("fail", "no column"),
+    "box = 1": ("fail", "no column"),
+    "x % zero <> 1": ("error", "no % of floats"),
+    "huge * 10 > 0": ("error", "overflow"),
+    "CAST(huge AS FLOAT) > 0": ("error", "overflow"),
+}
 GROUPS = {"true": TRUE, "false": FALSE_OR_UNCOMPUTABLE, "unknown": UNKNOWN, "mistyped": MISTYPED}
 MEANINGS = {line: meaning for meaning, lines in GROUPS.items() for line in lines.strip().splitlines()}
 
 
-@pytest.fixture(scope="module", params=["duckdb", pytest.param("spark", marks=pytest.mark.slow)])
+@pytest.fixture(scope="module", params=["duckdb", "postgres", pytest.param("spark", marks=pytest.mark.slow)])
 def judged(request, tmp_path_factory):
-    if request.param == "spark":
+    root, row, engine = tmp_path_factory.mktemp("expressions"), ROW, request.param
+    lake = Lake(root)
+    if engine == "spark":
         request.getfixturevalue("spark")
-    lake = Lake(tmp_path_factory.mktemp("expressions"))
-    lake.write(ROW, at=datetime(2026, 2, 28, 12, tzinfo=UTC))
+    elif engine == "postgres":
+        lake, engine = PostgresLake(root, f"{request.getfixturevalue('postgres_server')}/postgres"), None
+        row = {name: cells for name, cells in ROW.items() if name != "box"}
+    lake.overwrite(row, at=datetime(2026, 2, 28, 12, tzinfo=UTC))
     assertions = [
         dqs_core.Expression(text, nulls=nulls, name=f"{place} {nulls}")
         for place, text in enumerate(MEANINGS)
         for nulls in ("skip", "fail")
     ]
-    dataset = dqs_core.Dataset("t", source=lake.path(), timezone="Europe/Berlin", assertions=assertions)
-    verdicts = dqs_core.open_project([dataset], home=lake.home).check("t", engine=request.param).verdicts
+    dataset = dqs_core.Dataset(
+        "t", source=lake.path() if engine else lake.source, timezone="Europe/Berlin", assertions=assertions
+    )
+    verdicts = dqs_core.Project(open_workspace([dataset], lake.home, clock=lake.now)).check("t", engine=engine).verdicts
     return dict(zip(MEANINGS, zip(verdicts[::2], verdicts[1::2], strict=True), strict=True))
 
 
 @pytest.mark.parametrize(("text", "meaning"), MEANINGS.items())
-def test_meaning(judged, text, meaning):
+def test_meaning(request, judged, text, meaning):
     skipping_nulls, failing_nulls = judged[text]
     expected = {"true": "pass pass", "false": "fail fail", "unknown": "pass fail", "mistyped": "error error"}[meaning]
+    if "postgres" in request.node.name and text in BEYOND_POSTGRES:
+        assert (skipping_nulls.outcome, BEYOND_POSTGRES[text][1] in skipping_nulls.seen) == (
+            BEYOND_POSTGRES[text][0],
+            True,
+        )
+        return
     assert f"{skipping_nulls.outcome} {failing_nulls.outcome}" == expected, skipping_nulls.seen
     assert "could not run" not in skipping_nulls.seen
 

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from tests.support import Lake
 
-pytestmark = pytest.mark.engines
+pytestmark = pytest.mark.engines(also=["postgres"])
 
 NO_INTEGERS = pa.array([None], pa.int64())
 WIDEST = pa.array([Decimal("9" * 28 + "." + "9" * 10)] * 2, pa.decimal128(38, 10))
@@ -95,6 +95,7 @@ def test_a_metric_by_group_over_no_rows_fails(lake):
         (5, "6h", "error"),
     ],
 )
+@pytest.mark.files_only
 def test_freshness_is_as_of_the_last_commit_that_changed_data(lake, value, max_age, outcome):
     for _ in range(2):
         lake.write({"x": [value]}, at=datetime(2026, 3, 10, 12, tzinfo=UTC))

@@ -5,7 +5,7 @@ from math import inf, nan
 import pyarrow as pa
 import pytest
 
-pytestmark = pytest.mark.engines
+pytestmark = pytest.mark.engines(also=["postgres"])
 
 BIG = 2**53
 WIDE = pa.decimal128(38, 0)
@@ -57,7 +57,7 @@ def utc(*parts):
             r"""{accepted_values: x, values: ["it's", 'a\b', "'); DROP TABLE t; --"]}""",
             1,
         ),
-        (["a\0b", "a"], r'{accepted_values: x, values: ["a\0b"]}', 1),
+        pytest.param(["a\0b", "a"], r'{accepted_values: x, values: ["a\0b"]}', 1, marks=pytest.mark.files_only),
         (["{0}", "{x}"], "{accepted_values: x, values: ['{0}']}", 1),
         (["ab", "ab\n", "xab", ""], "{matches: x, pattern: '^ab$'}", 3),
         (["a", "b", "ab"], "{matches: x, pattern: 'a|b'}", 1),
@@ -150,6 +150,7 @@ def test_an_empty_parent_orphans_every_key(lake):
     assert lake.judge({"a": [1, 2, None]}, "{references: a, to: p.id}")[0].violations == 2
 
 
+@pytest.mark.files_only
 def test_an_exact_name_wins_over_a_path_and_a_path_over_case(lake):
     data = {"a.b": [None, 1], "a": [{"b": 1, "C": None}, {"b": 2, "C": 1}], "A.c": [1, 1]}
     exact, path, ambiguous = lake.judge(data, "not_null: a.b", "not_null: a.C", "not_null: a.c")

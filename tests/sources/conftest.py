@@ -3,14 +3,16 @@
 import pytest
 
 from tests.dagster_integration.conftest import deploy, instance  # noqa: F401
+from tests.sources.databases import duckdb_lake, postgres_lake  # noqa: F401
+from tests.support import Lake
 
 WITH_A_PAST = ["delta"]
-WITHOUT_A_PAST = []
+WITHOUT_A_PAST = ["postgres", "duckdb"]
 
 
 @pytest.fixture
-def delta_lake(lake):
-    return lake
+def delta_lake(tmp_path):
+    return Lake(tmp_path)
 
 
 @pytest.fixture(params=WITH_A_PAST + WITHOUT_A_PAST)
@@ -20,4 +22,9 @@ def source(request):
 
 @pytest.fixture(params=WITH_A_PAST)
 def versioned(request):
+    return request.getfixturevalue(f"{request.param}_lake")
+
+
+@pytest.fixture(params=WITHOUT_A_PAST)
+def database(request):
     return request.getfixturevalue(f"{request.param}_lake")

@@ -35,7 +35,7 @@ def test_every_kind_of_assertion_finds_what_it_does_in_a_local_delta_table(sourc
     for _ in range(3):
         batch = rows(chance, datetime(2026, 1, 1, tzinfo=UTC))
         for lake in lakes:
-            lake.write(batch)
+            lake.overwrite(batch)
         found, expected = (findings(lake.project.check("t")) for lake in lakes)
         assert found == expected
     assert {"pass", "fail"} <= {finding[0] for finding in found.values()}

@@ -14,7 +14,8 @@ from dqs_core.adapters.definitions.yaml_text import Node, read_documents
 from dqs_core.adapters.odcs.header import dataset_names, is_contract
 from dqs_core.domain.alerts import FILE_NAMES
 from dqs_core.domain.assertions import Assertion, Sql
-from dqs_core.domain.dataset import MAX_ASSERTIONS, Dataset, conflicts, flattened, too_many
+from dqs_core.domain.databases import is_database_source, location_in, name_for
+from dqs_core.domain.dataset import MAX_ASSERTIONS, Dataset, conflicts, database_conflicts, flattened, too_many
 from dqs_core.domain.errors import DefinitionError, Problem
 from dqs_core.domain.policy import ELSEWHERE, FROM_ASSET
 from dqs_core.service.definition import Definition, Skipped
@@ -269,6 +270,7 @@ def _finish(drafts: Sequence[_Draft], root: Path, foreign: Sequence[str] = ()) -
             draft.report(
                 [Problem("a dataset that is defined elsewhere has its assertions there; move these")], "assertions"
             )
+        draft.report(database_conflicts(draft.dataset, draft.assertions) if draft.dataset else ())
         _vet_queries(draft)
         if draft.name and first.setdefault(draft.name, draft) is not draft:
             message = f"{draft.name} is also defined in {first[draft.name].place}; rename or remove one"
@@ -292,5 +294,8 @@ def _locate(draft: _Draft, root: Path) -> Definition:
         source = os.path.normpath(source) if path.is_absolute() else os.path.relpath(location, root)
         if draft.translation:  # where its path starts depends on the checkout, and the source must not
             source = os.path.normpath(draft.translation.sources[draft.dataset.name])
+    if source != ELSEWHERE and is_database_source(source, draft.dataset.table):
+        table = draft.dataset.table or name_for(draft.dataset.name)
+        source, location = location_in(source, table), location_in(location, table)
     lines = tuple(draft.node.line_of(("assertions", place)) for place, _ in draft.assertions) if draft.node else ()
     return Definition(draft.dataset, source, location, draft.place, lines, draft.skipped)

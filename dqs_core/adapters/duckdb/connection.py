@@ -66,7 +66,7 @@ class Connection:
     def apart(self, seconds: float) -> Iterator["Connection"]:
         """A connection to a database of its own, which ends with this one, or after `seconds`."""
         left = seconds if self._deadline is None else min(seconds, self._deadline - time.monotonic())
-        with closing(Connection(left, *self._resources)) as other:
+        with closing(type(self)(left, *self._resources)) as other:
             other._limit = self._limit if left < seconds else "the assertion's"
             self._others.append(other)
             try:

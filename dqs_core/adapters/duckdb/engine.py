@@ -33,9 +33,9 @@ class DuckDBEngine:
     name = "duckdb"
 
     @contextmanager
-    def session(self, seconds: float | None) -> Iterator["_Session"]:
+    def session(self, seconds: float | None) -> Iterator["DuckDBSession"]:
         with closing(self._connect(seconds)) as connection:
-            yield _Session(connection, self.cache)
+            yield DuckDBSession(connection, self.cache)
 
     def sql(self, table: Table, needs: Sequence[Need]) -> str:
         return sql_of(SqlOnly(DuckDBRelation), table, needs)
@@ -77,7 +77,7 @@ class DuckDBEngine:
 
 
 @dataclass(frozen=True)
-class _Session:
+class DuckDBSession:
     connection: Connection
     cache: Cache
 

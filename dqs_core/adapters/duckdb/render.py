@@ -110,6 +110,7 @@ class DuckDBDialect(Dialect):
     aggregates = MappingProxyType(
         {name: name + "({0})" for name in ("count", "sum", "min", "max")}
         | {
+            "distinct": "approx_count_distinct({0})",
             "first": f"min({{0}}, {SAMPLE_ROWS})",
             "firsts": f"list_sort(flatten(min({{0}}, {SAMPLE_ROWS})))[:{SAMPLE_ROWS}]",
         }

@@ -12,12 +12,10 @@ from dqs_core.adapters.duckdb import queries
 from dqs_core.adapters.duckdb.connection import Connection
 from dqs_core.adapters.duckdb.relation import DuckDBRelation
 from dqs_core.adapters.duckdb.render import string
-from dqs_core.adapters.relational.clashes import clashing_rows
-from dqs_core.adapters.relational.dialect import select_list
+from dqs_core.adapters.relational.blaming import blamed_rows, parents_of
 from dqs_core.adapters.relational.relation import FILE, ROW
-from dqs_core.adapters.relational.scans import parent_keys
 from dqs_core.domain.snapshot import Table
-from dqs_core.planning.measures import Blame, Lookup, Query
+from dqs_core.planning.measures import Blame, Query
 from dqs_core.planning.tree import Column, Tree, long
 
 _FILES_PER_READ = 200
@@ -53,7 +51,7 @@ def blamed(
                 relation = connection.relation(table)
                 values = [relation.logical(value) for value in (*(value for _, value in columns), blame.reason)]
                 yield from connection.stream(
-                    _blamed_rows(connection, table, relation, values, blame), table, *_parents(blame)
+                    blamed_rows(connection, table, relation, values, blame), table, *parents_of(blame)
                 )
 
     return _reader([*columns, (reason, first.reason)], batches())
@@ -66,10 +64,8 @@ def offenders(
         for blame in blames:
             relation = connection.relation(table)
             hashes = (_hash_of(relation, own) for own in ([Column((field,)) for field in table.schema], columns))
-            rows = _blamed_rows(
-                connection, table, relation, [FILE, ROW, *hashes, relation.logical(blame.reason)], blame
-            )
-            yield from connection.fetch(rows, table, *_parents(blame))
+            rows = blamed_rows(connection, table, relation, [FILE, ROW, *hashes, relation.logical(blame.reason)], blame)
+            yield from connection.fetch(rows, table, *parents_of(blame))
 
 
 def _hash_of(relation: DuckDBRelation, columns: Sequence[Column]) -> str:
@@ -96,24 +92,6 @@ def rows_at(
             yield from connection.stream(f"SELECT {selected} FROM {rows}", part)
 
     return _reader([("", long(0)), *columns], batches() if places else ())
-
-
-def _parents(blame: Blame) -> list[Table]:
-    return [blame.among.parent] if isinstance(blame.among, Lookup) else []
-
-
-def _blamed_rows(
-    connection: Connection, table: Table, relation: DuckDBRelation, selected: Sequence[str], blame: Blame
-) -> str:
-    among, values = blame.among, {f"v{place}": sql for place, sql in enumerate(selected)}
-    key = relation.aliased("k", among.child_key if isinstance(among, Lookup) else ())
-    condition = relation.test(blame.rows)
-    rows = f"(SELECT {FILE}, {ROW}, {select_list(values | key)} FROM {relation.sql()} WHERE {condition})"
-    if isinstance(among, Lookup):
-        rows += f" ANTI JOIN {parent_keys(connection, among)} USING ({', '.join(key)})"
-    elif among:
-        rows += f" SEMI JOIN {clashing_rows(connection, table, among)} USING ({FILE}, {ROW})"
-    return f"SELECT {', '.join(values)} FROM {rows}"
 
 
 def _queried(connect: Connect, table: Table, query: Query, reason: str) -> pa.RecordBatchReader:

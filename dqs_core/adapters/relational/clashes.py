@@ -14,7 +14,7 @@ Narrowing = Callable[[str, str], str]
 
 def by_repeated_hashes(rows: str, hashed: str) -> str:
     """Hashes are far cheaper to shuffle than keys. Real values are compared next, so a collision changes nothing."""
-    return f"{rows} SEMI JOIN (SELECT {hashed} AS h FROM {rows} GROUP BY 1 HAVING count(*) > 1) ON h = {hashed}"
+    return f"{rows} WHERE {hashed} IN (SELECT {hashed} FROM {rows} GROUP BY 1 HAVING count(*) > 1)"
 
 
 def find_repeats(
@@ -42,21 +42,21 @@ def repeats_sql(
     keys, some = ", ".join(key), relation.dialect.aggregates["first"].format
     per_file = (
         f"SELECT {', '.join([*key, *groups])}, {FILE}, count(*) AS n, min({PLACE}) AS first_place, "
-        f"max({PLACE}) AS last_place FROM {rows} GROUP BY ALL"
+        f"max({PLACE}) AS last_place FROM {rows} GROUP BY {', '.join([*key, *groups, FILE])}"
     )
     totalled = (
         f"SELECT *, sum(n) OVER (PARTITION BY version, {keys}) AS total "
-        f"FROM ({per_file}) JOIN {relation.membership(versions)} USING ({FILE})"
+        f"FROM ({per_file}) AS per_file JOIN {relation.membership(versions)} AS held USING ({FILE})"
     )
     per_key = (
         f"SELECT {', '.join(['version', *groups])}, sum(n) AS n, min(first_place) AS first_place, "
-        f"max(last_place) AS last_place FROM ({totalled}) WHERE total > 1 "
+        f"max(last_place) AS last_place FROM ({totalled}) AS totalled WHERE total > 1 "
         f"GROUP BY {', '.join(['version', *groups])}, {keys}"
     )
     selected = ["version", *fetchable_groups(relation, repeats.groups), "sum(n)", "count(*)"]
     return (
         f"SELECT {', '.join(selected)}, {some('first_place')}, {some('last_place')} "
-        f"FROM ({per_key}) GROUP BY {', '.join(['version', *groups])}"
+        f"FROM ({per_key}) AS per_key GROUP BY {', '.join(['version', *groups])}"
     )
 
 
@@ -76,7 +76,9 @@ def overlaps_sql(database: Database, table: Table, overlaps: Overlaps) -> str:
         "count(*)",
         relation.dialect.aggregates["first"].format(PLACE),
     ]
-    return f"SELECT {', '.join(selected)} FROM {clashing_rows(database, table, overlaps)} GROUP BY ALL"
+    by = ", ".join(f"g{place}" for place in range(len(overlaps.groups)))
+    rows = f"{clashing_rows(database, table, overlaps)} AS clashing"
+    return f"SELECT {', '.join(selected)} FROM {rows}{' GROUP BY ' * bool(by)}{by}"
 
 
 def clashing_rows(database: Database, table: Table, need: Repeats | Overlaps) -> str:
@@ -95,12 +97,14 @@ def clashing_rows(database: Database, table: Table, need: Repeats | Overlaps) ->
             f"max(high) OVER {earlier} {after} low OR bool_or(high IS NULL) OVER {earlier} "
             f"OR coalesce(high {after} lead(low) OVER ({ordered}), lead(low) OVER ({ordered}) IS NOT NULL)"
         )
-    return f"(SELECT * FROM (SELECT *, {clash} AS clashes FROM {_rows(relation, columns, need)}) WHERE clashes)"
+    return (
+        f"(SELECT * FROM (SELECT *, {clash} AS clashes FROM {_rows(relation, columns, need)}) AS marked WHERE clashes)"
+    )
 
 
 def _rows(relation: Relation, columns: dict[str, str], need: Repeats | Overlaps) -> str:
     scope = relation.test(need.scope)
-    return f"(SELECT {FILE}, {ROW}, {select_list(columns)} FROM {relation.sql()} WHERE {scope})"
+    return f"(SELECT {FILE}, {ROW}, {select_list(columns)} FROM {relation.sql()} WHERE {scope}) AS in_scope"
 
 
 def _places(table: Table, packed: Sequence[int]) -> list[tuple[str, int]]:

@@ -26,7 +26,7 @@ SHARED_TEMPLATES = {
 class Dialect:
     """`templates` are by operation, and `float_templates` take their place where the result is a double.
 
-    `aggregates` are by a measure's aggregate, and `firsts` merges lists that `first` gave.
+    `aggregates` are by a measure's aggregate; `firsts` merges lists that `first` gave, and `distinct` may estimate.
     In each, `{0}` is the first operand.
     """
 
@@ -51,6 +51,14 @@ class Dialect:
 
     def hash(self, parts: Sequence[str]) -> str:
         raise NotImplementedError
+
+    def matching(self, rows: str, others: str, columns: Sequence[str], *, wanted: bool) -> str:
+        """For a FROM clause: the rows of one subquery that have, or lack, an equal in another."""
+        return f"{rows} {'SEMI' if wanted else 'ANTI'} JOIN {others} USING ({', '.join(columns)})"
+
+    def same(self, left: str, right: str, type: DataType) -> str:
+        """A condition to join on, under which NULLs are equal."""
+        return f"{left} IS NOT DISTINCT FROM {right}"
 
     def plain_type(self, type: DataType) -> str:
         """Times are integers, which spares most expressions the calendar."""

@@ -20,9 +20,9 @@ def packed_sql(database: Database, table: Table, measures: Sequence[Measure]) ->
     """Gives what `measuring_sql` gives."""
     violations = {each.value.key: each.value for each in measures if each.aggregate == "first"}
     packed = dict(list(violations.items())[:_BITS])
-    if len(packed) < FEWEST:
-        return measuring_sql(database, table, measures)
     relation, keys = database.relation(table), (*measures[0].groups, *measures[0].bins)
+    if len(packed) < FEWEST or "firsts" not in relation.dialect.aggregates:
+        return measuring_sql(database, table, measures)
     relation.share([*{each.value.key: each.value for each in measures}.values(), *keys])
     aggregates = relation.dialect.aggregates
     bits = {key: 1 << place for place, key in enumerate(packed)}

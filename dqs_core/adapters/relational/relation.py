@@ -95,10 +95,14 @@ class Relation:
         if deleted := self._deleted_rows():
             scan = f"(SELECT * FROM {scan} ANTI JOIN {deleted} USING ({FILE}, {ROW}))"
         for alias, value in self._shared.values():
-            scan = f"(SELECT *, {value} AS {alias} FROM {scan})"
+            scan = f"(SELECT *, {value} AS {alias} FROM {scan} AS scanned)"
         for _, join in self._joined.values():
-            scan = f"(SELECT * FROM {scan} {join})"
-        return scan
+            scan = f"(SELECT * FROM {scan} AS scanned {join})"
+        return f"{scan} AS scanned"
+
+    def mark(self, *, located: bool) -> str:
+        """What stands for a row that is counted. One value serves to locate it too, where that costs nothing."""
+        return self.place
 
     def membership(self, versions: Sequence[Sequence[int]]) -> str:
         """A query for the pairs of a `version` and a FILE that it holds."""
@@ -121,9 +125,10 @@ class Relation:
             types = dict(zip([*keys, value], (each.type for each in (*tree.groups, tree)), strict=True))
             constants = self._constants(types, [(*group, own) for group, own in tree.values.items()])
             same = (
-                f"{self.plain(group)} IS NOT DISTINCT FROM {key}" for group, key in zip(tree.groups, keys, strict=True)
+                self.dialect.same(self.plain(group), key, group.type)
+                for group, key in zip(tree.groups, keys, strict=True)
             )
-            self._joined[tree.key] = value, f"LEFT JOIN {constants} ON {' AND '.join(same)}"
+            self._joined[tree.key] = value, f"LEFT JOIN {constants} AS per_group ON {' AND '.join(same)}"
         return self._joined[tree.key][0]
 
     def _constants(self, types: Mapping[str, DataType], rows: Sequence[Sequence[Plain]]) -> str:

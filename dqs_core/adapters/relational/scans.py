@@ -32,17 +32,17 @@ def rows_with(database: Database, relation: Relation, shared: Measure, aliases: 
     columns = relation.aliased("g", (*shared.groups, *shared.bins)) | joined | {a: sql for sql, a in aliases.items()}
     place = {FILE: "0" if relation.as_one else FILE, ROW: relation.place}
     rows = f"(SELECT {select_list(place | columns)} FROM {relation.sql()})"
-    return (
-        f"{rows} ANTI JOIN {parent_keys(database, shared.lookup)} USING ({', '.join(joined)})"
-        if shared.lookup
-        else rows
-    )
+    if shared.lookup:
+        return relation.dialect.matching(rows, parent_keys(database, shared.lookup), list(joined), wanted=False)
+    return f"{rows} AS seen"
 
 
 def input_of(relation: Relation, measure: Measure) -> str:
     """A condition becomes the numbers of the rows that meet it, which both counts and locates them."""
     if measure.aggregate in ("count", "first"):
-        return f"CASE WHEN {relation.test(measure.value)} THEN {relation.place} END"
+        return (
+            f"CASE WHEN {relation.test(measure.value)} THEN {relation.mark(located=measure.aggregate == 'first')} END"
+        )
     return relation.plain(measure.value)
 
 
@@ -67,7 +67,8 @@ def refuse_too_many_groups(database: Database, table: Table, groups: Sequence[Tr
     if groups:
         relation = database.relation(table)
         hashed = relation.dialect.hash(list(map(relation.plain, groups)))
-        [(estimate,)] = database.fetch(f"SELECT approx_count_distinct({hashed}) FROM {relation.sql()}", table)
+        distinct = relation.dialect.aggregates["distinct"].format(hashed)
+        [(estimate,)] = database.fetch(f"SELECT {distinct} FROM {relation.sql()}", table)
         if estimate > _ESTIMATE_MARGIN * MAX_GROUPS:
             raise too_many_groups()
 

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
 from types import MappingProxyType
 
+from dqs_core.adapters.relational.casing import CONTEXTUAL_CAPITALS, letters_that_expand
 from dqs_core.adapters.relational.dialect import LONG_DIGITS, SHARED_TEMPLATES, Dialect
 from dqs_core.domain import schema
 from dqs_core.domain.schema import DataType
@@ -31,7 +31,7 @@ _TEMPLATES = {
     **SHARED_TEMPLATES,
     "is_nan": "(CASE WHEN {0} IS NOT NULL THEN isnan({0}) END)",
     "is_finite": f"(abs({{0}}) < {_INFINITY})",
-    "lower": "lower(translate({0}, '\u0130\u03a3', 'i\u03c3'))",
+    "lower": "lower(translate({{0}}, '{}', '{}'))".format(*CONTEXTUAL_CAPITALS),
     "trim": "trim(BOTH {1} FROM {0})",
     "ltrim": "trim(LEADING {1} FROM {0})",
     "rtrim": "trim(TRAILING {1} FROM {0})",
@@ -79,6 +79,7 @@ _FLOAT_TEMPLATES = {
 }
 _AGGREGATES = {
     **{name: name + "({0})" for name in ("count", "min", "max")},
+    "distinct": "approx_count_distinct({0})",
     # Collecting more rows would take the whole scan out of generated code.
     "first": "array_distinct(array_compact(array(min({0}), max({0}))))",
     "firsts": f"slice(sort_array(flatten(collect_list({{0}}))), 1, {SAMPLE_ROWS})",
@@ -124,7 +125,7 @@ class SparkDialect(Dialect):
                 # The same bits as a cast, which in Java goes by way of text.
                 return f"(CAST({self.unscaled(parts[0], source, wide=False)} AS DOUBLE) / 1e{source.scale})"
             case "upper":
-                expanding, stand_ins, capitals = map(self.string, _letters_that_expand())
+                expanding, stand_ins, capitals = map(self.string, letters_that_expand())
                 return f"translate(upper(translate({parts[0]}, {expanding}, {stand_ins})), {stand_ins}, {capitals})"
             case "calendar_part":
                 time, part = _TIME.format(parts[0]), _constant(tree.arguments[1])
@@ -173,11 +174,3 @@ def _limb(sql: str, shift: int, type: DataType, masked: bool) -> str:
     if masked:
         return f"(pmod({sql}, {2 ** (shift + LIMB_BITS)}BD) DIV {unit})"
     return f"({sql} DIV {unit} - CASE WHEN {sql} % {unit} < 0 THEN 1 ELSE 0 END)"
-
-
-@cache
-def _letters_that_expand() -> tuple[str, str, str]:
-    """Java turns these into several capitals. They sit that out as private-use characters, and then get one."""
-    letters = [letter for letter in map(chr, range(0x10000)) if len(letter.upper()) > 1]
-    capitals = ["\u1e9e" if c == "\u00df" else c.title() if len(c.title()) == 1 else c for c in letters]
-    return "".join(letters), "".join(chr(0x10FF00 + place) for place in range(len(letters))), "".join(capitals)

@@ -3,6 +3,8 @@
 import re
 from functools import lru_cache
 
+from dqs_core.domain.databases import DUCKDB, POSTGRESQL, address_of, in_database, name_parts, table_in
+
 COLUMN_MARK = "#"
 _LONGEST = 500  # PostgreSQL indexes about 2,700 bytes
 _SYNONYMS = {"s3a": "s3", "s3n": "s3", "gcs": "gs", "abfs": "abfss", "wasb": "wasbs", "postgresql": "postgres"}
@@ -42,6 +44,8 @@ def _parts_of(namespace: str) -> tuple[str, str | None, str]:
 
 def identifier_of(location: str) -> tuple[str, str]:
     """A dataset's source as an OpenLineage namespace and name."""
+    if in_database(location):
+        return _of_database(address_of(location), name_parts(table_in(location)))
     scheme, is_uri, rest = location.partition("://")
     if not is_uri or scheme == "file":
         return "file", rest if is_uri else location
@@ -49,6 +53,17 @@ def identifier_of(location: str) -> tuple[str, str]:
         return "", rest
     host, _, path = rest.partition("/")
     return f"{scheme}://{host}", path
+
+
+def _of_database(address: str, parts: list[str]) -> tuple[str, str]:
+    """As dbt's and Airflow's producers name it: with its database and its schema."""
+    if address.startswith(DUCKDB):
+        database, schema = address.rpartition("/")[2].partition(".")[0], "main"
+        namespace = address
+    else:
+        host, _, database = address.removeprefix(POSTGRESQL).rpartition("@")[2].partition("?")[0].partition("/")
+        namespace, schema = f"postgres://{host}", "public"
+    return namespace, ".".join(filter(None, [database, *[schema, *parts][-2:]]))
 
 
 def is_storage(name: str) -> bool:

@@ -18,6 +18,7 @@ from dqs_core.domain.probation import LOOKBACK
 from dqs_core.domain.scorecard import WEEK
 from dqs_core.domain.snapshot import Position, Version
 from dqs_core.domain.verdict import Evaluation, Outcome
+from dqs_core.service.database_tables import DatabaseTable
 from dqs_core.service.index import candidates
 from dqs_core.service.lineage.diagnosis import coverage_of
 from dqs_core.service.lineage.nodes import node_of
@@ -126,7 +127,12 @@ def with_schemas(workspace: Workspace, facts: Facts, watch: Watch) -> tuple[Fact
     standing = facts.standing
     assert standing.latest is not None
     try:
-        table = load_snapshot(open_source(workspace, standing.dataset, standing.policy), standing.latest.version).table
+        source = open_source(workspace, standing.dataset, standing.policy)
+        table = (
+            source.as_it_is()
+            if isinstance(source, DatabaseTable)
+            else load_snapshot(source, standing.latest.version).table
+        )
     except UnreadableError:
         return facts, watch
     schema = {field.name: str(field.type) for field in table.schema}

@@ -1,0 +1,210 @@
+"""Tables in a DuckDB file, which is attached read-only, and only while a query needs it.
+
+Its lock keeps writers out during a session. One that gets in between two sessions is noticed by the file's stamp.
+"""
+
+import os
+import threading
+import time
+import uuid
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from dqs_core.adapters.duckdb.connection import Connection
+from dqs_core.adapters.duckdb.engine import DuckDBEngine, DuckDBSession
+from dqs_core.adapters.duckdb.relation import DuckDBRelation
+from dqs_core.adapters.duckdb.render import quote, stored_type, string
+from dqs_core.adapters.relational import clashes, states
+from dqs_core.adapters.relational.dialect import select_list
+from dqs_core.adapters.relational.explaining import SqlOnly, evenly_shared, sql_of
+from dqs_core.adapters.relational.relation import FILE, ROW
+from dqs_core.domain import schema
+from dqs_core.domain.databases import DUCKDB, address_of, name_parts, table_in
+from dqs_core.domain.errors import EvaluationError, UnreadableError, nearest
+from dqs_core.domain.schema import DataType, Field
+from dqs_core.domain.snapshot import DataFile, Table
+from dqs_core.planning.measures import ROW_BITS, Clashing, Measure, Need, Partial, Repeats
+
+_PATIENCE_SECONDS = 10
+_TYPES = {
+    "boolean": "boolean", "tinyint": "byte", "smallint": "short", "integer": "integer", "bigint": "long",
+    "utinyint": "short", "usmallint": "integer", "uinteger": "long", "float": "float", "double": "double",
+    "blob": "binary", "date": "date", "timestamp with time zone": "timestamp",
+    **dict.fromkeys(("timestamp", "timestamp_s", "timestamp_ms", "timestamp_ns"), "timestamp_ntz"),
+}  # fmt: skip
+_DIGITS = {"ubigint": 20, "hugeint": 38, "uhugeint": 38, "bignum": 38}
+_TABLES = """
+    SELECT schema_name, table_name, estimated_size FROM duckdb_tables() WHERE database_name = {0}
+    UNION ALL SELECT schema_name, view_name, NULL FROM duckdb_views() WHERE database_name = {0} AND NOT internal
+"""
+_BYTES_PER_CELL = 4
+
+
+@dataclass(frozen=True)
+class _Stored(DataFile):
+    """Its `path` is the table's name in SQL."""
+
+    has_row_ids: bool = False
+
+
+class _Relation(DuckDBRelation):
+    def _scan(self, stored: Mapping[str, Field], partitions: Mapping[str, Field]) -> str:
+        (file,) = self._table.files
+        hashed = f"CAST(hash(*COLUMNS(*)) >> {64 - ROW_BITS} AS BIGINT)"
+        selected = {FILE: "0", ROW: "rowid" if getattr(file, "has_row_ids", False) else hashed}
+        selected |= {alias: _as_judged(quote(field.name), field.type) for alias, field in stored.items()}
+        return f"(SELECT {select_list(selected)} FROM {file.path})"
+
+
+def _as_judged(sql: str, type: DataType) -> str:
+    """An infinite time is the first or the last day that every reader can hold. Text loses its column's collation."""
+    sql = f"CAST({sql} AS {(name := stored_type(type))})"
+    if type.is_temporal:
+        first, last = (f"{name} '{day}'" for day in ("0001-01-01", "9999-12-31"))
+        return f"CASE {sql} WHEN {name} 'infinity' THEN {last} WHEN {name} '-infinity' THEN {first} ELSE {sql} END"
+    return f'{sql} COLLATE "binary"' if type == schema.STRING else sql
+
+
+class _Attaching(Connection):
+    def __init__(self, seconds: float | None, threads: int | None, memory_limit: str) -> None:
+        super().__init__(seconds, threads, memory_limit)
+        self._attached: set[Path] = set()
+        self._attaching = threading.Lock()
+
+    def relation(self, table: Table) -> DuckDBRelation:
+        self.attach(_path_of(str(table.database)))
+        return _Relation(table, self.register)
+
+    def attach(self, path: Path) -> None:
+        """A writer has the file to itself, so one is waited for, briefly."""
+        patience = min(time.monotonic() + _PATIENCE_SECONDS, self._deadline or float("inf"))
+        with self._attaching:
+            while path not in self._attached:
+                try:
+                    self._cursor.execute(
+                        f"ATTACH {string(str(path))} AS {quote(_name_of(path))} (READ_ONLY, TYPE duckdb)"
+                    )
+                    self._attached.add(path)
+                except duckdb.Error as error:
+                    if not any(words in str(error) for words in ("set lock", "handle conflict")):
+                        raise UnreadableError(f"{path.name} cannot be opened: {error}") from None
+                    if time.monotonic() >= patience:
+                        raise UnreadableError(f"{path.name} is open for writing; close that connection") from None
+                    time.sleep(0.1)
+        self._cursor.execute(f"USE {quote(_name_of(path))}")  # where its views look for their tables
+
+    def types_of(self, name: str) -> dict[str, Any]:
+        with self._running(()):
+            rows = self._cursor.sql(f"FROM {name}")
+            return dict(zip(rows.columns, rows.types, strict=True))
+
+
+class _Session(DuckDBSession):
+    """Without the shortcuts that go by Parquet files and their cached states."""
+
+    def measure(self, table: Table, measures: Sequence[Measure]) -> list[list[Partial]]:
+        return states.measure(self.connection, table, measures)
+
+    def repeats(self, table: Table, repeats: Repeats, versions: Sequence[Sequence[int]]) -> list[Clashing]:
+        return clashes.find_repeats(self.connection, table, repeats, versions, clashes.by_repeated_hashes)
+
+    def column_bytes(self, table: Table) -> Counter[str]:
+        return evenly_shared(table)
+
+
+@dataclass(frozen=True)
+class DuckDBFile(DuckDBEngine):
+    def _connect(self, seconds: float | None) -> _Attaching:
+        return _Attaching(seconds, self.threads, self.memory_limit)
+
+    @contextmanager
+    def holding(self, locations: Sequence[str], seconds: float) -> Iterator["DuckDBFile"]:
+        """Every query confirms that the file is as it was when its first table was described."""
+        yield self
+
+    @contextmanager
+    def session(self, seconds: float | None) -> Iterator[_Session]:
+        with closing(self._connect(seconds)) as connection:
+            yield _Session(connection, self.cache)
+
+    def sql(self, table: Table, needs: Sequence[Need]) -> str:
+        return sql_of(SqlOnly(_Relation), table, needs)
+
+    def files_read_for(self, table: Table, repeats: Repeats) -> Sequence[DataFile]:
+        return table.files
+
+    def describe(self, location: str, seconds: float) -> Table:
+        path = _path_of(address := address_of(location))
+        if not os.path.isfile(path):  # noqa: PTH113 (pathlib's raises for a folder that may not be read)
+            raise UnreadableError(f"there is no DuckDB file at {path}; correct `source`")
+        try:
+            with closing(self._connect(seconds)) as connection:
+                connection.attach(path)
+                stamp, (name, rows) = _stamp(path), _find(connection, path, table_in(location))
+                fields = tuple(Field(column, _type_of(type)) for column, type in connection.types_of(name).items())
+        except EvaluationError as error:
+            raise UnreadableError(str(error)) from None
+        file = _Stored(
+            uuid.uuid4().hex,
+            name,
+            (rows or 0) * len(fields) * _BYTES_PER_CELL,
+            confirm=partial(_confirm, path, stamp),
+            has_row_ids=rows is not None and all(each.name.lower() != "rowid" for each in fields),
+        )
+        return Table(fields, (), (file,), database=address)
+
+
+def _find(connection: Connection, path: Path, written: str) -> tuple[str, int | None]:
+    """A table's name in SQL, and about how many rows it has. A view has no such count."""
+    wanted = [part.lower() for part in ["main", *name_parts(written)][-2:]]
+    known = connection.fetch(_TABLES.format(string(_name_of(path))))
+    for *parts, rows in known:
+        if [part.lower() for part in parts] == wanted:
+            return ".".join(map(quote, [_name_of(path), *parts])), rows
+    other = nearest(written, (f"{own}.{name}".removeprefix("main.") for own, name, _ in known))
+    raise UnreadableError(
+        f"{path.name} has no table {written}; {f'did you mean {other}?' if other else 'correct `table`'}"
+    )
+
+
+def _type_of(type: Any) -> DataType:
+    """What has no counterpart is read as its text."""
+    match type.id:
+        case "decimal":
+            return schema.decimal(*(size for _, size in type.children))
+        case "struct" | "map":
+            return DataType(type.id, fields=tuple(Field(name, _type_of(inner)) for name, inner in type.children))
+        case "list" | "array":
+            return DataType("array", fields=(Field("element", _type_of(type.children[0][1])),))
+    return schema.decimal(_DIGITS[type.id], 0) if type.id in _DIGITS else DataType(_TYPES.get(type.id, "string"))
+
+
+def _path_of(address: str) -> Path:
+    return Path(address.removeprefix(DUCKDB))
+
+
+def _name_of(path: Path) -> str:
+    """The one that DuckDB gives a file's catalog, since its views may use it."""
+    name = next(filter(None, path.name.split(".")), "stored")
+    return f"{name}_db" if name.lower() in ("main", "memory", "system", "temp") else name
+
+
+def _stamp(path: Path) -> list[tuple[int, int, int]]:
+    found = []
+    for each in (path, path.with_name(f"{path.name}.wal")):
+        with suppress(OSError):
+            status = each.stat()
+            found.append((status.st_ino, status.st_size, status.st_mtime_ns))
+    return found
+
+
+def _confirm(path: Path, stamp: list[tuple[int, int, int]]) -> None:
+    if _stamp(path) != stamp:
+        raise UnreadableError(f"{path.name} was written to while it was being read; try again")

@@ -1,0 +1,94 @@
+"""What a table or a view is made of, by PostgreSQL's catalog."""
+
+import re
+import uuid
+from dataclasses import dataclass
+
+from dqs_core.adapters.postgres.connection import Transaction
+from dqs_core.adapters.postgres.render import quote, string
+from dqs_core.domain import schema
+from dqs_core.domain.databases import address_of, name_parts, table_in
+from dqs_core.domain.errors import UnreadableError, nearest
+from dqs_core.domain.schema import DataType, Field
+from dqs_core.domain.snapshot import DataFile, Table
+
+_TYPES = {
+    "boolean": "boolean", "smallint": "short", "integer": "integer", "bigint": "long", "real": "float",
+    "double precision": "double", "bytea": "binary", "date": "date",
+    "timestamp with time zone": "timestamp", "timestamp without time zone": "timestamp_ntz",
+}  # fmt: skip
+#: Few, so that a column seldom changes its type with its values.
+_SCALES = (9, 18, 27)
+_READABLE = "('r', 'p', 'v', 'm', 'f')"
+_RELATION = f"""
+    SELECT c.oid, format('%I.%I', n.nspname, c.relname), c.relkind IN ('r', 'm') AND NOT c.relhassubclass,
+        coalesce((SELECT sum(pg_table_size(relid)) FROM pg_partition_tree(c.oid)), pg_table_size(c.oid))
+    FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = c.relnamespace
+    WHERE c.oid = to_regclass({{}}) AND c.relkind IN {_READABLE}
+"""
+_COLUMNS = """
+    WITH RECURSIVE typed(place, name, type, modifier) AS (
+        SELECT attnum, attname, atttypid, atttypmod FROM pg_attribute
+        WHERE attrelid = {} AND attnum > 0 AND NOT attisdropped
+        UNION ALL
+        SELECT place, name, typbasetype, typtypmod FROM typed JOIN pg_type ON oid = type WHERE typtype = 'd'
+    )
+    SELECT name, format_type(type, modifier) FROM typed JOIN pg_type ON oid = type WHERE typtype <> 'd' ORDER BY place
+"""
+_OTHERS = f"""
+    SELECT CAST(CAST(oid AS REGCLASS) AS TEXT) FROM pg_class
+    WHERE relkind IN {_READABLE} AND relnamespace <> CAST('pg_catalog' AS REGNAMESPACE) LIMIT 10000
+"""
+
+
+@dataclass(frozen=True)
+class Heap(DataFile):
+    """Its `path` is the table's name in SQL. Rows of a view, or of several heaps, have no place to be found at."""
+
+    has_places: bool = False
+
+
+def describe(transaction: Transaction, location: str, deadline: float) -> Table:
+    written = table_in(location)
+    found = transaction.fetch(_RELATION.format(string(".".join(map(quote, name_parts(written))))), deadline)
+    if not found:
+        other = nearest(written, (name for (name,) in transaction.fetch(_OTHERS, deadline)))
+        raise UnreadableError(
+            f"the database has no table {written}; {f'did you mean {other}?' if other else 'correct `table`'}"
+        )
+    [(oid, name, has_places, size)] = found
+    declared = dict(transaction.fetch(_COLUMNS.format(oid), deadline))
+    types = {column: type_named(text) for column, text in declared.items()}
+    unsized = [
+        column
+        for column, text in declared.items()
+        if re.fullmatch(r"numeric(\(.*\))?", text) and types[column].name != "decimal"
+    ]
+    types |= _sized_by_values(transaction, name, unsized, deadline) if unsized else {}
+    heap = Heap(uuid.uuid4().hex, name, size or 0, has_places=has_places)
+    return Table(tuple(Field(*each) for each in types.items()), (), (heap,), database=address_of(location))
+
+
+def type_named(text: str) -> DataType:
+    """What has no counterpart is read as its text."""
+    if text.endswith("[]"):
+        return DataType("array", fields=(Field("element", type_named(text.removesuffix("[]"))),))
+    sized = re.fullmatch(r"numeric\((\d+),(\d+)\)", text)
+    if sized and int(sized[2]) <= int(sized[1]) <= schema.MAX_DIGITS:
+        return schema.decimal(int(sized[1]), int(sized[2]))
+    return DataType(_TYPES.get(re.sub(r"\(\d+\)", "", text), "string"))
+
+
+def _sized_by_values(transaction: Transaction, name: str, columns: list[str], deadline: float) -> dict[str, DataType]:
+    """A numeric without a size is a decimal if all its values fit one, and otherwise a double. This takes a scan."""
+    extremes = (
+        f"coalesce(max(min_scale({column})), 0), CAST(trunc(coalesce(max(abs({column})), 0)) AS TEXT)"
+        for column in map(quote, columns)
+    )
+    [row] = transaction.fetch(f"SELECT {', '.join(extremes)} FROM {name}", deadline)
+    return {column: _fitting(*found) for column, *found in zip(columns, row[::2], row[1::2], strict=True)}
+
+
+def _fitting(places: int, largest: str) -> DataType:
+    scale = next((each for each in _SCALES if places <= each <= schema.MAX_DIGITS - len(largest)), None)
+    return schema.decimal(schema.MAX_DIGITS, scale) if scale and largest.isdecimal() else schema.DOUBLE

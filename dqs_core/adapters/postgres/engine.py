@@ -1,0 +1,181 @@
+"""PostgreSQL behind the database protocol."""
+
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+from dqs_core.adapters.postgres import catalog
+from dqs_core.adapters.postgres.connection import Transaction
+from dqs_core.adapters.postgres.relation import PostgresRelation, as_judged
+from dqs_core.adapters.relational import clashes, states
+from dqs_core.adapters.relational.blaming import blamed_rows
+from dqs_core.adapters.relational.explaining import SqlOnly, evenly_shared, sql_of
+from dqs_core.adapters.relational.relation import ROW, confirm
+from dqs_core.domain.databases import Server, name_parts, table_in
+from dqs_core.domain.errors import EvaluationError, UnreadableError
+from dqs_core.domain.schema import STRING, DataType
+from dqs_core.domain.snapshot import DataFile, Table
+from dqs_core.domain.values import show
+from dqs_core.planning.measures import Blame, Clashing, Measure, Need, Overlaps, Partial, Queried, Query, Repeats
+from dqs_core.planning.tree import Column, Tree
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+_MEASURES_PER_SCAN = 1_000  # a query may select 1,664 values
+_Columns = Sequence[tuple[str, Tree]]
+
+
+@dataclass(frozen=True, repr=False)
+class Postgres:
+    """Each use has a transaction of its own, unless one is `held`."""
+
+    server: Server
+    held: Transaction | None = None
+    name = "postgresql"
+
+    def _transaction(self) -> AbstractContextManager[Transaction]:
+        return nullcontext(self.held) if self.held else closing(Transaction(self.server))
+
+    @contextmanager
+    def holding(self, locations: Sequence[str], seconds: float) -> Iterator["Postgres"]:
+        deadline = time.monotonic() + seconds
+        with self._transaction() as transaction:
+            for location in locations:
+                transaction.lock(name_parts(table_in(location)), deadline)
+            yield replace(self, held=transaction)
+
+    def describe(self, location: str, seconds: float) -> Table:
+        try:
+            with self._transaction() as transaction:
+                return catalog.describe(transaction, location, time.monotonic() + seconds)
+        except EvaluationError as error:
+            raise UnreadableError(str(error)) from None
+
+    @contextmanager
+    def session(self, seconds: float | None) -> Iterator["_Session"]:
+        with self._transaction() as transaction:
+            yield _Session(transaction, None if seconds is None else time.monotonic() + seconds)
+
+    def sql(self, table: Table, needs: Sequence[Need]) -> str:
+        return sql_of(SqlOnly(lambda own, _: PostgresRelation(own)), table, needs)
+
+    def files_read_for(self, table: Table, repeats: Repeats) -> Sequence[DataFile]:
+        return table.files
+
+    def read(self, table: Table, columns: _Columns, where: Tree) -> "pa.RecordBatchReader":
+        relation = PostgresRelation(table)
+        selected, condition = ", ".join(relation.logical(value) for _, value in columns), relation.test(where)
+        query = f"SELECT {selected} FROM {relation.sql()} WHERE {condition}"
+        return self._reader([(name, value.type) for name, value in columns], [query])
+
+    def blamed(
+        self, table: Table, columns: _Columns, blames: Sequence[Blame | Query], reason: str
+    ) -> "pa.RecordBatchReader":
+        if isinstance(blames[0], Query):
+            return self._queried(table, blames[0], reason)
+        queries, writer = [], SqlOnly(lambda own, _: PostgresRelation(own))
+        for blame in blames:
+            assert isinstance(blame, Blame)
+            relation = PostgresRelation(table)
+            values = [relation.logical(value) for value in (*(value for _, value in columns), blame.reason)]
+            queries.append(blamed_rows(writer, table, relation, values, blame))
+        return self._reader([*((name, value.type) for name, value in columns), (reason, STRING)], queries)
+
+    def _queried(self, table: Table, query: Query, reason: str) -> "pa.RecordBatchReader":
+        from dqs_core.adapters.postgres.queries import prepare
+
+        deadline = time.monotonic() + query.seconds
+        with self._transaction() as transaction:
+            result = prepare(transaction, table, query, deadline)
+        values = (as_judged(column, field.type) for column, field in zip(result.columns, result.schema, strict=True))
+        rows = f"SELECT {', '.join(values)}, 'the query gave this row' FROM {result.sql}"
+        columns = [*((field.name, field.type) for field in result.schema), (reason, STRING)]
+        return self._reader(columns, [rows], deadline, query.timezone)
+
+    def _reader(
+        self,
+        columns: Sequence[tuple[str, DataType]],
+        queries: Iterable[str],
+        deadline: float | None = None,
+        timezone: str | None = None,
+    ) -> "pa.RecordBatchReader":
+        import pyarrow as pa
+
+        from dqs_core.adapters.arrow import arrow_type
+
+        schema = pa.schema([(name, arrow_type(type)) for name, type in columns])
+
+        def array(cells: Sequence[Any], field: Any) -> Any:
+            try:
+                return pa.array(cells, field.type)
+            except (pa.ArrowInvalid, pa.ArrowTypeError) as error:
+                raise UnreadableError(f"{field.name} holds what is no {field.type} ({error}); leave it out") from None
+
+        def batches() -> Iterator[Any]:
+            with closing(Transaction(self.server)) as transaction:  # the reader may outlast one that is held
+                for query in queries:
+                    for rows in transaction.batches(query, deadline, timezone):
+                        yield pa.RecordBatch.from_arrays(
+                            list(map(array, zip(*rows, strict=True), schema)), schema=schema
+                        )
+
+        return pa.RecordBatchReader.from_batches(schema, batches())
+
+
+class _Session:
+    cores = 1
+
+    def __init__(self, transaction: Transaction, deadline: float | None) -> None:
+        self._transaction, self._deadline = transaction, deadline
+
+    def relation(self, table: Table) -> PostgresRelation:
+        return PostgresRelation(table)
+
+    def fetch(self, sql: str, *reading: Table) -> list[tuple[Any, ...]]:
+        confirm(reading)
+        return self._transaction.fetch(sql, self._deadline)
+
+    def cancel(self) -> None:
+        self._deadline = 0
+        self._transaction.cancel()
+
+    def measure(self, table: Table, measures: Sequence[Measure]) -> list[list[Partial]]:
+        found: dict[str, list[Partial]] = {}
+        for start in range(0, len(measures), _MEASURES_PER_SCAN):
+            found |= states.by_measure(self, table, measures[start : start + _MEASURES_PER_SCAN])
+        return states.by_file(found, measures)
+
+    def repeats(self, table: Table, repeats: Repeats, versions: Sequence[Sequence[int]]) -> list[Clashing]:
+        return clashes.find_repeats(self, table, repeats, versions, clashes.by_repeated_hashes)
+
+    def overlaps(self, table: Table, overlaps: Overlaps) -> Clashing:
+        return clashes.find_overlaps(self, table, overlaps)
+
+    def query(self, table: Table, query: Query) -> Queried:
+        from dqs_core.adapters.postgres.queries import answer  # SQLGlot is slow to load
+
+        confirm([table, *query.others.values()])
+        own = time.monotonic() + query.seconds
+        return answer(self._transaction, table, query, own if self._deadline is None else min(own, self._deadline))
+
+    def cells(
+        self, table: Table, file: DataFile, rows: Sequence[int], columns: Sequence[Column]
+    ) -> dict[int, list[str | None]]:
+        relation = PostgresRelation(table, rows)
+        selected = [
+            relation.dialect.fetchable(relation.plain(c), c.type)
+            if c.type.is_scalar
+            else f"CAST({relation.logical(c)} AS TEXT)"
+            for c in columns
+        ]
+        return {
+            row: [show(cell, c.type) for cell, c in zip(found, columns, strict=True)]
+            for row, *found in self.fetch(f"SELECT {ROW}, {', '.join(selected)} FROM {relation.sql()}", table)
+        }
+
+    def column_bytes(self, table: Table) -> Counter[str]:
+        return evenly_shared(table)

@@ -1,0 +1,75 @@
+"""How a table's rows are selected in PostgreSQL."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from dqs_core.adapters.postgres.render import BYTEWISE, PostgresDialect, quote, string
+from dqs_core.adapters.relational.dialect import select_list
+from dqs_core.adapters.relational.relation import FILE, ROW, Relation
+from dqs_core.domain.schema import DataType, Field
+from dqs_core.domain.snapshot import Table
+from dqs_core.planning.measures import ROW_BITS
+from dqs_core.planning.tree import Column, Tree
+
+_ROWS_PER_PAGE = 2048
+_TIMES = {"date": "DATE", "timestamp": "TIMESTAMPTZ", "timestamp_ntz": "TIMESTAMP"}
+_TUPLE = "CAST(CAST(stored.ctid AS TEXT) AS POINT)"
+_PLACE = f"CAST(({_TUPLE})[0] * {_ROWS_PER_PAGE} + ({_TUPLE})[1] AS BIGINT)"
+_HASH = f"(hashtextextended(CAST(ROW(stored.*) AS TEXT), 0) & {2**ROW_BITS - 1})"
+
+
+class PostgresRelation(Relation):
+    """A row's number is its place in the heap or, where it has none, a hash of its values."""
+
+    dialect = PostgresDialect()
+
+    def __init__(self, table: Table, rows: Sequence[int] | None = None) -> None:
+        super().__init__(table, _inline)
+        self._rows = rows
+
+    def mark(self, *, located: bool) -> str:
+        return self.place if located else "1"
+
+    def logical(self, tree: Tree) -> str:
+        """A column in its own type, or a text."""
+        return self._stored(tree) if isinstance(tree, Column) else self.plain(tree)
+
+    def _scan(self, stored: Mapping[str, Field], partitions: Mapping[str, Field]) -> str:
+        (heap,) = self._table.files
+        has_places = getattr(heap, "has_places", False)
+        selected = {FILE: "0", ROW: _PLACE if has_places else _HASH}
+        selected |= {alias: as_judged(f"stored.{quote(field.name)}", field.type) for alias, field in stored.items()}
+        narrowed = ""
+        if self._rows is not None:
+            wanted = (f"'{divmod(row, _ROWS_PER_PAGE)}'" if has_places else str(row) for row in self._rows)
+            narrowed = f" WHERE {'stored.ctid' if has_places else _HASH} IN ({', '.join(wanted)})"
+        return f"(SELECT {select_list(selected)} FROM {heap.path} AS stored{narrowed})"
+
+
+def as_judged(sql: str, type: DataType) -> str:
+    """An infinite time is the first or the last day that every reader can hold.
+
+    A decimal's NaN is greater than any number, so it would pass a minimum. It is made to raise instead.
+    """
+    if type.is_temporal:
+        first, last = (f"{_TIMES[type.name]} '{day}'" for day in ("0001-01-01", "9999-12-31"))
+        return f"CASE {sql} WHEN 'infinity' THEN {last} WHEN '-infinity' THEN {first} ELSE {sql} END"
+    match type.name:
+        case "decimal":
+            return f"CASE WHEN {sql} = 'NaN' THEN CAST({sql} AS BIGINT) ELSE {sql} END"
+        case "double":
+            return f"CAST({sql} AS DOUBLE PRECISION)"
+        case "string":
+            return f"CAST({sql} AS TEXT) {BYTEWISE}"
+        case "array" if type.fields[0].type.name == "string":
+            return f"CAST({sql} AS TEXT[])"
+    return sql
+
+
+def _inline(texts: Any) -> str:
+    """An Arrow table of text, written into the query."""
+    arrays = (
+        f"CAST(ARRAY[{', '.join('NULL' if cell is None else string(cell) for cell in cells)}] AS TEXT[])"
+        for cells in texts.to_pydict().values()
+    )
+    return f"unnest({', '.join(arrays)}) AS given({', '.join(texts.column_names)})"

@@ -1,0 +1,70 @@
+"""Tables in databases: how one is named, and what cannot be asked of it, since it keeps no old versions.
+
+Its location is the database's address, without any password, and then `#table`.
+"""
+
+import re
+from typing import NamedTuple
+from urllib.parse import quote, unquote
+
+POSTGRESQL, DUCKDB = "postgresql://", "duckdb://"
+NO_PAST = "a database keeps no old versions"
+_SERVER = re.compile(r"postgres(?:ql)?(?:\+\w+)?://(?:([^:]*)(?::(.*))?@)?([^@?]*)(?:\?([^@]*))?", re.IGNORECASE)
+_NAME = r'"(?:[^"]|"")+"|[^".#]+'
+
+
+class Server(NamedTuple):
+    """`secrets` are libpq's options that are left out of the `address`."""
+
+    address: str
+    secrets: dict[str, str]
+
+
+def server_of(source: str) -> Server | None:
+    """Everything up to the last @ is the login, so that no part of a password is taken for a host."""
+    if not (found := _SERVER.fullmatch(source)):
+        return None
+    user, password, place, query = found.groups()
+    options = [option.partition("=") for option in (query or "").split("&") if option]
+    secrets = {name: unquote(value) for name, _, value in options if re.search("password|secret|_key$", name)}
+    kept = "&".join("".join(option) for option in options if option[0] not in secrets)
+    login = f"{quote(unquote(user), safe='')}@" if user else ""
+    address = f"{POSTGRESQL}{login}{place}{'?' * bool(kept)}{kept}"
+    return Server(address, secrets | ({"password": unquote(password)} if password else {}))
+
+
+def is_database_source(source: str, table: str | None) -> bool:
+    is_file = "://" not in source and (table is not None or source.lower().endswith((".duckdb", ".ddb")))
+    return is_file or server_of(source) is not None
+
+
+def location_in(database: str, table: str) -> str:
+    """`database` is a server's URL, or the path of a DuckDB file."""
+    return f"{server.address if (server := server_of(database)) else DUCKDB + database}#{table.replace('#', '%23')}"
+
+
+def in_database(location: str) -> bool:
+    return location.startswith((POSTGRESQL, DUCKDB)) and "#" in location
+
+
+def address_of(location: str) -> str:
+    return location.rpartition("#")[0]
+
+
+def table_in(location: str) -> str:
+    return location.rpartition("#")[2].replace("%23", "#")
+
+
+def name_parts(table: str) -> list[str]:
+    """As in SQL, a plain word stands for its lower case."""
+    if not re.fullmatch(rf"(?:(?:{_NAME})\.)?(?:{_NAME})", table):
+        raise ValueError(f"{table!r} names no table; write one like orders, sales.orders or 'sales.\"Order lines\"'")
+    return [
+        part[1:-1].replace('""', '"') if part.startswith('"') else part.lower() if part.isidentifier() else part
+        for part in re.findall(_NAME, table)
+    ]
+
+
+def name_for(dataset: str) -> str:
+    """The table that a dataset stands for, where it names none."""
+    return dataset if re.fullmatch(r"[^.]+(\.[^.]+)?", dataset) else f'"{dataset}"'
