@@ -48,7 +48,7 @@ def test_python_examples_run(orders, code):
 @pytest.mark.parametrize("text", [block for block in blocks("yaml") if "dataset:" in block.values[0]])
 def test_definition_examples_pass(orders, text):
     (orders.quality / "orders.yaml").write_text(text)
-    if "catalog://" in text:  # the tests of Spark run such a dataset
+    if re.search(r"source: (?!file)\w+://", text):  # the tests of Spark and of each source run such a dataset
         assert orders.project.datasets() == ["orders"]
         return
     orders.save("../drop/orders-1.csv", "order_id;amount;day;sku\n1;1.234;01/02/2026;1.10\n2;N/A;02/02/2026;2\n")

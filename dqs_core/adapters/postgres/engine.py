@@ -144,10 +144,18 @@ class _Session:
         self._transaction.cancel()
 
     def measure(self, table: Table, measures: Sequence[Measure]) -> list[list[Partial]]:
+        """PostgreSQL would test a condition once to count its rows and once to locate them, so the latter waits."""
+        counts = {each.value.key: each.key for each in measures if each.aggregate == "count"}
+        locating = {each.key: each for each in measures if each.aggregate == "first" and each.value.key in counts}
+        found = self._scan(table, [each for each in measures if each.key not in locating])
+        met = [each for each in locating.values() if any(found[counts[each.value.key]])]
+        return states.by_file({key: [{}] for key in locating} | found | self._scan(table, met), measures)
+
+    def _scan(self, table: Table, measures: Sequence[Measure]) -> dict[str, list[Partial]]:
         found: dict[str, list[Partial]] = {}
         for start in range(0, len(measures), _MEASURES_PER_SCAN):
             found |= states.by_measure(self, table, measures[start : start + _MEASURES_PER_SCAN])
-        return states.by_file(found, measures)
+        return found
 
     def repeats(self, table: Table, repeats: Repeats, versions: Sequence[Sequence[int]]) -> list[Clashing]:
         return clashes.find_repeats(self, table, repeats, versions, clashes.by_repeated_hashes)
