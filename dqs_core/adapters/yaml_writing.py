@@ -3,20 +3,42 @@
 import json
 import re
 from collections.abc import Mapping
+from typing import Any
 
 _PLAIN = re.compile(r"(?:[\w./]|-(?=[0-9]))[\w./%+-]*(?: [\w./%+-]+)*")
 _VARIABLE = re.compile(r"\$\{[A-Za-z_][A-Za-z0-9_]*(:-[^}]*)?\}")
 
 
-def flow(value: object) -> str:
-    """On one line."""
+def literal(value: Any) -> Any:
+    """Escapes whatever the loader would take for an environment variable. It looks for none in keys."""
     if isinstance(value, Mapping):
-        return "{" + ", ".join(f"{flow(key)}: {flow(each)}" for key, each in value.items()) + "}"
+        return {key: literal(each) for key, each in value.items()}
     if isinstance(value, list | tuple):
-        return "[" + ", ".join(map(flow, value)) + "]"
+        return [*map(literal, value)]
+    return _VARIABLE.sub(r"$\g<0>", value) if isinstance(value, str) else value
+
+
+def block(document: object) -> str:
+    """On many lines, with its variables as they are. Letters of any alphabet stay readable."""
+    import yaml
+
+    text = yaml.safe_dump(document, sort_keys=False, width=120, allow_unicode=True)
+    return text if text.replace("\n", "").isprintable() else yaml.safe_dump(document, sort_keys=False, width=120)
+
+
+def flow(value: object) -> str:
+    """On one line, and literally."""
+    return _flow(literal(value))
+
+
+def _flow(value: object) -> str:
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{_flow(key)}: {_flow(each)}" for key, each in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_flow, value)) + "]"
     if value is None or isinstance(value, bool):
         return json.dumps(value)
-    text = _VARIABLE.sub(r"$\g<0>", str(value))
+    text = str(value)
     if _PLAIN.fullmatch(text) and text.lower() != "null" and text.isprintable():
         return text
     return "'" + text.replace("'", "''") + "'" if text.isprintable() else _escaped(text)

@@ -4,6 +4,7 @@ from typing import Any
 
 import typer
 
+from dqs_core.adapters.yaml_writing import block
 from dqs_core.cli.running import DatasetNames, Json, emit, workspace_session
 from dqs_core.domain.errors import UsageError
 
@@ -27,6 +28,4 @@ def export(datasets: DatasetNames = None, as_json: Json = False) -> None:
 
 
 def _show(contract: dict[str, Any]) -> None:
-    import yaml
-
-    typer.echo(yaml.safe_dump(contract, sort_keys=False, width=120), nl=False)
+    typer.echo(block(contract).encode(), nl=False)

@@ -10,6 +10,7 @@ from typing import Annotated, Any
 
 import typer
 
+from dqs_core.adapters.yaml_writing import block, literal
 from dqs_core.cli import exporting
 from dqs_core.cli.judging import ServerName
 from dqs_core.cli.running import Json, emit, reporting_errors
@@ -66,7 +67,7 @@ def _import_manifest(file: Path, lake: Path | None, as_json: bool) -> None:
         f"Converted {converted} of {converted + len(imported.skipped)} tests.",
         *(f"Not converted: {each.test}: {each.reason}" for each in imported.skipped),
     ]
-    emit(imported, as_json, lambda _: _show(comments, map(_literal, imported.definitions)))
+    emit(imported, as_json, lambda _: _show(comments, map(literal, imported.definitions)))
 
 
 def _import_contract(file: Path, lake: Path | None, server: str | None, as_json: bool) -> None:
@@ -87,25 +88,15 @@ def _import_contract(file: Path, lake: Path | None, server: str | None, as_json:
         f"Converted to {converted} on {count_of(len(definitions), 'dataset')}.",
         *(f"Not enforced: {each.rule} (line {each.line}): {each.reason}" for each in skipped),
     ]
-    written = (_literal(each) | {"source": each["source"]} for each in definitions)  # a path keeps its variables
+    written = (literal(each) | {"source": each["source"]} for each in definitions)  # a path keeps its variables
     emit({"definitions": definitions, "skipped": skipped}, as_json, lambda _: _show(comments, written))
 
 
 def _show(comments: Iterable[str], definitions: Iterable[dict[str, Any]]) -> None:
-    import yaml
-
+    """In UTF-8 whatever the terminal's encoding, since it is meant for a file."""
     for comment in comments:
-        typer.echo(f"# {printable(comment)}")
+        typer.echo(f"# {printable(comment)}".encode())
     for definition in definitions:
         # A model and a source may each have added settings, and assertions read best at the end.
         document = dict(sorted(definition.items(), key=lambda item: item[0] == "assertions"))
-        typer.echo(yaml.safe_dump(document, sort_keys=False, explicit_start=True, width=120), nl=False)
-
-
-def _literal(value: Any) -> Any:
-    """Escapes whatever the loader would take for an environment variable."""
-    if isinstance(value, dict):
-        return {key: _literal(each) for key, each in value.items()}
-    if isinstance(value, list):
-        return [*map(_literal, value)]
-    return re.sub(r"\$\{[A-Za-z_][A-Za-z0-9_]*(:-[^}]*)?\}", r"$\g<0>", value) if isinstance(value, str) else value
+        typer.echo(f"---\n{block(document)}".encode(), nl=False)
