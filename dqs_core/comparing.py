@@ -6,11 +6,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from dqs_core.adapters.definitions import DefinitionFolder
+from dqs_core.adapters.definitions.lone_contracts import terms_in
 from dqs_core.adapters.git import copy_at
-from dqs_core.domain.compatibility import Difference, differences
-from dqs_core.domain.dataset import Dataset
+from dqs_core.domain.compatibility import Difference, Promises, differences
 from dqs_core.domain.errors import DefinitionError, UsageError, suggest
-from dqs_core.domain.policy import Policy
 
 
 @dataclass(frozen=True)
@@ -36,5 +35,8 @@ def compare_with(folder: Path, revision: str, datasets: Sequence[str]) -> Compar
     return Comparison(revision, any(each.breaking for each in changes), changes)
 
 
-def _load(folder: Path) -> dict[str, tuple[Dataset, Policy]]:
-    return {name: (each.dataset, each.policy({})) for name, each in DefinitionFolder(folder)().items()}
+def _load(folder: Path) -> dict[str, Promises]:
+    definitions = DefinitionFolder(folder)()
+    files = {Path(each.file) for each in definitions.values() if each.file}
+    terms = {name: own for file in files for name, own in terms_in(file, definitions).items()}
+    return {name: Promises(each.dataset, each.policy({}), terms.get(name, ())) for name, each in definitions.items()}

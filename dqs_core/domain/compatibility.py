@@ -3,8 +3,9 @@
 A change is breaking unless it can be shown not to be. A stricter promise binds the producer, and is no break.
 """
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields
 from fractions import Fraction
 from typing import Any, Literal
 
@@ -16,14 +17,29 @@ from dqs_core.domain.options import listed
 from dqs_core.domain.policy import STRICTNESS, Policy
 from dqs_core.domain.quantities import Tolerance, parse_number, parse_share
 
-_Kind = Literal["added", "removed", "changed", "tightened", "renamed", "policy", "setting"]
+_Kind = Literal["added", "removed", "changed", "tightened", "renamed", "policy", "setting", "term"]
 _BOUNDS = ("min", "above", "max", "below")
 _DRIFT = ("allow", "additive", "forbid")
 
 
 @dataclass(frozen=True)
+class Term:
+    """Something that a contract promises and no assertion enforces. Its `content` is only compared, never shown."""
+
+    name: str
+    content: str
+
+
+@dataclass(frozen=True)
+class Promises:
+    dataset: Dataset
+    policy: Policy
+    terms: Sequence[Term] = ()
+
+
+@dataclass(frozen=True)
 class Difference:
-    """`subject` is an assertion's name, a setting's, or the dataset's own."""
+    """`subject` is an assertion's name, a setting's, a term's, or the dataset's own."""
 
     dataset: str
     kind: _Kind
@@ -32,9 +48,8 @@ class Difference:
     summary: str
 
 
-#: For each setting, whether going from one value to another takes something from consumers.
+#: For each setting, whether going from one value to another takes something from consumers. Any other does.
 _SETTINGS: dict[str, Callable[[Any, Any], bool]] = {
-    **dict.fromkeys(("source", "format", "parsing", "timezone"), lambda was, now: True),
     "tier": lambda was, now: now > was,
     "mode": lambda was, now: now == "monitor",
     "withhold": lambda was, now: now == "partitions",
@@ -48,20 +63,28 @@ _SETTINGS: dict[str, Callable[[Any, Any], bool]] = {
 }
 
 
-def differences(
-    before: Mapping[str, tuple[Dataset, Policy]], after: Mapping[str, tuple[Dataset, Policy]]
-) -> Iterator[Difference]:
+def differences(before: Mapping[str, Promises], after: Mapping[str, Promises]) -> Iterator[Difference]:
     for name in sorted({*before, *after}):
         if name not in before or name not in after:
             kind: _Kind = "added" if name in after else "removed"
             yield Difference(name, kind, name, name in before, f"the dataset is {kind}")
             continue
-        (old, was), (new, now) = before[name], after[name]
-        for setting, weakens in _SETTINGS.items():
+        was, now = before[name].policy, after[name].policy
+        for setting in (field.name for field in fields(Policy) if field.name not in ("location", "rules")):
             if (one := getattr(was, setting)) != (other := getattr(now, setting)):
+                weakens = _SETTINGS.get(setting, lambda *_: True)
                 breaks = weakens(one, other) or (setting == "score_weights" and was.min_score is not None)
                 yield Difference(name, "setting", setting, breaks, f"{setting} changes from {one} to {other}")
-        yield from _of_assertions(old, new)
+        yield from _of_assertions(before[name].dataset, after[name].dataset)
+        yield from _of_terms(name, before[name].terms, after[name].terms)
+
+
+def _of_terms(dataset: str, before: Sequence[Term], after: Sequence[Term]) -> Iterator[Difference]:
+    """What is not enforced is not understood either, so no change of it can be shown to be harmless."""
+    lost, gained = ({term.name for term in Counter(a) - Counter(b)} for a, b in ((before, after), (after, before)))
+    for name in sorted(lost | gained):
+        verb = "is new" if name not in lost else "changes" if name in gained else "is removed"
+        yield Difference(dataset, "term", name, name in lost, f"{name}, which DQS does not enforce, {verb}")
 
 
 def _of_assertions(before: Dataset, after: Dataset) -> Iterator[Difference]:
@@ -90,7 +113,12 @@ def _of_assertions(before: Dataset, after: Dataset) -> Iterator[Difference]:
             yield Difference(before.name, "renamed", name, False, f"{name} is renamed {heir}")
         if (actions[0], old.severity) != (actions[1], new.severity):
             summary = f"{name} changes from {actions[0]} ({old.severity}) to {actions[1]} ({new.severity})"
-            yield Difference(before.name, "policy", name, STRICTNESS[actions[1]] < STRICTNESS[actions[0]], summary)
+            reweighed = old.severity != new.severity and before.min_score is not None
+            weaker = STRICTNESS[actions[1]] < STRICTNESS[actions[0]]
+            yield Difference(before.name, "policy", name, weaker or reweighed, summary)
+        if before.min_score and before.score_weights and old.chosen_dimension() != new.chosen_dimension():
+            summary = f"{name} counts in {new.chosen_dimension()} instead of {old.chosen_dimension()}"
+            yield Difference(before.name, "policy", name, True, summary)
     for name in (name for name in news if name not in matched):
         yield Difference(before.name, "added", name, False, f"{name} is new: `{news[name].expectation()}`")
 
@@ -111,7 +139,9 @@ def implies(new: Assertion, old: Assertion) -> bool:
 def _is_as_strict(option: str, new: Any, old: Any) -> bool:
     one, other = new.meaning().get(option), old.meaning().get(option)
     if option in _BOUNDS and isinstance(new, Bounded):
-        return all(any(_is_within(own, bound) for own in new.bounds()) for bound in old.bounds())
+        # A query without bounds gives its violations, which is another claim than one about a number.
+        kept = (any(_is_within(own, bound) for own in new.bounds()) for bound in old.bounds())
+        return bool(old.bounds()) and all(kept)
     if isinstance(new, kinds.Schema):
         return _keeps_schema(new, old)
     match option:

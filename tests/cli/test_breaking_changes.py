@@ -48,6 +48,7 @@ def test_a_stricter_promise_keeps_a_looser_one_but_not_the_reverse(stricter, loo
         ("{matches: x, pattern: a}", "{matches: x, pattern: b}"),
         ("{schema: {x: long}}", "{schema: {x: string}}"),
         ("{primary_key: [x, y]}", "{unique: x}"),
+        ("{sql: SELECT x FROM this}", "{sql: SELECT x FROM this, min: 0}"),
     ],
 )
 def test_what_cannot_be_compared_keeps_nothing(pair):
@@ -75,6 +76,55 @@ def test_each_change_is_classed_and_a_break_fails_the_run(lake, dqs):
     ]
     assert "breaking  the dataset is removed" in dqs("plan dropped --against HEAD", exits=1)
     assert not lake.home.exists()
+
+
+CONTRACT = """
+apiVersion: v3.1.0
+kind: DataContract
+id: shop
+version: 1.0.0
+status: active
+servers: [{server: prod, type: snowflake, database: sales, description: Ours}]
+schema:
+  - name: t
+    properties: [{name: code, physicalType: varchar(9)}, {name: n, physicalType: int, requird: true}]
+    quality:
+      - {type: text, description: Totals agree with the ledger.}
+      - {id: soda, engine: soda, implementation: a}
+      - {id: hint, engine: soda, implementation: b, severity: info}
+  - name: other
+slaProperties: [{property: availability, value: 99.9%}]
+"""
+
+
+def test_what_a_contract_promises_beyond_its_assertions_is_compared_too(lake, dqs):
+    (file := lake.quality / "c.yaml").write_text(CONTRACT)
+    commit(lake)
+    edits = {
+        ("physicalType: int", "physicalType: bigint"): ["t.n.physicalType"],
+        ("database: sales", "database: old"): ["servers.prod"],
+        ("name: t\n", "name: t\n    physicalName: t2\n"): ["t.physicalName"],
+        ("the ledger", "nothing"): ["t.quality.text"],
+        ("implementation: a", "implementation: c"): ["t.quality.soda"],
+        ("99.9%", "90%"): ["slaProperties.availability"],
+        ("varchar(9)", "VARCHAR(8)"): [],
+        ("requird", "required"): [],
+        ("Ours", "Mine"): [],
+        ("implementation: b", "implementation: c"): [],
+        ("- name: other", "- {name: other, quality: [{type: text, description: New}]}"): [],
+    }
+    for edit, broken in edits.items():
+        file.write_text(CONTRACT.replace(*edit))
+        changes = dqs("plan t --against HEAD --json", exits=int(bool(broken)))["changes"]
+        assert [each["subject"] for each in changes if each["breaking"]] == broken
+
+
+def test_under_a_minimum_score_a_new_weight_is_a_break(lake, dqs):
+    lake.define("{not_null: x, action: advise}", "unique: x", min_score=90, score_weights="{validity: 0.1}")
+    commit(lake)
+    edited = ["{not_null: x, severity: warning}", "{unique: x, dimension: validity}"]
+    lake.define(*edited, min_score=90, score_weights="{validity: 0.1}")
+    assert [each["breaking"] for each in dqs("plan --against HEAD --json", exits=1)["changes"]] == [True, True]
 
 
 def test_a_revision_that_cannot_be_compared_with_is_refused(lake, dqs):

@@ -7,7 +7,7 @@ def test_columns_and_tables_that_nothing_guards(lake, dqs):
     lake.define(
         "unique: ID",
         "{metric: mean(amount), min: 0, where: scope > 0, by: group}",
-        "{sql: SELECT 1 FROM this WHERE asked < 0 OR 'bare' = ''}",
+        "{sql: SELECT 1 FROM this WHERE asked < 0 OR 'bare' = '' /* bare */}",
         "{not_null: advised, severity: warning}",
         "not_null: box.kg",
         "{schema: [bare]}",

@@ -67,6 +67,11 @@ def test_what_is_not_enforced_shows_everywhere(lake, dqs, contract):
         ("requird: true", "did you mean 'required'?"),
         ("customProperties: [{property: enum, value: 'a, b'}]", "no list of values"),
         ("physicalType: 'decimal(9,2)'", "only the family"),
+        ("physicalType: binary(16)", "only the family"),
+        ("physicalType: varchar2(2 byte)", "only the family"),
+        ("customProperties: [{property: dqs, value: {tier: 2}}]", "one such property of each object"),
+        ("quality: [{engine: airflow-dq, implementation: {rule: unique, failIfGreaterThan: 1}}]", "failIfGreaterThan"),
+        ("quality: [{engine: airflow-dq, implementation: {rule: freshness, params: {mode: each}}}]", "no mode 'each'"),
         ("semanticType: measure", "no column of the table"),
         ("logicalTypeOptions: {pattern: '(?=a)'}", "look-around"),
         ("logicalTypeOptions: {maxProperties: 2}", "no assertion for this option"),
@@ -94,6 +99,51 @@ def test_each_gap_has_its_reason(dqs, contract, written, reason):
     assert [next(iter(each)) for each in result["definitions"][0]["assertions"]] == ["schema"]
 
 
+@pytest.mark.parametrize(
+    ("written", "unused"),
+    [
+        ("quality: [{type: library, metric: nullValues, query: SELECT 1, mustBe: 0}]", "query"),
+        ("quality: [{query: SELECT 1, arguments: {where: x > 0}, mustBe: 1}]", "arguments"),
+        ("quality: [{engine: dqs, implementation: {not_null: x}, mustBe: 3}]", "mustBe"),
+        ("quality: [{engine: airflow-dq, implementation: {rule: unique}, mustBe: 3}]", "mustBe"),
+        ("logicalType: object, physicalType: jsonb, properties: [{name: member, required: true}]", "member"),
+    ],
+)
+def test_the_part_of_a_rule_that_goes_unused_is_listed(dqs, contract, written, unused):
+    contract(f"schema: [{{name: t, properties: [{{name: x, {written}}}]}}]")
+    result = dqs("import c.yaml --json")
+    assert unused in [each["rule"].rpartition(".")[2] for each in result["skipped"]]
+    assert unused not in str(result["definitions"])
+
+
+@pytest.mark.parametrize(
+    ("server", "condition", "doubt"),
+    [
+        ("postgres", "s SIMILAR TO 'a%'", "SIMILAR TO"),
+        ("postgres", r"s NOT LIKE 'a\_%'", "a backslash in LIKE without ESCAPE"),
+        ("postgres", r"s LIKE 'a\_%' ESCAPE '\' AND extract(dow FROM d) = 0", None),
+        ("sqlserver", "s LIKE '%[0-9]%'", "a [ in LIKE"),
+        ("sqlserver", "DATEPART(weekday, d) = 1", "the day of the week"),
+        ("databricks", "dayofweek(d) = 1", "the day of the week"),
+        ("bigquery", "EXTRACT(DAYOFWEEK FROM d) = 1", "the day of the week"),
+    ],
+)
+def test_a_query_that_would_change_its_meaning_is_listed(dqs, contract, server, condition, doubt):
+    rule = {"query": f"SELECT count(*) FROM t WHERE {condition}", "mustBe": 0}
+    servers = f"[{{server: s, type: {server}, schema: s}}]"
+    contract(f"schema: [{{name: t, quality: [{json.dumps(rule)}]}}]", servers=servers)
+    gaps = [each["reason"] for each in dqs("import c.yaml --json")["skipped"] if each["rule"].startswith("t.quality")]
+    assert [reason.partition(" means something else")[0] for reason in gaps] == ([doubt] if doubt else [])
+
+
+def test_imported_text_stays_readable_and_literal(lake, dqs, contract):
+    contract("schema: [{name: t, properties: [{name: 'größe ${A}', required: true}]}]")
+    (lake.quality / "t.yaml").write_text(text := dqs("import c.yaml"))
+    assert "größe" in text
+    schema, not_null = lake.workspace.definition("t").dataset.named_assertions.values()
+    assert [*schema.required(), not_null.column] == ["größe ${A}"] * 2
+
+
 def test_every_fault_is_located(dqs, contract):
     contract("""
         schema:
@@ -105,9 +155,11 @@ def test_every_fault_is_located(dqs, contract):
               - {name: d, quality: [{metric: nullValues, mustBeBetween: [2, 1]}]}
               - {name: e, quality: {metric: nullValues}}
               - {name: f, quality: [{engine: dqs, implementation: {uniqe: f}}]}
+              - {name: g, logicalTypeOptions: {minimum: }}
+              - {name: h, quality: [{metric: invalidValues, arguments: {validValues: [a], pattern: }}]}
     """)
     problems = dqs("import c.yaml --json", exits=2)["problems"]
-    assert [(each["file"], each["line"]) for each in problems] == [("c.yaml", line) for line in range(10, 16)]
+    assert [(each["file"], each["line"]) for each in problems] == [("c.yaml", line) for line in range(10, 18)]
 
 
 def test_a_query_in_an_own_rule_is_vetted(dqs, contract):
@@ -119,6 +171,7 @@ def test_no_misshapen_value_is_a_crash(contract):
     document = yaml.safe_load(contract(ORDERS + "    slaProperties: [{property: latency, value: 1}]").read_text())
     column = document["schema"][0]["properties"][0]
     column |= {"logicalTypeOptions": {"minimum": 1}, "relationships": [{"to": "orders.id"}], "enum": [{"value": 1}]}
+    document["schema"][0]["engine"] = "stray"
     document["schema"][0]["quality"][0] = {"metric": "rowCount", "mustBe": 1}
 
     def damaged(value):
@@ -179,6 +232,13 @@ def test_arrival_is_monitored_in_the_folder_and_listed_in_a_check(lake, dqs, con
     contract(f"schema: [{{name: t, properties: [{{name: at}}]}}]\nslaProperties: {levels}", at="quality/c.yaml")
     assert len(dqs("check --contract quality/c.yaml --json")["skipped"]) == 2
     assert lake.workspace.definition("t").dataset.arrives_every == "6h"
+
+
+@pytest.mark.parametrize(("other", "sla"), [("", "4h"), ("{property: frequency, value: daily}", "1d")])
+def test_a_latency_alone_expects_arrivals(contract, other, sla):
+    levels = f"[{{property: latency, value: 4, unit: h, element: at}}, {other}]"
+    text = contract(f"schema: [{{name: t, properties: [{{name: at}}]}}]\nslaProperties: {levels}").read_text()
+    assert datasets_in_contract(text)[0].arrives_every == sla
 
 
 def test_older_contracts_are_read_leniently(dqs, contract):

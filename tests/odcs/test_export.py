@@ -10,6 +10,7 @@ ASSERTIONS = [
     "not_null: id",
     "{not_null: note, fail_above: 2.5%, name: mostly noted, severity: warning, tags: [a], dimension: validity}",
     "{not_null: address.zip, action: quarantine}",
+    "{not_null: day, fail_above: 0.00001%}",
     "primary_key: [id, day]",
     "primary_key: note",
     "unique: id",
@@ -86,3 +87,9 @@ def test_sources_that_share_no_server_are_kept(lake, dqs):
     (lake.quality / "a.yaml").write_text(text)
     assert meaning(lake) == before
     assert lake.workspace.definition("a").dataset.parsing == {"delimiter": ";"}
+
+
+def test_a_csv_file_is_parsed_as_before(lake, dqs):
+    lake.define("schema: {v: string}", "{accepted_values: v, values: [1]}", source="../lake/t.csv")
+    (lake.quality / "t.yaml").write_text(dqs("export"))
+    assert lake.workspace.definition("t").dataset.parsing is None

@@ -9,6 +9,8 @@ import pyarrow as pa
 import pytest
 
 NOW = datetime.now(UTC)
+TEXT_TIME = "logicalType: timestamp, physicalType: text, logicalTypeOptions:"
+MISSING = "quality: [{metric: missingValues, mustBe: 0, arguments: {missingValues:"
 CONSTRAINTS = [
     ("required: true", ["a", ""], ["a", None]),
     ("unique: true", [1, None], [1, 1]),
@@ -18,6 +20,16 @@ CONSTRAINTS = [
     ("logicalType: integer", [1], [1.5]),
     ("logicalType: date", [date(2026, 1, 1)], [NOW]),
     ("logicalType: timestamp, logicalTypeOptions: {timezone: true}", [NOW], [datetime(2026, 1, 1)]),
+    ("logicalType: integer, physicalType: number", [1.0, None], [1.5]),
+    ("logicalType: time, logicalTypeOptions: {exclusiveMaximum: '08:00:00'}", ["07:59Z"], ["08:00"]),
+    (f"{TEXT_TIME} {{minimum: '2026-01-01T00:00:00Z'}}", ["2026-01-01 00:30"], ["2026-01-01T00:30+01:00"]),
+    (f"{TEXT_TIME} {{timezone: true}}", ["2026-01-01T00:30:00.5+01"], ["2026-01-01T00:30"]),
+    (f"{TEXT_TIME} {{timezone: false}}", ["2026-01-01T00:30"], ["2026-01-01T00:30Z"]),
+    (f"{MISSING} [0]}}}}]", [Decimal("0.10")], [Decimal("0.00")]),
+    (f"logicalType: number, {MISSING} [N/A, NaN]}}}}]", [0.5], [float("nan")]),
+    (f"logicalType: boolean, {MISSING} [False]}}}}]", [True], [False]),
+    (f"logicalType: timestamp, {MISSING} ['', 1970-01-01]}}}}]", [NOW], [datetime(1970, 1, 1, tzinfo=UTC)]),
+    ("items: {logicalTypeOptions: {minimum: 0}}", [[0.5]], [[float("nan")]]),
     ("logicalType: time", ["23:59:01"], ["24:00:00"]),
     ("logicalType: date, physicalType: text", ["2026-02-28"], ["2026-02-30"]),
     ("physicalType: varchar(2)", ["ab"], ["abc"]),
@@ -55,6 +67,7 @@ CONSTRAINTS = [
     ("quality: [{type: sql, query: 'SELECT max(${field}) FROM ${schema}.${table}', mustNotBe: 2}]", [3], [2]),
     ("quality: [{type: sql, query: 'SELECT max({column}) FROM t WHERE {column} > 1', mustNotBe: 3}]", [2], [1]),
     ("quality: [{type: sql, query: 'SELECT min({property}) > 0 FROM t -- all', mustBe: true}]", [1], [0]),
+    ("""quality: [{query: "/* it's */ SELECT max({column}) FROM t; -- that's all", mustNotBe: 2}]""", [3], [2]),
 ]
 
 
@@ -154,6 +167,20 @@ def test_a_csv_file_must_have_the_contracts_format(lake, judge):
     assert judge(body, servers="[{server: s, type: local, format: csv, path: lake/t.csv}]") == {"schema": "fail"}
 
 
+def test_text_in_a_csv_file_is_judged_as_it_is_written(lake, judge):
+    lake.save("t.csv", "v,at,day\n1.0,2026-01-01T10:00:00,01/02/2026\n")
+    body = """
+        schema:
+          - name: t
+            properties:
+              - {name: v, logicalType: string, enum: [{value: 1}]}
+              - {name: at, logicalType: timestamp, logicalTypeOptions: {format: "yyyy-MM-dd'T'HH:mm:ssZ"}}
+              - {name: day, logicalType: date, logicalTypeOptions: {format: dd/MM/yyyy, minimum: 2026-02-01}}
+    """
+    outcomes = judge(body, servers="[{server: s, type: local, path: lake/t.csv}]")
+    assert outcomes == {"schema": "pass", "v_accepted_values": "fail", "at_has_zone": "fail", "day_range": "pass"}
+
+
 def test_times_inside_an_array_of_json(lake, judge):
     lake.save("t.json", '{"at": ["2026-01-01T00:30:00+01:00"]}')
     options = "logicalType: timestamp, logicalTypeOptions: {minimum: 2026-01-01, format: date-time}"
@@ -194,10 +221,11 @@ def test_relationships_by_name_and_by_id(lake, judge):
         ("property: retention, value: 1, unit: m", "fail"),
     ],
 )
-def test_service_levels(lake, judge, level, outcome):
+def test_service_levels(lake, dqs, contract, level, outcome):
     lake.write({"at": [NOW - timedelta(hours=2), NOW - timedelta(days=40)]})
-    body = f"schema: [{{name: t, properties: [{{name: at}}]}}]\nslaProperties: [{{id: it, element: t.at, {level}}}]"
-    assert judge(body)["it"] == outcome
+    contract(f"schema: [{{name: t, properties: [{{name: at}}]}}]\nslaProperties: [{{id: it, element: t.at, {level}}}]")
+    (report,) = dqs("check --contract c.yaml --json", exits=None)["datasets"]
+    assert {each["assertion"]: each["outcome"] for each in report["verdicts"]} == {"schema": "pass", "it": outcome}
 
 
 AIRFLOW_RULES = [

@@ -8,6 +8,7 @@ from dqs_core.adapters.odcs.conversion import Conversion
 from dqs_core.adapters.odcs.parts import Document, Part, UnenforceableError
 from dqs_core.adapters.odcs.service_levels import reaches_back, seconds_in
 from dqs_core.adapters.odcs.tables import Column, Table
+from dqs_core.adapters.odcs.vocabulary import ADVISING
 from dqs_core.domain.assertions import KINDS, CountingAssertion
 from dqs_core.domain.options import parse_sql
 
@@ -70,7 +71,8 @@ def converted(conversion: Conversion, entry: Part, table: Table, column: Column 
         raise UnenforceableError(f"airflow-dq has no rule {name!r}")
     convert, own = _RULES[name]
     params = body["params"] or body["arguments"]
-    misplaced = [key for key in body.mapping() if key.startswith("must") or key in ("unit", *own)]
+    meaningful = {"unit", *own, *_SHARED} - {"name", "metric", "column"}
+    misplaced = [key for key in body.mapping() if key.startswith("must") or key in meaningful]
     if unknown := [*misplaced, *(key for key in params.mapping() if key not in (*own, *_SHARED))]:
         raise UnenforceableError(f"DQS cannot honour {unknown[0]!r} in airflow-dq's rule {name}")
     if subject := body["property"] or body["column"] or entry["property"] or entry["column"]:
@@ -86,7 +88,7 @@ def converted(conversion: Conversion, entry: Part, table: Table, column: Column 
     if params["name"]:
         assertion["name"] = params["name"].text()
     severity = (body["severity"] or entry["severity"]).word("warning" if entry["engine"] or params else "error")
-    yield from (assertion | each for each in _tolerances(assertion, params, advises=severity == "warning"))
+    yield from (assertion | each for each in _tolerances(assertion, params, advises=severity in ADVISING))
 
 
 def _tolerances(assertion: Document, params: Part, *, advises: bool) -> list[Document]:
@@ -140,6 +142,11 @@ def _references(rule: _Rule) -> Document:
 def _freshness(rule: _Rule) -> Document:
     params, column = rule.params, rule.column
     unit, oldest = params["unit"].word("day"), params["aggregate"].word() == "min"
+    for key, choices in (("mode", ("", "max_age", "row_age")), ("aggregate", ("", "max", "min"))):
+        if params[key].word() not in choices:
+            raise UnenforceableError(f"airflow-dq has no {key} {params[key].text()!r}; use {' or '.join(choices[1:])}")
+    if params["mustBeAtLeast"] and (params["mustBeLessThan"] or params["mode"].word() == "row_age"):
+        raise UnenforceableError("mustBeAtLeast goes with neither mustBeLessThan nor row_age; write two rules")
     age = seconds_in((params["mustBeAtLeast"] or params["mustBeLessThan"]).text("1"), unit)
     if params["mode"].word() == "row_age" or (oldest and not params["mustBeAtLeast"]):
         return breaches.unless(column, "age", f"{column.sql} > as_of - INTERVAL {age} SECOND").forbidden()

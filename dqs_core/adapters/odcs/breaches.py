@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from dqs_core.adapters.odcs.column_types import family_of
 from dqs_core.adapters.odcs.parts import Document, UnenforceableError
 from dqs_core.adapters.odcs.tables import Column
 from dqs_core.domain.assertions import sql_text
@@ -13,6 +14,7 @@ from dqs_core.domain.quantities import parse_number
 from dqs_core.domain.syntax import Call, Name, Syntax, Word
 
 RELATIONS = {"min": ">=", "above": ">", "max": "<=", "below": "<"}
+_DAY = r"\d{4}-\d\d-\d\d([T ]\d\d:.*)?"
 _BEYOND_RE2 = re.compile(r"\(\?<?[=!]|\(\?>|\\[1-9ku]|[*+?}]\+|\{\d*,?\d{4,}")
 
 
@@ -64,15 +66,35 @@ def absent(column: Column) -> Breach:
     return Breach(column, "not_null", f"{within} AND {column.sql} IS NULL", assertion)
 
 
-def missing(column: Column, markers: Sequence[str]) -> Breach:
-    """A marker such as N/A is compared as text, since it need not fit the column's type."""
-    numbers = [marker for marker in markers if column.literal(marker) != sql_text(marker)]
+def missing(column: Column, markers: Sequence[str], *, in_cells: bool) -> Breach:
+    """A marker is compared in the column's type. One such as N/A, which has not that type, is compared as text.
+
+    Floats and times have no one text, and hold no such marker unless they are `in_cells` of a file.
+    """
+    family = family_of(column)
+    typed = [marker for marker in markers if _has_type(marker, family)]
+    texts = [marker for marker in markers if marker not in typed]
     sound = [f"{column.sql} IS NOT NULL"]
-    if texts := [marker for marker in markers if marker not in numbers]:
+    if texts and (in_cells or family in ("string", "integral", "date", "boolean", "any")):
         sound.append(f"CAST({column.sql} AS VARCHAR) NOT IN ({', '.join(map(sql_text, texts))})")
-    if numbers:
-        sound.append(f"{column.sql} NOT IN ({', '.join(map(column.literal, numbers))})")
+    if typed:
+        sound.append(f"{column.sql} NOT IN ({', '.join(map(column.literal, typed))})")
+    if family == "numeric" and "nan" in map(str.lower, texts) and not in_cells:
+        sound.append(f"NOT isnan({column.sql})")
     return unless(column, "missing_values", " AND ".join(sound))
+
+
+def _has_type(text: str, family: str) -> bool:
+    if parse_number(text) is not None:
+        return family in ("integral", "numeric", "any")
+    if re.fullmatch(_DAY, text):
+        return family in ("date", "temporal", "timestamp", "timestamp_ntz", "any")
+    return text.lower() in ("true", "false") and family in ("boolean", "any")
+
+
+def as_time(column: Column) -> str:
+    """Times that are stored as text do not sort as text, since they may differ in their offsets and separators."""
+    return f"CAST({column.sql} AS TIMESTAMP)" if family_of(column) == "string" else column.sql
 
 
 def unlisted(column: Column, values: Sequence[str]) -> Breach:
@@ -84,19 +106,26 @@ def unlisted(column: Column, values: Sequence[str]) -> Breach:
 
 def out_of_bounds(column: Column, kind: str, bounds: Mapping[str, str]) -> Breach:
     """`kind` is `range`, `length` or `array_length`."""
-    is_time = column.logical_type in ("date", "timestamp")
-    value = {
-        "length": f"length(CAST({column.sql} AS VARCHAR))",
-        "array_length": f"len({column.sql})",
-        "range": f"CAST({column.sql} AS TIMESTAMPTZ)" if is_time else column.sql,
-    }[kind]
+    family, is_time = family_of(column), column.logical_type in ("date", "timestamp")
+    ordered = f"CAST({column.sql} AS TIMESTAMPTZ)" if is_time and column.collection else column.sql
+    if column.logical_type == "time":
+        ordered = f"TRY_CAST(regexp_replace({column.sql}, '[Z+-].*', '') AS TIME)"
+    elif is_time and not column.collection:
+        ordered = as_time(column)
+    value = {"length": f"length(CAST({column.sql} AS VARCHAR))", "array_length": f"len({column.sql})"}.get(
+        kind, ordered
+    )
     sound = [
         f"{value} {RELATIONS[option]} {sql_text(text) if parse_number(text) is None else text}"
         for option, text in bounds.items()
     ]
-    if kind == "range" and column.logical_type == "number":  # DuckDB takes NaN for the greatest number
+    has_numbers = all(parse_number(text) is not None for text in bounds.values())
+    if kind == "range" and has_numbers and family in ("numeric", "any"):  # DuckDB takes NaN for the greatest number
         sound.append(f"NOT isnan({column.sql})")
-    return Breach(column, kind, f"NOT ({' AND '.join(sound)})", {kind: column.path, **bounds})
+    if kind == "range" and is_time and family == "string":
+        return unless(column, kind, " AND ".join(sound))
+    needs_query = kind == "range" and column.logical_type == "time"
+    return Breach(column, kind, f"NOT ({' AND '.join(sound)})", None if needs_query else {kind: column.path, **bounds})
 
 
 def unmatched(column: Column, pattern: str) -> Breach:

@@ -14,19 +14,6 @@ FAMILIES = {
     "string": "string", "integer": "integral", "number": "numeric", "boolean": "boolean", "date": "date",
     "timestamp": "temporal", "object": "struct", "array": "array", "map": "map", "time": "string", "vector": "array",
 }  # fmt: skip
-_PHYSICAL = {
-    "string": "string|text|n?(var)?char2?|character( varying)?",
-    "integral": r"u?(tiny|small|big)?int(eger|\d+)?|long|short",
-    "numeric": r"number|numeric|decimal|double( precision)?|float\d*|real",
-    "boolean": "bool(ean)?",
-    "date": "date",
-    "temporal": r"timestamp.*|datetime\w*",
-    "binary": "(var)?binary|bytes|bytea|blob",
-    "struct": "struct|record|object",
-    "array": "array|list",
-    "map": "map",
-    "any": "jsonb?|variant",
-}
 #: A physical type may say how a logical one is stored.
 _STORED_AS = {
     "string": {"binary"},
@@ -38,13 +25,8 @@ _STORED_AS = {
 _WIDTHLESS = ("number", "numeric", "decimal", "int", "integer", "timestamp", "datetime", "struct", "record", "list")
 
 
-def _physical_family(column: Column) -> str | None:
-    name = re.split(r"[(<]", column.part["physicalType"].word())[0].strip()
-    return next((family for family, names in _PHYSICAL.items() if re.fullmatch(names, name)), None)
-
-
 def family_of(column: Column) -> str:
-    logical, physical = column.logical_type, _physical_family(column)
+    logical, physical = column.logical_type, column.physical_family
     options = column.part["logicalTypeOptions"]
     if physical and (logical not in FAMILIES or physical in _STORED_AS.get(logical, ())):
         return physical
@@ -57,14 +39,24 @@ def family_of(column: Column) -> str:
 
 def is_text(table: Table, column: Column) -> bool:
     """Inside an array of JSON, a date or a timestamp stays a string."""
-    in_json_array = column.collection is not None and table.settings.get("format") == "jsonl"
+    in_json_array = column.collection is not None and table.format == "jsonl"
     return family_of(column) == "string" or (in_json_array and column.logical_type in ("date", "timestamp"))
+
+
+def text_columns(table: Table) -> dict[str, str]:
+    """The `types` of a CSV file. Without them, the text `1.0` would pass for a listed `1`.
+
+    No other column gets one, since a file that lacks a column with a type cannot be judged at all.
+    """
+    lists = (each for _, each in table.assertions if "accepted_values" in each and table.format == "csv")
+    numbered = [each["accepted_values"] for each in lists if re.search(r"\d", str(each.get("values")))]
+    return {each.name: "text" for each in table.top_columns if each.name in numbered and each.logical_type == "string"}
 
 
 def longest_text(column: Column) -> str | None:
     """The 18 of `varchar(18)`."""
-    size = re.search(r"\((\d+)( char)?\)$", column.part["physicalType"].word())
-    return size[1] if size and _physical_family(column) == family_of(column) == "string" else None
+    size = re.search(r"\(\s*(\d+)( char)?\s*\)$", column.part["physicalType"].word())
+    return size[1] if size and column.physical_family == family_of(column) == "string" else None
 
 
 def schema_of(conversion: Conversion, table: Table) -> Iterator[Document]:
@@ -74,7 +66,7 @@ def schema_of(conversion: Conversion, table: Table) -> Iterator[Document]:
             if column.path in types:
                 raise column.part.malformed("another property has this name; rename or remove one")
             types[column.path] = family = "string" if is_text(table, column) else family_of(column)
-            if family == "date" and not (conversion.is_strict or _physical_family(column)):
+            if family == "date" and not (conversion.is_strict or column.physical_family):
                 types[column.path] = "temporal"  # before 3.1, the standard calls a timestamp a date
             _check_logical_type(conversion, column)
     if inexact := [column for column in table.columns if _says_more_than_its_family(column)]:
@@ -97,8 +89,9 @@ def _check_logical_type(conversion: Conversion, column: Column) -> None:
 
 
 def _says_more_than_its_family(column: Column) -> bool:
-    written, physical = column.part["physicalType"].word(), _physical_family(column)
+    written, physical = column.part["physicalType"].word(), column.physical_family
     if not written or written == column.logical_type:
         return False
-    is_whole = physical in ("string", "boolean", "date", "binary") or written in _WIDTHLESS
+    has_width = re.search(r"\(\s*\d", written) and not longest_text(column)
+    is_whole = (physical in ("string", "boolean", "date", "binary") and not has_width) or written in _WIDTHLESS
     return not (is_whole and physical == family_of(column))

@@ -34,11 +34,15 @@ def constrain(conversion: Conversion, table: Table, column: Column) -> None:
         conversion.enforce(table, listing, _enum(column, listing))
     if listing := part.custom("enum"):
         conversion.enforce(table, listing, _custom_enum(column, listing))
+    conversion.enforce(table, part["logicalType"], _whole(column))
     conversion.enforce(table, options, _sizes(column, options))
     conversion.enforce(table, options, _limits(column, options))
     conversion.enforce(table, options["format"] or part["logicalType"], formats.formatted(table, column))
+    conversion.enforce(table, options["timezone"] or options["format"], formats.zoned(table, column))
+    conversion.refuse_blanks(options, options.mapping())
     known = {*LIMITS, *(key for keys in SIZES.values() for key in keys), *_READ_ELSEWHERE, *_LABELS}
-    if family_of(column).startswith("timestamp") or (column.logical_type == "timestamp" and not options["timezone"]):
+    is_zoned = family_of(column) in ("timestamp", "timestamp_ntz", "string") or not options["timezone"]
+    if column.logical_type == "timestamp" and is_zoned:
         known.update(_ZONES)
     for key in (key for key in options.mapping() if options[key]):
         if key in _OPTIONS:
@@ -82,6 +86,12 @@ def _unique(column: Column) -> Iterator[Document]:
         yield {"sql": repeated([column]), "name": name} if column.collection else {"unique": column.path}
 
 
+def _whole(column: Column) -> Iterator[Document]:
+    """A type such as NUMBER holds fractions too."""
+    if column.logical_type == "integer" and family_of(column) == "numeric":
+        yield breaches.unless(column, "is_whole", f"{column.sql} % 1 = 0").forbidden()
+
+
 def _custom_enum(column: Column, listing: Part) -> Iterator[Document]:
     """Before 3.2 had `enum`, datacontract-cli kept it in a custom property, as a list or as JSON."""
     try:
@@ -122,6 +132,8 @@ def _limits(column: Column, options: Part) -> Iterator[Document]:
         if is_flag and given.pop(exclusive).flag() and inclusive in given:
             given[exclusive] = given.pop(inclusive)
     if bounds := {bound: part.number() if is_number else part.text() for bound, part in given.items()}:
+        if family_of(column) == "string" and column.logical_type in formats.TIMES:
+            formats.require_iso(options["format"].text("").strip())
         yield breaches.out_of_bounds(column, "range", bounds).forbidden()
 
 

@@ -13,7 +13,7 @@ from dqs_core.domain.errors import DefinitionError, Problem, nearest
 class Conversion:
     """`neighbours` are the datasets outside the contract that its rules may refer to.
 
-    `arrivals` are the service levels that have set `arrives_every`.
+    `arrivals` are the service levels that have set `arrives_every`, and `strays` the paths of unknown keys.
     """
 
     contract: Part
@@ -22,6 +22,7 @@ class Conversion:
     tables: list[Table] = field(default_factory=list)
     skipped: list[tuple[Part, str]] = field(default_factory=list)
     arrivals: list[Part] = field(default_factory=list)
+    strays: set[tuple[str | int, ...]] = field(default_factory=set)
     problems: list[Problem] = field(default_factory=list)
 
     @property
@@ -54,7 +55,13 @@ class Conversion:
     def skip_unknown_keys(self, part: Part, known: Collection[str]) -> None:
         for key in (key for key in part.mapping() if key not in known):
             meant = nearest(key, known)
+            self.strays.add(part[key].path)
             self.skip(part[key], "the standard has no such key here" + (f"; did you mean {meant!r}?" if meant else ""))
+
+    def refuse_blanks(self, part: Part, keys: Collection[str]) -> None:
+        """Most often, what was meant to stand under such a key is not indented."""
+        for key in (key for key in part.mapping() if key in keys and not part[key] and self.is_strict):
+            self.problems += part[key].malformed("a value is missing; give one, or remove the key").problems
 
     def table(self, name: str) -> Table | None:
         by_alias = (table for table in self.tables if name.casefold() in table.aliases)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from dqs_core.adapters.odcs import breaches
-from dqs_core.adapters.odcs.column_types import is_text
+from dqs_core.adapters.odcs.column_types import family_of, is_text
 from dqs_core.adapters.odcs.parts import Document, UnenforceableError
 from dqs_core.adapters.odcs.tables import Column, Table
 from dqs_core.domain.errors import DefinitionError
@@ -22,6 +22,8 @@ _PATTERNS = {
     "byte": "^([A-Za-z0-9+/]{4})*([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$",
     "time": r"^([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9](\.[0-9]+)?)?(Z|[+-][0-9]{2}(:?[0-9]{2})?)?$",
 }
+TIMES = ("date", "timestamp", "time")
+_ZONE = r":[0-5][0-9](\.[0-9]+)? ?(Z|UTC|[+-][0-9]{2}(:?[0-9]{2})?)"
 _ANY_TEXT = ("", "password", "binary")
 _ISO = re.compile(
     r"(yyyy-MM-dd('T'|T| )?)?(HH:mm(:ss(\.S+)?)?(X+|x+|Z+|'Z')?)?|date|date-time|iso.?8601", re.IGNORECASE
@@ -34,7 +36,7 @@ _DIRECTIVES = {
 
 def formatted(table: Table, column: Column) -> Iterator[Document]:
     written, logical = column.part["logicalTypeOptions"]["format"].text("").strip(), column.logical_type
-    if logical in ("date", "timestamp", "time"):
+    if logical in TIMES:
         yield from _times(table, column, written)
     elif width := re.fullmatch("([iu])(8|16|32|64|128)", written):
         yield from _integers(column, int(width[2]), signed=width[1] == "i")
@@ -54,9 +56,9 @@ def _text(column: Column, format: str) -> Document:
 
 
 def _integers(column: Column, bits: int, *, signed: bool) -> Iterator[Document]:
-    """No table holds an integer of over 64 bits."""
+    """No table's integers have over 64 bits, nor its decimals 128."""
     bounds = {} if signed else {"min": "0"}
-    if bits < 64:
+    if bits < (64 if family_of(column) == "integral" else 128):
         bounds = {"min": str(-(2 ** (bits - 1)) * signed), "max": str(2 ** (bits - signed) - 1)}
     if bounds:
         name = breaches.name_of(column.path, "is", f"{'i' if signed else 'u'}{bits}")
@@ -65,17 +67,32 @@ def _integers(column: Column, bits: int, *, signed: bool) -> Iterator[Document]:
 
 def _times(table: Table, column: Column, written: str) -> Iterator[Document]:
     """A typed column has no format. In a file of text, the format says how to read the cells."""
-    is_iso = bool(_ISO.fullmatch(written))
     if is_text(table, column):
-        if not is_iso:
-            raise UnenforceableError("times that are stored as text are checked only in ISO form; give a `pattern`")
+        require_iso(written)
         has_clock = column.logical_type == "timestamp" or re.search("HH|time", written)
         yield _text(column, "time" if column.logical_type == "time" else "date-time" if has_clock else "date")
-    elif table.settings.get("format") in ("csv", "jsonl"):
+    elif table.format in ("csv", "jsonl"):
         if directives := _directives(written):
-            table.settings["parsing"].setdefault("date_format", {})[column.path] = directives
-        elif not is_iso:
+            table.settings.setdefault("parsing", {}).setdefault("date_format", {})[column.path] = directives
+        elif not _ISO.fullmatch(written):
             raise UnenforceableError(f"DQS cannot read times by the format {written!r}")
+
+
+def require_iso(written: str) -> None:
+    if not _ISO.fullmatch(written):
+        raise UnenforceableError("times that are stored as text are checked only in ISO form; give a `pattern`")
+
+
+def zoned(table: Table, column: Column) -> Iterator[Document]:
+    """Where a timestamp is written out, no type shows whether it has a zone."""
+    options = column.part["logicalTypeOptions"]
+    if column.logical_type != "timestamp" or not (is_text(table, column) or table.format in ("csv", "jsonl")):
+        return
+    breach = breaches.unmatched(column, f"^.*{_ZONE}$")
+    if options["timezone"].flag() if options["timezone"] else re.search("[XxZ]'?$", options["format"].text("")):
+        yield breach.forbidden() | {"name": breaches.name_of(column.path, "has_zone")}
+    elif options["timezone"]:
+        yield breaches.unless(column, "has_no_zone", breach.condition).forbidden()
 
 
 def _directives(written: str) -> str | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import count
 
 from dqs_core.adapters.odcs import airflow_dq, constraints, quality, servers, vocabulary
-from dqs_core.adapters.odcs.column_types import schema_of
+from dqs_core.adapters.odcs.column_types import schema_of, text_columns
 from dqs_core.adapters.odcs.conversion import Conversion
 from dqs_core.adapters.odcs.header import header_problems
 from dqs_core.adapters.odcs.parts import Document, Part, UnenforceableError
@@ -13,7 +13,9 @@ from dqs_core.adapters.odcs.relationships import relate
 from dqs_core.adapters.odcs.service_levels import promise
 from dqs_core.adapters.odcs.settings import described
 from dqs_core.adapters.odcs.tables import Column, Table
+from dqs_core.adapters.odcs.terms import terms_of
 from dqs_core.domain.assertions import Assertion, assertion_from
+from dqs_core.domain.compatibility import Term
 from dqs_core.domain.dataset import names_for
 from dqs_core.domain.errors import DefinitionError
 from dqs_core.domain.policy import FROM_ASSET
@@ -36,21 +38,25 @@ class Converted:
 
     @property
     def vetted_queries(self) -> Iterator[str]:
-        """All but those of DQS's own rules, which are passed on as they are written."""
+        """All but those of custom rules, which may be passed on as they are written."""
         for origin, assertion in zip(self.origins, self.definition["assertions"], strict=True):
-            is_own = isinstance(origin.value, dict) and origin["engine"].word() == vocabulary.OWN_NAME
-            if "sql" in assertion and not is_own:
+            is_custom = isinstance(origin.value, dict) and "implementation" in origin.value
+            if "sql" in assertion and not is_custom:
                 yield assertion["sql"]
 
 
 @dataclass(frozen=True)
 class ConvertedContract:
-    """`arrivals` are the service levels that a check cannot judge, since they belong to the present."""
+    """`arrivals` are the service levels that a check cannot judge, since they belong to the present.
+
+    `terms` are what each dataset is promised, and no definition holds.
+    """
 
     objects: list[Converted]
     server: Part
     skipped: list[tuple[Part, str]]
     arrivals: list[Part]
+    terms: dict[str, list[Term]]
 
 
 def convert(
@@ -62,6 +68,7 @@ def convert(
         raise DefinitionError(problems)
     conversion = Conversion(contract, neighbours)
     conversion.skip_unknown_keys(contract, {*vocabulary.CONTRACT_KEYS, *airflow_dq.TOP_KEYS})
+    _skip_stray_settings(conversion, contract)
     conversion.server = servers.choose_server(conversion, server, environment)
     _find_tables(conversion)
     unreadable = [_locate(conversion, table) for table in conversion.tables]
@@ -79,7 +86,11 @@ def convert(
     objects = [_finish(conversion, *each) for each in zip(conversion.tables, unreadable, strict=True)]
     if conversion.problems:
         raise DefinitionError(dict.fromkeys(conversion.problems))
-    return ConvertedContract(objects, conversion.server, conversion.skipped, conversion.arrivals)
+    terms = {
+        table.dataset: list(terms_of(conversion, table, has_source=not cause))
+        for table, cause in zip(conversion.tables, unreadable, strict=True)
+    }
+    return ConvertedContract(objects, conversion.server, conversion.skipped, conversion.arrivals, terms)
 
 
 def _find_tables(conversion: Conversion) -> None:
@@ -114,6 +125,7 @@ def _locate(conversion: Conversion, table: Table) -> str | None:
 def _read_object(conversion: Conversion, table: Table) -> None:
     table.settings |= described(conversion, table)
     _check_keys(conversion, table.part, vocabulary.OBJECT_KEYS)
+    _skip_stray_settings(conversion, table.part, is_object=True)
     if (type := table.part["logicalType"].word("object")) != "object":
         conversion.skip(table.part["logicalType"], f"DQS judges the object as a table, not as a {type}")
     if not (checks_schema := _own_settings(table)[CHECKS_SCHEMA]) or checks_schema.flag():
@@ -125,16 +137,24 @@ def _read_object(conversion: Conversion, table: Table) -> None:
     for column in table.columns:
         with conversion.reading(column.part):
             _check_keys(conversion, column.part, {*vocabulary.PROPERTY_KEYS, *constraints.OLDER_KEYS})
+            _skip_stray_settings(conversion, column.part)
+            for member in column.children if table.is_opaque(column) else ():
+                conversion.skip(member.part, f"{column.path} is not stored as a struct; write a SQL rule")
             constraints.constrain(conversion, table, column)
             _read_rules(conversion, column.part, table, column)
     _read_rules(conversion, table.part, table, None)
+    if types := text_columns(table):
+        table.settings.setdefault("parsing", {})["types"] = types
 
 
 def _check_keys(conversion: Conversion, part: Part, known: Collection[str]) -> None:
     conversion.skip_unknown_keys(part, known)
-    for key in (key for key in part.mapping() if key in known and not part[key] and conversion.is_strict):
-        # Most often, what was meant to stand under it is not indented.
-        conversion.problems += part[key].malformed("a value is missing; give one, or remove the key").problems
+    conversion.refuse_blanks(part, known)
+
+
+def _skip_stray_settings(conversion: Conversion, part: Part, *, is_object: bool = False) -> None:
+    for settings in part.customs(vocabulary.OWN_NAME)[is_object:]:
+        conversion.skip(settings, "DQS takes its settings from one such property of each object; move them there")
 
 
 def _read_rules(conversion: Conversion, part: Part, table: Table, column: Column | None) -> None:
@@ -157,7 +177,9 @@ def _finish(conversion: Conversion, table: Table, unreadable: str | None) -> Con
     if conversion.server:
         own.pop("source", None)
     if isinstance(own.get("parsing"), dict):
-        own["parsing"] = settings.get("parsing", {}) | own["parsing"]
+        merged = settings.pop("parsing", {}) | own.pop("parsing")
+        if parsing := {option: value for option, value in merged.items() if value != {}}:  # which undoes the contract's
+            own["parsing"] = parsing
     entries = _named(list(_distinct(conversion, table)))
     definition = {"dataset": table.dataset, **settings, **own, "assertions": [document for _, document in entries]}
     return Converted(table.part, definition, [part for part, _ in entries], unreadable)

@@ -37,7 +37,7 @@ def measured(metric: str, rule: Part, table: Table, column: Column | None) -> It
         if metric == "duplicateValues":
             yield _duplicates(_key(rule, table, column), threshold, percent=percent)
         elif column:
-            yield _counted(_breach(metric, rule, column), threshold, percent=percent)
+            yield _counted(_breach(metric, rule, table, column), threshold, percent=percent)
         else:
             raise UnenforceableError(f"{metric} is a metric of one column; move it under that property")
 
@@ -54,12 +54,13 @@ def _row_counts(table: Table, thresholds: list[Threshold], *, percent: bool) -> 
             yield {"metric": "row_count", **threshold.bounds}
 
 
-def _breach(metric: str, rule: Part, column: Column) -> Breach:
+def _breach(metric: str, rule: Part, table: Table, column: Column) -> Breach:
     if metric == "nullValues":
         return breaches.null(column)
     if metric == "missingValues":
-        markers = rule["arguments"]["missingValues"]
-        return breaches.missing(column, [each.text() for each in markers if each] if markers else [""])
+        listing = rule["arguments"]["missingValues"]
+        markers = [each.text() for each in listing if each] if listing else [""]
+        return breaches.missing(column, markers, in_cells=table.format == "csv")
     values, pattern = (rule["arguments"][key] or rule[key] for key in LOOSE_ARGUMENTS)
     ways = [breaches.unlisted(column, [each.text() for each in values if each])] if values else []
     ways += [breaches.unmatched(column, pattern.text())] if pattern else []

@@ -75,11 +75,18 @@ class Part:
 
     def custom(self, name: str) -> "Part":
         """The value of one of its `customProperties`."""
+        return next(iter(self.customs(name)), Part(None, self.path, self.label))
+
+    def customs(self, name: str) -> list["Part"]:
+        """Some contracts write them as a mapping."""
         entries = self["customProperties"]
-        for entry in entries if isinstance(entries.value, list) else ():
-            if isinstance(entry.value, dict) and entry.value.get("property") == name:
-                return Part(entry.value.get("value"), (*entry.path, "value"), entry.label)
-        return Part(None, self.path, self.label)
+        if isinstance(entries.value, dict):
+            return [entries[name]] if entries[name] else []
+        return [
+            Part(entry.value.get("value"), (*entry.path, "value"), entry.label)
+            for entry in (entries if isinstance(entries.value, list) else ())
+            if isinstance(entry.value, dict) and entry.value.get("property") == name
+        ]
 
     def malformed(self, message: str) -> DefinitionError:
         return DefinitionError([Problem(f"{self.label}: {message}" if self.label else message, self.path)])

@@ -7,12 +7,16 @@ from dqs_core.adapters.odcs.conversion import Conversion
 from dqs_core.adapters.odcs.parts import Document, Part, UnenforceableError
 from dqs_core.adapters.odcs.tables import Column, Table
 from dqs_core.adapters.odcs.thresholds import OPERATORS
-from dqs_core.adapters.odcs.vocabulary import DIMENSIONS, METRICS, OWN_NAME, RULE_KEYS
+from dqs_core.adapters.odcs.vocabulary import ADVISING, DIMENSIONS, METRICS, OWN_NAME, RULE_KEYS
 from dqs_core.domain.errors import suggest
 
 _TYPES = ("library", "sql", "custom", "text")
-_SEVERITIES = dict.fromkeys(("info", "warning", "warn", "low", "minor", "trivial"), "warning") | {
-    "critical": "critical"
+_SEVERITIES = dict.fromkeys(ADVISING, "warning") | {"critical": "critical"}
+#: The keys that say what a rule of each type demands.
+_DEMANDS = {
+    "library": ("metric", "rule", "arguments", *library.LOOSE_ARGUMENTS, *OPERATORS),
+    "sql": ("query", *OPERATORS),
+    "custom": ("engine", "implementation"),
 }
 _SHORT_DIMENSIONS = {
     "ac": "accuracy", "cp": "completeness", "cf": "conformity", "cs": "consistency", "cv": "coverage",
@@ -24,6 +28,9 @@ def assertions_of(conversion: Conversion, rule: Part, table: Table, column: Colu
     labels = _labels(conversion, rule)
     if airflow_dq.is_its_rule(rule):  # which has its own ideas of severity
         labels.pop("severity", None)
+        if rule["engine"]:
+            conversion.skip_unknown_keys(rule, {*RULE_KEYS, *OPERATORS, "property", "column"})
+            _skip_other_demands(conversion, rule, "custom")
         assertions = airflow_dq.converted(conversion, rule, table, column)
     else:
         assertions = _converted(conversion, rule, table, column)
@@ -32,8 +39,9 @@ def assertions_of(conversion: Conversion, rule: Part, table: Table, column: Colu
 
 def _converted(conversion: Conversion, rule: Part, table: Table, column: Column | None) -> Iterator[Document]:
     conversion.skip_unknown_keys(rule, {*RULE_KEYS, *OPERATORS, *library.LOOSE_ARGUMENTS})
-    match rule["type"].word("sql" if rule["query"] else "custom" if rule["engine"] else "library"):
+    match type := rule["type"].word("sql" if rule["query"] else "custom" if rule["engine"] else "library"):
         case "library":
+            conversion.refuse_blanks(rule["arguments"], rule["arguments"].mapping())
             yield from library.measured(_metric(conversion, rule), rule, table, column)
         case "sql":
             from dqs_core.adapters.odcs.queries import queried  # SQLGlot and DuckDB are slow to load
@@ -49,6 +57,13 @@ def _converted(conversion: Conversion, rule: Part, table: Table, column: Column 
             raise UnenforceableError("it is text for people to read" + (f": {words[:200]}" if words else ""))
         case other:
             raise conversion.irregular(rule["type"], f"there is no type of rule {other!r}; {suggest(other, _TYPES)}")
+    _skip_other_demands(conversion, rule, type)
+
+
+def _skip_other_demands(conversion: Conversion, rule: Part, type: str) -> None:
+    for key in dict.fromkeys(key for keys in _DEMANDS.values() for key in keys):
+        if rule[key] and key not in _DEMANDS[type]:
+            conversion.skip(rule[key], f"it means nothing in a {type} rule; remove it, or give it a rule of its own")
 
 
 def _metric(conversion: Conversion, rule: Part) -> str:

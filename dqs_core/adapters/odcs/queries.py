@@ -20,10 +20,13 @@ _DIALECTS = {
     **{name: name for name in ("athena", "bigquery", "clickhouse", "databricks", "hive", "mysql", "oracle")},
     **{name: name for name in ("postgres", "presto", "redshift", "snowflake", "teradata", "trino")},
 }  # fmt: skip
+#: Those whose Sunday is day 0, as DuckDB's is.
+_FROM_ZERO = ("postgres", "redshift", "snowflake")
 _QUALIFIERS = ("project", "catalog", "database", "dataset", "schema")
 _PLACEHOLDER_OR_TEXT = re.compile(
     rf"""(?P<quote>["'`]?)(?:\$?\{{(?:{"|".join(_QUALIFIERS)})\}}["`]?\.["`]?)*"""
-    r"""\$?\{(?:(?P<table>object|model|table)|(?P<column>property|field|column))\}(?P=quote)|'(?:[^']|'')*'"""
+    r"""\$?\{(?:(?P<table>object|model|table)|(?P<column>property|field|column))\}(?P=quote)"""
+    r"""|'(?:[^']|'')*'|"[^"{]*"|--[^\n]*|/\*(?s:.*?)\*/|(?P<end>;(?=(?:[\s;]|--[^\n]*(?![^\n]))*\Z))"""
 )
 _USUAL_TIME_LIMIT = "10m"
 
@@ -46,7 +49,7 @@ def queried(conversion: Conversion, rule: Part, table: Table, column: Column | N
 def runnable(conversion: Conversion, written: str, table: Table, column: Column | None) -> tuple[str, Document]:
     """The query as DuckDB can run it, and the options that its assertion needs."""
     dialect = _DIALECTS.get(conversion.server["type"].word(), "duckdb")
-    query, datasets = _translated(conversion, _filled(written, column, dialect).rstrip("; \t\r\n"), dialect)
+    query, datasets = _translated(conversion, _filled(written, column, dialect).rstrip(), dialect)
     uses = sorted(datasets - {"this", table.dataset})
     try:
         vetted = vet(query, ["this", table.dataset, *uses])
@@ -57,6 +60,8 @@ def runnable(conversion: Conversion, written: str, table: Table, column: Column 
 
 def _filled(query: str, column: Column | None, dialect: str) -> str:
     def name(found: re.Match[str]) -> str:
+        if found["end"]:  # the query may become part of another
+            return ""
         if not found["column"]:
             return "this" if found["table"] else found[0]
         if column is None or column.collection:
@@ -86,10 +91,28 @@ def _translated(conversion: Conversion, query: str, dialect: str) -> tuple[str, 
         return query, datasets
     if dialect != "duckdb" and (unknown := tree.find(exp.Anonymous)) and unknown.name.lower() != "as_of":
         raise UnenforceableError(f"the function {unknown.name} of {dialect} has no known counterpart in DuckDB")
+    if dialect != "duckdb" and (doubtful := next(filter(None, (_doubt(n, dialect) for n in tree.walk())), None)):
+        raise UnenforceableError(f"{doubtful} means something else in DuckDB than in {dialect}; say it in another way")
     try:
         return tree.sql("duckdb", unsupported_level=ErrorLevel.RAISE), datasets
     except SqlglotError as error:
         raise UnenforceableError(f"the query cannot be translated from {dialect} for DuckDB ({error})") from None
+
+
+def _doubt(node: exp.Expr, dialect: str) -> str | None:
+    """What SQLGlot passes on as it is, though it would give another answer."""
+    if isinstance(node, exp.SimilarTo):
+        return "SIMILAR TO"
+    if isinstance(node, exp.Like | exp.ILike):
+        pattern = "".join(each.name for each in node.expression.find_all(exp.Literal, exp.RawString, exp.National))
+        if "[" in pattern and dialect == "tsql":
+            return "a [ in LIKE"
+        if "\\" in pattern and not isinstance(node.parent, exp.Escape):
+            return "a backslash in LIKE without ESCAPE"
+    is_weekday = isinstance(node, exp.Extract) and node.name.lower() in ("dow", "dw", "dayofweek", "weekday")
+    return (
+        "the day of the week" if (is_weekday or isinstance(node, exp.DayOfWeek)) and dialect not in _FROM_ZERO else None
+    )
 
 
 def _rename_tables(conversion: Conversion, tree: exp.Query) -> set[str]:

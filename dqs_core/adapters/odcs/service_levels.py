@@ -28,7 +28,7 @@ _SYNONYMS = {"ly": "latency", "fy": "frequency", "re": "retention"}
 
 def promise(conversion: Conversion, level: Part, *, retention_is_a_minimum: bool) -> None:
     conversion.skip_unknown_keys(level, SERVICE_LEVEL_KEYS)
-    name = _SYNONYMS.get(level["property"].word(), level["property"].word())
+    name = _name(level)
     if name not in ("latency", "freshness", "frequency", "retention"):
         raise UnenforceableError("it is a promise about the service, which no version of a table can show")
     unit = level["unit"].word()
@@ -44,10 +44,16 @@ def promise(conversion: Conversion, level: Part, *, retention_is_a_minimum: bool
         return
     if not references:
         raise UnenforceableError("it names no column of times; add `element: OBJECT.PROPERTY`")
+    # A table that gets no new version grows stale too. Beside a frequency, a latency is only the delay of each one.
+    has_frequency = any(_name(each) == "frequency" for each in conversion.contract["slaProperties"])
     for table, column in [_element(conversion, each) for each in references]:
         conversion.enforce(table, level, _assertion(name, column, seconds, level, retention_is_a_minimum))
-        if name == "freshness":  # a table that gets no new version grows stale too
+        if name == "freshness" or (name == "latency" and not has_frequency):
             _expect_arrivals(conversion, table, level, seconds)
+
+
+def _name(level: Part) -> str:
+    return _SYNONYMS.get(level["property"].word(), level["property"].word())
 
 
 def seconds_in(value: str, unit: str) -> int:
@@ -71,7 +77,7 @@ def seconds_in(value: str, unit: str) -> int:
 
 
 def reaches_back(column: Column, seconds: int) -> Document:
-    old_enough = f"{column.sql} <= as_of - {_interval(seconds)}"
+    old_enough = f"{breaches.as_time(column)} <= as_of - {_interval(seconds)}"
     return {"metric": "row_count", "where": old_enough, "min": "1", "name": breaches.name_of(column.path, "retention")}
 
 
@@ -82,7 +88,8 @@ def _assertion(name: str, column: Column, seconds: int, level: Part, is_minimum:
     elif is_minimum:
         yield reaches_back(column, seconds) | named
     else:
-        yield breaches.unless(column, "retention", f"{column.sql} >= as_of - {_interval(seconds)}").forbidden() | named
+        young_enough = f"{breaches.as_time(column)} >= as_of - {_interval(seconds)}"
+        yield breaches.unless(column, "retention", young_enough).forbidden() | named
 
 
 def _element(conversion: Conversion, reference: str) -> tuple[Table, Column]:

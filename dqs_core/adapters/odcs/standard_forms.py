@@ -153,6 +153,7 @@ def _bounds(assertion: Assertion, names: dict[str, str]) -> Document | None:
 
 
 def _number(text: str) -> int | float | None:
+    """None for a fraction that YAML would write in another way, as it does the smallest ones."""
     if re.fullmatch(r"-?[0-9]{1,30}", text):
         return int(text)
-    return float(text) if re.fullmatch(r"-?[0-9]+\.[0-9]+", text) else None
+    return float(text) if re.fullmatch(r"-?[0-9]+\.[0-9]+", text) and repr(float(text)) == text else None

@@ -11,6 +11,20 @@ from dqs_core.domain.assertions import sql_name, sql_text
 from dqs_core.domain.quantities import parse_number
 
 _OTHER_TYPE_NAMES = {"decimal": "number", "datetime": "timestamp", "text": "string"}  # airflow-dq's
+_PHYSICAL = {
+    "string": "string|text|n?(var)?char2?|character( varying)?",
+    "integral": r"u?(tiny|small|big)?int(eger|\d+)?|long|short",
+    "numeric": r"number|numeric|decimal|double( precision)?|float\d*|real",
+    "boolean": "bool(ean)?",
+    "date": "date",
+    "temporal": r"timestamp.*|datetime\w*",
+    "binary": "(var)?binary|bytes|bytea|blob",
+    "struct": "struct|record|object",
+    "array": "array|list",
+    "map": "map",
+    "any": "jsonb?|variant",
+}
+_ENDINGS = {"csv": "[ctp]sv", "jsonl": "jsonl?|ndjson"}
 _UNNESTED = {"element": "{}", "key": "map_keys({})", "value": "map_values({})"}
 
 
@@ -37,6 +51,11 @@ class Column:
     def logical_type(self) -> str:
         written = self.part["logicalType"].word()
         return _OTHER_TYPE_NAMES.get(written, written)
+
+    @property
+    def physical_family(self) -> str | None:
+        name = re.split(r"[(<]", self.part["physicalType"].word())[0].strip()
+        return next((family for family, names in _PHYSICAL.items() if re.fullmatch(names, name)), None)
 
     @property
     def is_computed(self) -> bool:
@@ -95,6 +114,19 @@ class Table:
     def dataset(self) -> str:
         return dataset_name(self.part["name"].text())
 
+    @property
+    def format(self) -> str | None:
+        """As its server says, or else as the name of a file of text ends."""
+        source = self.settings.get("source", "").lower()
+        by_ending = (name for name, endings in _ENDINGS.items() if re.search(rf"\.({endings})(\.gz)?$", source))
+        return self.settings.get("format") or next(by_ending, None)
+
+    def is_opaque(self, column: Column) -> bool:
+        """Whether it is an object that is stored as text, JSON or a map, so that its members are no columns."""
+        stored = column.physical_family
+        is_document = stored in ("map", "any") and self.format != "jsonl"
+        return column.logical_type == "object" and (stored == "string" or is_document)
+
     @cached_property
     def top_columns(self) -> list[Column]:
         return [Column.of(each) for each in self.part["properties"]]
@@ -102,7 +134,12 @@ class Table:
     @cached_property
     def columns(self) -> list[Column]:
         """At every depth."""
-        return list(_stored(self.top_columns))
+        return list(self._stored(self.top_columns))
+
+    def _stored(self, columns: Sequence[Column]) -> Iterator[Column]:
+        for column in (column for column in columns if not column.is_computed):
+            yield column
+            yield from self._stored([] if self.is_opaque(column) else column.children)
 
     def find(self, names: Sequence[str]) -> Column | None:
         """The property that these lead to. Each is a name, a physical name or an id."""
@@ -124,10 +161,3 @@ class Table:
 
 def dataset_name(text: str) -> str:
     return re.sub(r"[^\w.-]+", "_", unicodedata.normalize("NFC", text))[:120].strip(".-") or "_"
-
-
-def _stored(columns: Sequence[Column]) -> Iterator[Column]:
-    for column in columns:
-        if not column.is_computed:
-            yield column
-            yield from _stored(column.children)

@@ -46,5 +46,7 @@ DIMENSIONS = {
     "timeliness": "freshness",
     "uniqueness": "uniqueness",
 }
+#: The severities that only advise.
+ADVISING = _words("info warning warn low minor trivial")
 #: The engine of the custom rules, and the name of the custom property, that hold what only DQS can say.
 OWN_NAME = "dqs"
