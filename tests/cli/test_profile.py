@@ -5,7 +5,7 @@ import random
 import shutil
 import uuid
 from collections import defaultdict
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import pyarrow as pa
 import pytest
@@ -95,6 +95,30 @@ def test_a_draft_of_the_workloads_first_days_passes_the_later_ones(lake, dqs, dr
     assert [each["assertion"] for each in report["verdicts"] if each["outcome"] not in ("pass", "learning")] == []
 
 
+def test_a_draft_outlasts_the_values_that_move_on_with_time(lake, dqs, drafted):
+    def deliver(*days):
+        start = datetime(2026, 10, 19, tzinfo=UTC)
+        times = [start + timedelta(days=day, minutes=n * 37 % 1440) for day in days for n in range(50)]
+        forms = {"stamp": "%Y%m%d", "cycle": "%Y-%m", "label": "%B", "written": "%d-%b-%Y", "batch_id": "b%j"}
+        table = {name: [time.strftime(form) for time in times] for name, form in forms.items()}
+        table |= {name: [getattr(time, name) for time in times] for name in ("year", "month", "day", "hour")}
+        table |= {
+            "seen": [int(start.timestamp()) + 86_400 * (day // 12) + n * 37 % 50 for day in days for n in range(50)]
+        }
+        table |= {"dow": [time.strftime("%a") for time in times], "state": ["open", "paid"] * 25 * len(days)}
+        lake.write(table | {"campaign": ["xyz"[min(day // 6, 2)] for day in days for _ in range(50)]})
+
+    deliver(*range(6))
+    deliver(*range(6, 12))
+    assertions = drafted()
+    assert [each["accepted_values"] for each in assertions if "values" in each] == ["dow", "state"]
+    assert {"range": "month", "min": "0", "max": "12"} in assertions
+    assert "(the list has grown, by 'y')" in dqs("profile lake/t")
+    deliver(*range(12, 120))
+    (report,) = dqs("check --json")["datasets"]
+    assert [each["assertion"] for each in report["verdicts"] if each["outcome"] not in ("pass", "learning")] == []
+
+
 def test_a_stray_cell_does_not_hide_a_column_of_numbers(lake, dqs, drafted):
     rows = (f"{n}.0,{'n/a' if n == 7 else n % 50}\n" for n in range(1, 400))
     lake.save("t.csv", f"id,kg\n{''.join(rows)}Total,9000\n")
@@ -122,6 +146,10 @@ def test_odd_names_values_and_types_stay_text(lake, drafted):
 def test_any_text_is_written_so_that_it_reads_back(tmp_path, text):
     (file := tmp_path / "t.yaml").write_text(flow({"key": [text], text or "other": text}))
     assert read_documents(file)[0][0].value == {"key": [text], text or "other": text}
+
+
+def test_a_variable_is_escaped_only_where_the_loader_would_fill_it():
+    assert flow({"${A}": "${A}"}) == "{'${A}': '$${A}'}"
 
 
 def test_what_cannot_be_profiled_is_refused(lake, dqs):

@@ -15,10 +15,14 @@ RARE = 0.005
 
 @dataclass(frozen=True)
 class Suggestion:
-    """`document` is an assertion as it is written, and `note` what a reader should know of it."""
+    """`document` is an assertion as it is written, and `note` what a reader should know of it.
+
+    One with an `objection` holds today, but is not expected to last.
+    """
 
     document: dict[str, Any]
     note: str = ""
+    objection: str = ""
 
 
 @dataclass(frozen=True)

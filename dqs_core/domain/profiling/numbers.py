@@ -7,16 +7,27 @@ from itertools import pairwise
 
 from dqs_core.domain.profiling.columns import RARE, SampledColumn, Suggestion
 from dqs_core.domain.profiling.keys import KEY_WORDS
+from dqs_core.domain.profiling.passing_time import is_time
 
 _FEWEST_VALUES = 20
 _CODE_WORDS = "zip zipcode postcode phone code number"
 _MOST_GROWTH = 20
 _STRETCHES = 8
+#: By the last word of a name. A day or a week may be counted from some start, and then has no last one.
+_NATURAL_BOUNDS = {
+    "month": (0, 12), "quarter": (0, 4), "hour": (0, 24), "minute": (0, 60), "weekday dow": (0, 7),
+    "year yr": (1900, 2100), "day week": (0, None), "lat latitude": (-90, 90), "lon lng longitude": (-180, 360),
+}  # fmt: skip
 
 
 def suggest_for_number(column: SampledColumn, *, is_key: bool) -> Iterator[Suggestion]:
     numbers = [number for value in column.values if math.isfinite(number := float(value))]
     if len(numbers) < _FEWEST_VALUES or is_key or column.ends_in(KEY_WORDS):
+        return
+    if natural := _natural_bounds(column, numbers):
+        yield Suggestion({"range": column.name, **natural})
+        return
+    if is_time(column, min(numbers), max(numbers)):
         return
     if column.ends_in(_CODE_WORDS) and column.is_whole and not column.type.scale:
         lengths = {len(str(value)) for value in column.counts}
@@ -29,6 +40,17 @@ def suggest_for_number(column: SampledColumn, *, is_key: bool) -> Iterator[Sugge
     bounds["max"] = None if _climbs(numbers, 1) else _greatest(sorted(numbers))
     if known := {name: f"{bound.normalize():f}" for name, bound in bounds.items() if bound is not None}:
         yield Suggestion({"range": column.name, **known}, f"seen: {min(numbers):,.10g} to {max(numbers):,.10g}")
+
+
+def _natural_bounds(column: SampledColumn, numbers: Sequence[float]) -> dict[str, str] | None:
+    """Those of a flag, a coordinate or a part of the calendar, of which the table may have seen only a stretch."""
+    if column.counts.keys() == {0, 1} and min(column.counts.values()) >= max(len(numbers) / 10, 50):
+        return {"min": "0", "max": "1"}
+    for words, (least, most) in () if column.mentions("per last this by") else _NATURAL_BOUNDS.items():
+        fits = least <= min(numbers) and max(numbers) <= (most or 366) and (least < 0 or column.is_whole)
+        if column.ends_in(words) and fits:
+            return {"min": str(least)} | ({"max": str(most)} if most else {})
+    return None
 
 
 def _least(numbers: Sequence[float], *, whole: bool) -> Decimal | None:

@@ -15,13 +15,17 @@ _MOST_CLOCKS = 4
 _ANY_AGE = "36500d"
 
 
-def suggest(dataset: str, columns: Sequence[SampledColumn]) -> Iterator[Suggestion]:
+def suggest(
+    dataset: str, columns: Sequence[SampledColumn], earlier: Sequence[SampledColumn] = ()
+) -> Iterator[Suggestion]:
+    """`earlier` are the columns of a past version."""
+    past = {column.name: column for column in earlier if column.type == schema.STRING}
     keys = list(suggest_keys(dataset, columns))
     yield from keys
     yield from (Suggestion({"not_null": column.name}) for column in columns if column.is_filled)
     for column in (column for column in columns if column.values):
         if column.type == schema.STRING:
-            yield from suggest_for_text(column)
+            yield from suggest_for_text(column, past.get(column.name))
         elif column.type.is_numeric:
             yield from suggest_for_number(column, is_key=Suggestion({"unique": column.name}) in keys)
     clocks = [each for each in columns if each.type.is_temporal and each.values and not each.mentions(_NOT_EVENTS)]

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from dqs_core.domain.formats import PATTERNS
 from dqs_core.domain.profiling.columns import RARE, SampledColumn, Suggestion
+from dqs_core.domain.profiling.passing_time import doubt_about, is_calendar_word
 
 _FORMATS = ("uuid", "email", "url", "ipv4", "ip", "iso_date", "iso_timestamp")
 _ROWS_PER_VALUE = 10
@@ -18,13 +19,14 @@ _TOKEN = re.compile(r"([0-9]+)|([A-Za-z]+)|(.)", re.DOTALL)
 _ALPHABETS = ("[0-9a-f]", "[0-9A-F]", "[0-9A-Z]", "[0-9a-z]", "[0-9A-Za-z]")
 
 
-def suggest_for_text(column: SampledColumn) -> Iterator[Suggestion]:
+def suggest_for_text(column: SampledColumn, earlier: SampledColumn | None) -> Iterator[Suggestion]:
     """The strongest that holds, and no other."""
     if form := format_of(column):
         yield Suggestion({"has_format": column.name, "format": form})
-    elif listed := _value_set(column):
+        return
+    if listed := _value_set(column, earlier):
         yield listed
-    elif pattern := pattern_of(column.counts):
+    if (not listed or listed.objection) and (pattern := pattern_of(column.counts)):
         yield Suggestion({"matches": column.name, "pattern": pattern})
 
 
@@ -40,7 +42,7 @@ def _fits(pattern: str, counts: Mapping[str, int]) -> bool:
     return bool(counts)
 
 
-def _value_set(column: SampledColumn) -> Suggestion | None:
+def _value_set(column: SampledColumn, earlier: SampledColumn | None) -> Suggestion | None:
     """By Good and Turing, the values that were seen just once tell what share has not been seen at all."""
     rows = len(column.values)
     usual = {text: count for text, count in column.counts.items() if count > _STRAY * rows}
@@ -51,7 +53,8 @@ def _value_set(column: SampledColumn) -> Suggestion | None:
         return None
     may_grow = unseen or not 1 < len(usual) <= _SHORT_LIST or column.mentions("name id")
     advice = {"severity": "warning"} if may_grow else {}
-    return Suggestion({"accepted_values": column.name, "values": sorted(usual), **advice})
+    objection = doubt_about(column, usual, earlier)
+    return Suggestion({"accepted_values": column.name, "values": sorted(usual), **advice}, objection=objection)
 
 
 def pattern_of(counts: Mapping[str, int]) -> str | None:
@@ -83,8 +86,10 @@ def _part(texts: Sequence[str]) -> str | None:
     if first.isascii() and first.isdigit():
         padded = len(lengths) == 1 and len(first) > 1 and any(text.startswith("0") for text in texts)
         return f"[0-9]{{{len(first)}}}" if padded else "[0-9]+"
-    if len(set(texts)) == 1:
+    if len(set(texts)) == 1 and not is_calendar_word(first):
         return None if not first.isprintable() else "\\" + first if first in r".^$*+?{}[]\|()" else first
     letters = "".join(texts)
     alphabet = "[A-Z]" if letters.isupper() else "[a-z]" if letters.islower() else "[A-Za-z]"
+    if all(map(is_calendar_word, texts)):
+        return alphabet + "+"
     return None if len(lengths) > 1 else alphabet + (f"{{{len(first)}}}" if len(first) > 1 else "")

@@ -56,6 +56,8 @@ def _settled(trial: Trial) -> Suggestion | LeftOut:
     document, findings = trial.suggestion.document, {n: f for n, f in trial.findings.items() if not f.missing_column}
     if not findings:
         return LeftOut(document, trial.error or "it could not be tried")
+    if trial.suggestion.objection:
+        return LeftOut(document, trial.suggestion.objection)
     if broken := [number for number, each in findings.items() if (each.violations or 0) > RARE * (each.rows or 0)]:
         if max(findings) in broken:
             return LeftOut(
