@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -68,7 +69,13 @@ def draft(
             known = ledger.versions(dataset.name, Position(head.generation, 0), head.number)
         earlier = [version for version in known if version.changes_data and version.as_of <= head.as_of][:-1]
         versions = [*earlier[max(len(earlier) - past_versions, 0) :], head]
-        suggestions = [each for each in suggest(dataset.name, columns) if _is_valid(each)][:MAX_ASSERTIONS]
+        past = []
+        for version in versions[:-1]:  # the oldest that can still be read
+            with suppress(UnreadableError, EvaluationError):
+                past = sample_columns(workspace.embedded(), load_snapshot(source, version).table)
+            if past:
+                break
+        suggestions = [each for each in suggest(dataset.name, columns, past) if _is_valid(each)][:MAX_ASSERTIONS]
         trials, rows, tried = _try(
             replace(_scratch(dataset, home, suggestions), progress=progress), suggestions, versions
         )

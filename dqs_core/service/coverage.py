@@ -98,7 +98,7 @@ def _judged_columns(
     """Not those that only narrow its scope. A query is taken to judge the columns that it names."""
     name, schema = definition.dataset.name, tables[definition.dataset.name].schema
     if isinstance(assertion, Sql):
-        words = re.sub(r"'(?:[^']|'')*'", "", assertion.query)
+        words = re.sub(r"'(?:[^']|'')*'|--.*|/\*(?s:.*?)\*/", "", assertion.query)
         return {path for path, _ in walk(schema) if re.search(rf"(?i)(?<!\w){re.escape(path)}(?!\w)", words)}
     with suppress(DefinitionError):
         assertion = replace(assertion, where=None, by=())

@@ -46,6 +46,9 @@ def export_contract(definitions: Sequence[Definition]) -> Document:
     if server:
         contract["servers"] = [server]
     contract["schema"] = [_object(definition, names, has_server=bool(server)) for definition in definitions]
+    for table in contract["schema"] if server and server.get("format") == "csv" else ():
+        # Importing would otherwise work these out from the logical types.
+        table["customProperties"][0]["value"].setdefault("parsing", {}).setdefault("types", {})
     return contract
 
 
