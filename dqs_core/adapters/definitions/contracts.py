@@ -10,6 +10,7 @@ from pathlib import Path
 
 from dqs_core.adapters.definitions.variables import Variables
 from dqs_core.adapters.definitions.yaml_text import Node, node_of
+from dqs_core.adapters.odcs.database_servers import FOREIGN_HOST, is_foreign
 from dqs_core.adapters.odcs.importing import Converted, convert
 from dqs_core.adapters.odcs.parts import Part
 from dqs_core.domain.errors import DefinitionError, Problem
@@ -60,15 +61,17 @@ def translate(
         located = (replace(each, file=place, line=contract.line_of(each.path)) for each in error.problems)
         raise DefinitionError(sorted(located, key=lambda problem: problem.line or 0)) from None
     nodes = [_node(contract, each) for each in converted.objects]
-    sources, unset = dict[str, str](), list[Problem]()
+    sources, problems = dict[str, str](), list[Problem]()
     for node in nodes:
         source = replace(node.children["source"], line=contract.line_of(converted.server.path))
         # Only a path is filled in: a query's ${model} is a placeholder of the standard's tools.
-        source = variables.filled(source, unset) if variables else source
+        source = variables.filled(source, problems) if variables else source
+        if variables and variables.fills and is_foreign(str(source.value)):
+            problems.append(Problem(FOREIGN_HOST, line=source.line))
         if isinstance(source.value, str):
             sources[str(node.value["dataset"])], node.value["source"] = source.value, _anchored(source.value, roots)
-    if unset:
-        raise DefinitionError(dict.fromkeys(replace(problem, file=place) for problem in unset))
+    if problems:
+        raise DefinitionError(dict.fromkeys(replace(problem, file=place) for problem in problems))
     arrival = "a check judges data as of its last commit; for late data, keep the contract in the folder of definitions"
     return Translation(
         nodes,

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from dqs_core.adapters.odcs.parts import Document, Part, UnenforceableError
 from dqs_core.adapters.odcs.tables import Table
+from dqs_core.domain.databases import POSTGRESQL
 from dqs_core.domain.errors import DefinitionError, Problem, nearest
 
 
@@ -30,6 +31,11 @@ class Conversion:
         """The standard validates strictly from 3.1. Many sound contracts of 3.0 have words of their own."""
         return not self.contract["apiVersion"].word().removeprefix("v").startswith("3.0")
 
+    @property
+    def is_in_postgres(self) -> bool:
+        """Whether the queries will run there, and not in DuckDB."""
+        return any(str(table.settings.get("source")).startswith(POSTGRESQL) for table in self.tables)
+
     @contextmanager
     def reading(self, part: Part) -> Iterator[None]:
         """Whatever stops one part is recorded, and stops no other."""
@@ -43,7 +49,11 @@ class Conversion:
     def enforce(self, table: Table, part: Part, assertions: Iterable[Document]) -> None:
         """Adds all the assertions that a part stands for, or else none. Give them lazily, so that faults are caught."""
         with self.reading(part):
-            table.assertions += [(part, assertion) for assertion in assertions]
+            listed = list(assertions)
+            is_written = isinstance(part.value, dict) and part.value.keys() & {"query", "implementation"}
+            if self.is_in_postgres and not is_written and any("sql" in each for each in listed):
+                raise UnenforceableError("it takes a query that only DuckDB can run; write a SQL rule for PostgreSQL")
+            table.assertions += [(part, assertion) for assertion in listed]
 
     def skip(self, part: Part, reason: str) -> None:
         self.skipped.append((part, reason))

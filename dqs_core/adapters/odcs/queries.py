@@ -1,4 +1,4 @@
-"""SQL rules. They are written for the contract's server, and run by DuckDB."""
+"""SQL rules. They are written for the contract's server, and run by DuckDB unless that server is what DQS reads."""
 
 import re
 from collections.abc import Iterator
@@ -87,8 +87,10 @@ def _translated(conversion: Conversion, query: str, dialect: str) -> tuple[str, 
             return query, set()
         raise UnenforceableError(f"the query cannot be read as one SELECT in the dialect of {dialect}")
     before, datasets = tree.copy(), _rename_tables(conversion, tree)
-    if dialect == "duckdb" and tree == before:
+    if (dialect == "duckdb" or conversion.is_in_postgres) and tree == before:
         return query, datasets
+    if conversion.is_in_postgres:
+        return tree.sql(dialect), datasets
     if dialect != "duckdb" and (unknown := tree.find(exp.Anonymous)) and unknown.name.lower() != "as_of":
         raise UnenforceableError(f"the function {unknown.name} of {dialect} has no known counterpart in DuckDB")
     if dialect != "duckdb" and (doubtful := next(filter(None, (_doubt(n, dialect) for n in tree.walk())), None)):

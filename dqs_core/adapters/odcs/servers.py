@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 
 from dqs_core.adapters.odcs.conversion import Conversion
+from dqs_core.adapters.odcs.database_servers import in_duckdb, in_postgres
 from dqs_core.adapters.odcs.parts import Document, Part, UnenforceableError
 from dqs_core.adapters.odcs.tables import Table
 from dqs_core.adapters.odcs.vocabulary import SERVER_TYPES
@@ -34,7 +35,11 @@ def _local(server: Part, table: Table) -> Document:
     }
 
 
-_READERS: dict[str, Callable[[Part, Table], Document]] = {"local": _local}
+_READERS: dict[str, Callable[[Part, Table], Document]] = {
+    "local": _local,
+    "duckdb": in_duckdb,
+    **dict.fromkeys(("postgres", "postgresql"), in_postgres),
+}
 
 
 def source_settings(server: Part, table: Table) -> Document:

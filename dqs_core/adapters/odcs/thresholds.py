@@ -22,6 +22,8 @@ OPERATORS = {
 # No share of up to 10^14 rows lies between a percentage and that less one in this many further places.
 _FURTHER_PLACES = 12
 
+_IS_NAN = "CAST(value AS VARCHAR) ILIKE '%nan'"  # PostgreSQL has no isnan()
+
 
 @dataclass(frozen=True)
 class Threshold:
@@ -62,9 +64,8 @@ class Threshold:
         if not self.outside:
             return {"sql": query, **self.bounds}
         within = " AND ".join(f"value {RELATIONS[bound]} {text}" for bound, text in self.bounds.items())
-        return {
-            "sql": f"SELECT value FROM (SELECT (\n{query}\n) AS value) WHERE value IS NULL OR isnan(value) OR {within}"
-        }
+        failing = f"value IS NULL OR {_IS_NAN} OR {within}"
+        return {"sql": f"SELECT value FROM (SELECT (\n{query}\n) AS value) AS found WHERE {failing}"}
 
 
 NONE_ALLOWED = Threshold({"min": "0", "max": "0"})
