@@ -8,7 +8,10 @@ from typing import Any
 import dagster as dg
 
 from dqs_core import UsageError
+from dqs_core.adapters.object_store import S3Path
+from dqs_core.adapters.object_store.settings import use_under
 from dqs_core.domain.policy import CATALOG, FROM_ASSET
+from dqs_core.domain.s3_uris import check_table_uri, is_s3
 from dqs_dagster.definitions import assemble, datasets_of
 from dqs_dagster.internals import io_manager_key_of, parents_of, selections_of, with_assets, with_inputs_from
 from dqs_dagster.partitions import COLUMNS_KEY
@@ -16,6 +19,14 @@ from dqs_dagster.resource import DqsResource, changed
 from dqs_dagster.translator import DqsTranslator, Guarded
 
 _PATH_KEYS = ("dagster/uri", "table_uri", "path")
+#: By the names that dagster-deltalake's S3Config has for them.
+_S3_SETTINGS = {
+    "endpoint": "endpoint",
+    "region": "region",
+    "access_key_id": "access_key",
+    "secret_access_key": "secret_key",
+    "token": "session_token",
+}
 
 
 def guard(
@@ -46,6 +57,8 @@ def guard(
     translated = datasets_of(resource, translator)
     guarded = [_fitted(each, assets) for each in translated]
     writers = {each.name: assets[each.candidate] for each in guarded if each.candidate in assets}
+    for writer in writers.values():
+        _share_s3_settings(writer)
     derived = [each for each in guarded if each.dataset.source == FROM_ASSET and each.name not in resource.sources]
     ours = assemble(
         changed(
@@ -118,15 +131,34 @@ def _fitted(guarded: Guarded, assets: Mapping[dg.AssetKey, _Asset]) -> Guarded:
     return replace(guarded, published=published, backfill_policy=asset.backfill_policy)
 
 
-def _source(guarded: Guarded, asset: _Asset | None) -> str:
-    def plain(value: Any) -> Any:
-        return value.get_value() if isinstance(value, dg.EnvVar) else getattr(value, "value", value)
+def _plain(value: Any) -> Any:
+    return value.get_value() if isinstance(value, dg.EnvVar) else getattr(value, "value", value)
 
-    metadata = {name: plain(value) for name, value in asset.spec.metadata.items()} if asset else {}
+
+def _checked(location: str, what: str) -> str:
+    try:
+        check_table_uri(location)
+    except ValueError as error:
+        raise UsageError(f"{what} cannot be used: {error}") from None
+    return location
+
+
+def _share_s3_settings(asset: _Asset) -> None:
+    """The table is read where its IO manager writes it, and with its keys. They stay in this process."""
+    if asset.is_by("DeltaLakeIOManager") and is_s3(root := _plain(asset.io_manager.root_uri) or ""):
+        options = asset.io_manager.storage_options
+        use_under(
+            str(S3Path.of(_checked(root, "the IO manager's root_uri"))),
+            **{ours: _plain(getattr(options, theirs, None)) for theirs, ours in _S3_SETTINGS.items()},
+        )
+
+
+def _source(guarded: Guarded, asset: _Asset | None) -> str:
+    metadata = {name: _plain(value) for name, value in asset.spec.metadata.items()} if asset else {}
     location = next((str(metadata[key]) for key in _PATH_KEYS if metadata.get(key)), None)
-    if asset and asset.is_by("DeltaLakeIOManager") and (root := plain(asset.io_manager.root_uri)):
+    if asset and asset.is_by("DeltaLakeIOManager") and (root := _plain(asset.io_manager.root_uri)):
         *prefix, table = asset.spec.key.path
-        schema = metadata.get("schema") or plain(asset.io_manager.schema_) or (prefix[-1] if prefix else "public")
+        schema = metadata.get("schema") or _plain(asset.io_manager.schema_) or (prefix[-1] if prefix else "public")
         location = f"{root.rstrip('/')}/{schema}/{table}"
     elif location is None and metadata.get("dagster/table_name"):
         location = CATALOG + metadata["dagster/table_name"]
@@ -140,7 +172,9 @@ def _source(guarded: Guarded, asset: _Asset | None) -> str:
             f"the source of {guarded.name} cannot be derived, since {cause}; "
             "write the path as its `source`, or as the asset's `dagster/uri` metadata"
         )
-    return location if "://" in location else str(Path(location).expanduser().absolute())
+    if "://" in location:
+        return _checked(location, f"the source of {guarded.name}")
+    return str(Path(location).expanduser().absolute())
 
 
 def _rerouted(asset: Any, routes: Mapping[dg.AssetKey, dg.AssetKey]) -> Any:

@@ -14,6 +14,7 @@ from dqs_core.adapters.whole_files import refuse_sources, replacing
 from dqs_core.domain.canonical import digest
 from dqs_core.domain.errors import DqsError, UnreadableError
 from dqs_core.domain.quarantine import ID, LeftOut
+from dqs_core.domain.s3_uris import SCHEMES
 
 if TYPE_CHECKING:
     from deltalake import DeltaTable
@@ -87,6 +88,8 @@ class DeltaQuarantine:
     @contextmanager
     def _explaining(self) -> Iterator[None]:
         try:
+            if any(part.removesuffix(":") in SCHEMES for part in self.path.parts if part.endswith(":")):
+                raise ValueError("it has to be on a local or mounted file system")
             yield
         except Exception as error:  # deltalake raises plain exceptions too
             cause = str(error).partition("; ")[0] if isinstance(error, DqsError) else str(error).partition("\n")[0]

@@ -176,7 +176,7 @@ DAMAGE = {
     "deletion vector": spoil_vector,
     "reader feature catalogManaged": lambda lake: lake.commit(needs("catalogManaged")),
     "type variant": lambda lake: lake.commit(needs("variantType"), metadata(field("x", "variant"))),
-    "s3:// locations": lambda lake: lake.commit({"add": {"path": "s3://bucket/a", "size": 1}}),
+    "gs:// locations": lambda lake: lake.commit({"add": {"path": "gs://bucket/a", "size": 1}}),
 }
 
 

@@ -6,12 +6,11 @@ import uuid
 import zlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from pyroaring import BitMap64
 
-from dqs_core.adapters.delta.log import locate
+from dqs_core.adapters.delta.log import Place, locate
 from dqs_core.domain.errors import UnreadableError
 
 _MAGIC = struct.pack("<I", 1681511377)
@@ -34,16 +33,16 @@ def _decode_z85(text: str) -> bytes:
 
 @dataclass(frozen=True)
 class DeletionVector:
-    table: Path
+    table: Place
     descriptor: Mapping[str, Any]
 
     @property
-    def path(self) -> Path | None:
+    def path(self) -> Place | None:
         """None for a vector that is written into the log."""
         storage, written = self.descriptor["storageType"], self.descriptor["pathOrInlineDv"]
         if storage == "u":
             name = uuid.UUID(bytes=_decode_z85(written[-_UUID_CHARACTERS:]))
-            return self.table.joinpath(written[:-_UUID_CHARACTERS], f"deletion_vector_{name}.bin")
+            return self.table / written[:-_UUID_CHARACTERS] / f"deletion_vector_{name}.bin"
         return locate(self.table, written) if storage == "p" else None
 
     def positions(self) -> Iterable[int]:

@@ -5,28 +5,33 @@ import json
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+from dqs_core.adapters.object_store import S3Path
 from dqs_core.domain.errors import UnreadableError
+from dqs_core.domain.s3_uris import is_s3
 from dqs_core.domain.snapshot import Commit
 
 Action = dict[str, Any]
+Place = Path | S3Path
 
 _LOG_FILE = re.compile(r"(\d{20})\.(?:(json)|checkpoint(?:\.\d{10}\.(\d{10})|(\.[0-9a-fA-F-]{36}))?\.(?:parquet|json))")
 _ACTIONS = ("add", "metaData", "protocol", "sidecar")
 _FILE_FIELDS = ("path", "size", "modificationTime", "partitionValues", "deletionVector")
+_REQUESTS_AT_ONCE = 16
 
 
 @dataclass(frozen=True)
 class Listing:
     """The versions that have a commit file, and the files of each complete checkpoint."""
 
-    folder: Path
+    folder: Place
     commits: frozenset[int]
     checkpoints: dict[int, list[str]]
 
@@ -34,14 +39,14 @@ class Listing:
     def versions(self) -> list[int]:
         return sorted(self.commits | self.checkpoints.keys())
 
-    def commit_path(self, number: int) -> Path:
+    def commit_path(self, number: int) -> Place:
         return self.folder / f"{number:020}.json"
 
 
-def list_log(table: Path) -> Listing:
+def list_log(table: Place) -> Listing:
     folder = table / "_delta_log"
     try:
-        names = os.listdir(folder)  # noqa: PTH208 (a log can hold a million names)
+        names = _names_in(folder)
     except (FileNotFoundError, NotADirectoryError):
         cause = "has no _delta_log, so it is no Delta table" if table.exists() else "does not exist"
         raise UnreadableError(f"{table} {cause}; check `source`, or write the table first") from None
@@ -60,7 +65,34 @@ def list_log(table: Path) -> Listing:
     return Listing(folder, frozenset(commits), checkpoints)
 
 
-def read_actions(path: Path) -> tuple[str, list[Action]]:
+def _names_in(folder: Place) -> list[str]:
+    if isinstance(folder, Path):
+        return os.listdir(folder)  # noqa: PTH208 (a log can hold a million names)
+    if not (names := [each.name for each in folder.objects()]):
+        raise FileNotFoundError(folder)
+    # A listing that lags or is cut short would look like a recreated table, so the next commit is asked for by name.
+    newest = max((int(found[1]) for found in map(_LOG_FILE.fullmatch, names) if found), default=-1)
+    with suppress(FileNotFoundError):
+        while True:
+            (folder / (name := f"{(newest := newest + 1):020}.json")).open("rb").close()
+            names.append(name)
+    return names
+
+
+def read_each(listing: Listing, numbers: Sequence[int]) -> Iterator[tuple[str, list[Action]]]:
+    """Those commits in order, as `read_actions` gives them. On S3 several are fetched at once."""
+    paths = list(map(listing.commit_path, numbers))
+    if isinstance(listing.folder, Path):
+        yield from map(read_actions, paths)
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
+        for start in range(0, len(paths), _REQUESTS_AT_ONCE):
+            yield from pool.map(read_actions, paths[start : start + _REQUESTS_AT_ONCE])
+
+
+def read_actions(path: Place) -> tuple[str, list[Action]]:
     """A JSON log file's hash, and its actions."""
     try:
         content = path.read_bytes()
@@ -102,7 +134,7 @@ def _from_millis(millis: int) -> datetime:
     return datetime(1970, 1, 1, tzinfo=UTC) + timedelta(milliseconds=millis)
 
 
-def _modified(path: Path) -> datetime:
+def _modified(path: Place) -> datetime:
     try:
         return _from_millis(path.stat().st_mtime_ns // 1_000_000)
     except OSError as error:
@@ -119,28 +151,36 @@ def read_checkpoint(listing: Listing, number: int) -> Iterator[Action]:
                 yield action
 
 
-def _read_parquet(path: Path) -> Iterator[Action]:
+def _read_parquet(path: Place) -> Iterator[Action]:
     import pyarrow as pa
     import pyarrow.compute as pc
     import pyarrow.parquet as pq
 
     try:
-        with pq.ParquetFile(path) as file:
+        with pq.ParquetFile(path if isinstance(path, Path) else path.open("rb"), pre_buffer=False) as file:
             present = [name for name in _ACTIONS if name in file.schema_arrow.names]
             # Statistics are most of a checkpoint, and none of them is trusted.
             wanted = [c for name in present for c in ([f"add.{f}" for f in _FILE_FIELDS] if name == "add" else [name])]
-            table = file.read(columns=wanted)
+            table = file.read(columns=wanted, use_threads=isinstance(path, Path))
         for name in present:
             yield from ({name: body} for body in pc.drop_null(table[name]).to_pylist())
     except (OSError, pa.ArrowException) as error:
         raise UnreadableError(f"the checkpoint {path.name} cannot be read ({error}); restore it") from None
 
 
-def locate(folder: Path, uri: str) -> Path:
+def locate(folder: Place, uri: str) -> Place:
     """Where a path in the log points. Such paths are URIs, so they are percent-encoded."""
     if not re.match(r"[A-Za-z][A-Za-z0-9+.-]+:/", uri):
         return folder / unquote(uri)
+    if is_s3(uri):
+        return S3Path.of(unquote(uri))
+    if isinstance(folder, S3Path):
+        raise UnreadableError("the log names a file that is not on S3; a table on S3 must keep all its files there")
+    return local_path(uri)
+
+
+def local_path(uri: str) -> Path:
     parts = urlsplit(uri)
     if parts.scheme != "file" or parts.netloc not in ("", "localhost"):
-        raise UnreadableError(f"{parts.scheme}:// locations are not supported; use a local or mounted path")
+        raise UnreadableError(f"{parts.scheme}:// locations are not supported; use a local or mounted path, or s3://")
     return Path(unquote(parts.path))

@@ -11,8 +11,10 @@ from urllib.parse import unquote
 
 from dqs_core.adapters.delta import log, metadata
 from dqs_core.adapters.delta.deletion_vectors import DeletionVector, vector_id
+from dqs_core.adapters.object_store import S3Path, Status, statuses
 from dqs_core.domain.canonical import digest
 from dqs_core.domain.errors import UnreadableError
+from dqs_core.domain.s3_uris import is_s3
 from dqs_core.domain.schema import Field
 from dqs_core.domain.snapshot import Commit, DataFile, Snapshot, Table, Turnover
 
@@ -53,10 +55,15 @@ class DeltaSource:
         self._location = location
         self._replay = _Replay()
         self._files: dict[object, tuple[DataFile, str]] = {}
+        self._commits: dict[int, Commit] = {}
+        self._listed: dict[S3Path, Status] = {}
+        self._looked_up: set[_FileId] = set()
 
     @cached_property
-    def _root(self) -> Path:
+    def _root(self) -> log.Place:
         location = self._location if isinstance(self._location, str) else self._location()
+        if is_s3(location):
+            return S3Path.of(location)
         return log.locate(Path(), location) if "://" in location else Path(location)
 
     @cached_property
@@ -67,7 +74,9 @@ class DeltaSource:
         return self._listing.versions
 
     def commit(self, number: int) -> Commit:
-        return log.read_commit(self._listing, number)
+        if number not in self._commits:
+            self._commits[number] = log.read_commit(self._listing, number)
+        return self._commits[number]
 
     def snapshot(self, number: int) -> Snapshot:
         try:
@@ -118,9 +127,8 @@ class DeltaSource:
         return replay
 
     def _advance(self, replay: _Replay, number: int) -> _Replay:
-        while replay.number < number:
-            replay.number += 1
-            replay.commit_id, actions = log.read_actions(self._listing.commit_path(replay.number))
+        for commit_id, actions in log.read_each(self._listing, range(replay.number + 1, number + 1)):
+            replay.number, replay.commit_id = replay.number + 1, commit_id
             replay.apply(actions)
         return replay
 
@@ -132,6 +140,7 @@ class DeltaSource:
         by_name = {column.name.casefold(): column for column in schema}
         partitions = tuple(by_name[name.casefold()] for name in replay.metadata.get("partitionColumns") or ())
         oldest_first = sorted(replay.files.items(), key=lambda item: (item[1].get("modificationTime") or 0, item[0]))
+        self._list_objects(replay)
         files = [self._file(identity, added, partitions) for identity, added in oldest_first]
         content = {
             "table": replay.metadata.get("id"),
@@ -143,18 +152,38 @@ class DeltaSource:
         retention = metadata.read_retention(replay.metadata)
         return Snapshot(replay.number, replay.commit_id, digest(content), table, str(content["table"]), retention)
 
+    def _list_objects(self, replay: _Replay) -> None:
+        """On S3, asking after each file would cost a request for each."""
+        root, paths = self._root, set[log.Place | None]()
+        for identity in replay.files.keys() - self._looked_up:
+            if isinstance(root, S3Path) or is_s3(identity[0]):
+                added = replay.files[identity]
+                paths.add(log.locate(root, added["path"]))
+                paths.add(DeletionVector(root, added["deletionVector"]).path if identity[1] else None)
+        if unknown := [path for path in paths if isinstance(path, S3Path) and path not in self._listed]:
+            self._listed |= statuses(root if isinstance(root, S3Path) else None, unknown)
+        self._looked_up.update(replay.files)
+
+    def _verify(self, path: log.Place, what: str) -> os.stat_result | Status:
+        try:
+            return (isinstance(path, S3Path) and self._listed.get(path)) or path.stat()
+        except FileNotFoundError:
+            raise UnreadableError(f"the {what} {path.name} is missing; it was vacuumed or deleted") from None
+        except OSError as error:
+            raise UnreadableError(f"the {what} {path.name} cannot be read ({error.strerror}); check it") from None
+
     def _file(self, identity: _FileId, added: log.Action, partitions: tuple[Field, ...]) -> tuple[DataFile, str]:
         """A data file, and a description of it that does not depend on where the table is kept."""
         written = {name.casefold(): value for name, value in dict(added.get("partitionValues") or ()).items()}
         texts = tuple(written.get(column.stored_as.casefold()) or None for column in partitions)
         if (identity, partitions, texts) not in self._files:
             path = log.locate(self._root, added["path"])
-            status = _verify(path, "data file")
+            status = self._verify(path, "data file")
             if status.st_size != added.get("size") and not _ends_like_parquet(path):
                 raise UnreadableError(f"the data file {path.name} is truncated or corrupt; restore it")
             vector = DeletionVector(self._root, added["deletionVector"]) if identity[1] else None
             if vector and vector.path:
-                _verify(vector.path, "deletion vector")
+                self._verify(vector.path, "deletion vector")
             values = {c.name: metadata.partition_value(text, c) for c, text in zip(partitions, texts, strict=True)}
             stored = {column.stored_as: text for column, text in zip(partitions, texts, strict=True)}
             description = digest([*identity, status.st_size, stored])
@@ -164,16 +193,7 @@ class DeltaSource:
         return self._files[identity, partitions, texts]
 
 
-def _verify(path: Path, what: str) -> os.stat_result:
-    try:
-        return path.stat()
-    except FileNotFoundError:
-        raise UnreadableError(f"the {what} {path.name} is missing; it was vacuumed or deleted") from None
-    except OSError as error:
-        raise UnreadableError(f"the {what} {path.name} cannot be read ({error.strerror}); check it") from None
-
-
-def _ends_like_parquet(path: Path) -> bool:
+def _ends_like_parquet(path: log.Place) -> bool:
     try:
         with path.open("rb") as file:
             file.seek(-4, os.SEEK_END)

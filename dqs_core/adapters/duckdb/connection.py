@@ -10,14 +10,25 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import duckdb
 
 from dqs_core.adapters.duckdb.relation import DuckDBRelation
 from dqs_core.adapters.relational.relation import confirm
-from dqs_core.domain.errors import DqsError, EvaluationError, TimeLimitError, UnreadableError, UsageError
+from dqs_core.domain.errors import (
+    DqsError,
+    EvaluationError,
+    TimeLimitError,
+    UnreachableError,
+    UnreadableError,
+    UsageError,
+)
+from dqs_core.domain.s3_uris import is_s3
 from dqs_core.domain.snapshot import Table
+
+if TYPE_CHECKING:
+    from dqs_core.adapters.object_store.file_system import ObjectFiles
 
 _GRACE_MILLIS = 50  # DuckDB keeps its own time, and must not stop before the deadline has passed here
 _SETTINGS = {
@@ -32,6 +43,8 @@ _CURSOR_SETTINGS = """
     SET TimeZone = 'UTC'; SET Calendar = 'gregorian'; SET enable_progress_bar = false;
     SET disable_parquet_prefetching = true  -- holding whole row groups of local files only costs memory
 """
+# On S3 each read is a request, so whole column chunks are read, and several at once.
+_REMOTE_SETTINGS = "SET disable_parquet_prefetching = false; SET read_ahead_depth = 8"
 #: Batches of so many rows stay in the processor's cache.
 SMALL_BATCH_ROWS = 16_384
 
@@ -54,6 +67,8 @@ class Connection:
             shutil.rmtree(self._spill)
             raise UsageError(f"DuckDB cannot start ({error}); check DQS_MEMORY_LIMIT and DQS_THREADS") from None
         self._cursors: dict[int, duckdb.DuckDBPyConnection] = {}
+        self._objects: ObjectFiles | None = None
+        self._registering = threading.Lock()
 
     @property
     def _cursor(self) -> duckdb.DuckDBPyConnection:
@@ -120,11 +135,15 @@ class Connection:
     @contextmanager
     def _running(self, reading: tuple[Table, ...]) -> Iterator[None]:
         try:
+            if any(is_s3(file.path) for table in reading for file in table.files):
+                self._reach_s3()
             if self._deadline is not None:
                 if (left := self._deadline - time.monotonic()) <= 0:
                     raise self._out_of_time()
                 self._cursor.execute(f"SET max_execution_time = {int(left * 1000) + _GRACE_MILLIS}")
             yield
+            if outage := self._outage(reading):  # whatever DuckDB made of it
+                raise outage
         except (duckdb.Error, OSError) as error:
             raise self._diagnose(error, reading) from None
         except RuntimeError as error:
@@ -132,10 +151,27 @@ class Connection:
                 raise KeyboardInterrupt from None
             raise
 
+    def _reach_s3(self) -> None:
+        try:
+            from dqs_core.adapters.object_store.file_system import ObjectFiles
+        except ModuleNotFoundError:
+            raise UnreachableError("a table on S3 needs an extra; install dagster-dqs[s3]") from None
+        with self._registering:
+            if self._objects is None:
+                self._objects = ObjectFiles()
+                self._database.register_filesystem(self._objects)
+        self._cursor.execute(_REMOTE_SETTINGS)
+
+    def _outage(self, reading: tuple[Table, ...]) -> UnreachableError | None:
+        paths = (file.path for table in reading for file in table.files)
+        return self._objects.failure_among(paths) if self._objects else None
+
     def _diagnose(self, error: Exception, reading: tuple[Table, ...]) -> DqsError:
         timed_out = "exceeded maximum execution time" in str(error)
         if self._deadline is not None and (timed_out or time.monotonic() >= self._deadline):
             return self._out_of_time()
+        if outage := self._outage(reading):
+            return outage
         confirm(reading)
         message = re.split(r"\n\s*\n|\nLINE ", str(error))[0].replace("\n", " ")[:400]
         # Once a stream has begun, every error is an OSError, so the kind is taken from the message.

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
 
-from dqs_core.adapters.delta.log import locate
+from dqs_core.adapters.delta.log import local_path
 from dqs_core.domain.errors import UnreadableError
+from dqs_core.domain.s3_uris import is_s3
 
 _SUFFIXES = {
     ".parquet": "parquet", ".parq": "parquet", ".pq": "parquet", ".csv": "csv", ".tsv": "csv", ".psv": "csv",
@@ -36,7 +37,9 @@ def format_of(name: str) -> str | None:
 
 
 def path_of(location: str) -> Path:
-    return locate(Path(), location) if "://" in location else Path(location)
+    if is_s3(location):
+        raise UnreadableError("plain files cannot be read on S3, only tables; copy or mount them, or remove `format`")
+    return local_path(location) if "://" in location else Path(location)
 
 
 def is_pattern(path: Path) -> bool:

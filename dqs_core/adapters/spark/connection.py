@@ -15,8 +15,10 @@ from pyspark.sql import SparkSession
 from pyspark.sql.types import StructType
 
 from dqs_core.adapters.relational.relation import ROW, confirm
-from dqs_core.adapters.spark.relation import PATH, SIZE, SparkRelation, uri_of
+from dqs_core.adapters.spark.relation import PATH, SIZE, SparkRelation, for_hadoop, uri_of
+from dqs_core.adapters.spark.s3_errors import s3_trouble
 from dqs_core.domain.errors import DqsError, EvaluationError, TimeLimitError, TransientError, UnreadableError
+from dqs_core.domain.s3_uris import is_s3
 from dqs_core.domain.snapshot import Table
 
 #: Whatever could change an answer is set here, whatever the cluster's defaults are.
@@ -109,7 +111,7 @@ class Connection:
         unused = {"name": "\x01", "type": "long", "nullable": True, "metadata": {}}
         schema = StructType.fromJson({"type": "struct", "fields": list(fields.values()) or [unused]})
         with self._running([table]):
-            patterns = ["file:" + re.sub(r"[][\\{}*?]", r"\\\g<0>", path) for path in paths]
+            patterns = [re.sub(r"[][\\{}*?]", r"\\\g<0>", for_hadoop(path)) for path in paths]
             files = self.spark.read.schema(schema).option("recursiveFileLookup", "true").parquet(*patterns)
             if len(files.inputFiles()) != len(paths):
                 raise EvaluationError("Spark skips files whose names start with _ or a dot; rename them, or use DuckDB")
@@ -139,6 +141,8 @@ class Connection:
         summary = ((cause and cause[0].lstrip(": ")) or message.strip().partition("\n")[0])[:400]
         if _LOST.search(message):
             return TransientError(f"Spark lost a worker: {summary}")
+        if any(is_s3(file.path) for table in reading for file in table.files) and (trouble := s3_trouble(message)):
+            return trouble
         # A damaged parent harms only the assertions that refer to it, so only the first table counts.
         if re.search("FAILED_READ_FILE|CANNOT_READ_FILE|PATH_NOT_FOUND", summary) and "TYPE_MISMATCH" not in summary:
             for file in reading[0].files if reading else ():

@@ -15,6 +15,7 @@ from dqs_core.adapters.relational.dialect import select_list
 from dqs_core.adapters.relational.relation import FILE, ROW, Relation
 from dqs_core.adapters.spark.render import SparkDialect
 from dqs_core.domain import schema
+from dqs_core.domain.s3_uris import is_s3
 from dqs_core.domain.schema import DataType, Field
 from dqs_core.domain.snapshot import Table
 from dqs_core.domain.values import Plain
@@ -63,7 +64,12 @@ def _telling_apart(paths: Sequence[str]) -> tuple[str, DataType, Mapping[str, Pl
 def uri_of(path: str) -> str:
     """As Java writes it."""
     escaped = re.compile(r"[^\w/!.~'()*,;:$&+=@-]")
-    return "file:" + escaped.sub(lambda m: m[0] if m[0].isprintable() and not m[0].isascii() else quote(m[0]), path)
+    return escaped.sub(lambda m: m[0] if m[0].isprintable() and not m[0].isascii() else quote(m[0]), for_hadoop(path))
+
+
+def for_hadoop(path: str) -> str:
+    """With its scheme, and unescaped. Hadoop's connector for S3 answers to s3a."""
+    return f"s3a://{path.partition('://')[2]}" if is_s3(path) else f"file:{path}"
 
 
 def _json(field: Field) -> dict[str, Any]:

@@ -5,10 +5,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
+from dqs_core.adapters.spark.relation import for_hadoop
 from dqs_core.adapters.spark.render import SparkDialect
+from dqs_core.adapters.spark.s3_errors import s3_trouble
 from dqs_core.domain.errors import UnreadableError
 from dqs_core.domain.gate import Served
 from dqs_core.domain.policy import CATALOG
+from dqs_core.domain.s3_uris import is_s3
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
@@ -111,7 +114,9 @@ def _name(dotted: str) -> str:
 
 
 def _table(source: str) -> str:
-    return _name(source.removeprefix(CATALOG)) if source.startswith(CATALOG) else f"delta.{_DIALECT.quote(source)}"
+    if source.startswith(CATALOG):
+        return _name(source.removeprefix(CATALOG))
+    return f"delta.{_DIALECT.quote(for_hadoop(source) if is_s3(source) else source)}"
 
 
 @contextmanager
@@ -122,6 +127,8 @@ def _explaining(what: str) -> Iterator[None]:
     try:
         yield
     except (PySparkException, Py4JError, ConnectionError) as error:
+        if trouble := s3_trouble(str(error)):
+            raise UnreadableError(f"{what}: {trouble}") from None
         cause = " ".join(str(error).splitlines()[:2])[:300]
         raise UnreadableError(
             f"{what} ({cause}); check the name, and that the session has Delta's jars and catalog"

@@ -1,0 +1,99 @@
+"""Requests to S3 through Arrow, whose AWS SDK signs and retries them."""
+
+import errno
+import os
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from functools import lru_cache
+from importlib.util import find_spec
+from typing import Any, TypeVar
+
+from pyarrow import ArrowInvalid, fs
+
+from dqs_core.adapters.object_store.settings import Settings, settings_for
+from dqs_core.domain.errors import UnreachableError, UnreadableError
+
+T = TypeVar("T")
+_CONNECT_SECONDS, _SILENCE_SECONDS = 5, 20
+_REFUSED = re.compile(r"ACCESS|SIGNATURE|TOKEN|AUTH|HTTP 40[013]", re.IGNORECASE)
+_WRONG_REGION = re.compile(r"HTTP status 301|PermanentRedirect|AuthorizationHeaderMalformed|bucket is located in")
+_regions: dict[tuple[str | None, str], str] = {}
+
+
+def ask(uri: str, request: Callable[[Any], T]) -> T:
+    """Makes a request of the bucket's file system, and again if S3 says that the bucket is in another region."""
+    settings = settings_for(uri)
+    bucket = settings.endpoint, uri.split("/")[2]
+
+    def in_region() -> Any:
+        return _file_system(replace(settings, region=_regions.get(bucket, settings.region)))
+
+    def following() -> T:
+        try:
+            return request(in_region())
+        except OSError as error:
+            if not (_WRONG_REGION.search(str(error)) and (region := _region_of(in_region(), uri))):
+                raise
+            _regions[bucket] = region
+        return request(in_region())
+
+    return explained(uri, following)
+
+
+def _region_of(s3: Any, uri: str) -> str | None:
+    """Arrow passes it on only from a refused request for an object, and not from a listing."""
+    try:
+        s3.get_file_info(uri.removeprefix("s3://"))
+    except OSError as error:
+        return next(iter(re.findall(r"the bucket is located in '([a-z0-9-]+)'", str(error))), None)
+    return None
+
+
+def explained(uri: str, request: Callable[[], T]) -> T:
+    """A server's own words may quote the credentials, so only its code is passed on, and no exception is chained."""
+    failure: Exception
+    try:
+        return request()
+    except FileNotFoundError:
+        failure = FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), uri)
+    except ArrowInvalid:
+        failure = UnreadableError(f"{uri} is no key that DQS can read; it may not have an empty part, as in a//b")
+    except OSError as error:
+        failure = _unreachable(uri, str(error))
+    raise failure
+
+
+def _unreachable(uri: str, message: str) -> UnreachableError:
+    patterns = (
+        r"ExceptionName: ([A-Za-z]+) ",
+        r"curlCode: \d+, ([A-Za-z' ]+)",
+        r"(HTTP) status( \d+)",
+        r"Error ([A-Z_]+)",
+    )
+    code = next(("".join(found.groups()).strip() for each in patterns if (found := re.search(each, message))), "error")
+    if code == "NO_SUCH_BUCKET":
+        return UnreachableError(f"the bucket of {uri} does not exist; check `source` and AWS_ENDPOINT_URL")
+    if _REFUSED.search(code):
+        remedy = "check the AWS credentials and region, and that they allow s3:ListBucket and s3:GetObject"
+        return UnreachableError(f"S3 refused a request for {uri} ({code}); {remedy}")
+    return UnreachableError(f"S3 kept failing a request for {uri} ({code}); check the endpoint, or try again later")
+
+
+@lru_cache(maxsize=16)
+def _file_system(settings: Settings) -> Any:
+    if not find_spec("fsspec"):  # only scans need it, but it is better missed at once
+        raise UnreachableError("a table on S3 needs an extra; install dagster-dqs[s3]")
+    if bool(settings.access_key) != bool(settings.secret_key) or (settings.session_token and not settings.access_key):
+        raise UnreachableError("the S3 credentials are incomplete; give both the key's id and its secret")
+    return fs.S3FileSystem(
+        access_key=settings.access_key,
+        secret_key=settings.secret_key,
+        session_token=settings.session_token,
+        region=settings.region,
+        endpoint_override=settings.endpoint and settings.endpoint.rstrip("/"),
+        tls_ca_file_path=settings.ca_bundle,
+        connect_timeout=_CONNECT_SECONDS,
+        request_timeout=_SILENCE_SECONDS,
+        retry_strategy=fs.AwsStandardS3RetryStrategy(settings.attempts),
+    )

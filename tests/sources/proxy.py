@@ -1,0 +1,85 @@
+"""A loopback proxy before the S3 server, which notes requests and spoils those that it is told to."""
+
+import threading
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from email.message import Message
+from http.client import HTTPConnection
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import unquote, urlsplit
+
+
+@dataclass
+class Request:
+    method: str
+    target: str
+    headers: Message
+    size: int = 0
+
+    @property
+    def lists(self):
+        return "list-type" in self.target
+
+
+def error(status, code, message="Please try later."):
+    body = f"<?xml version='1.0'?><Error><Code>{code}</Code><Message>{message}</Message></Error>"
+    return status, {"Content-Type": "application/xml"}, body.encode()
+
+
+THROTTLED = error(503, "SlowDown", "Please reduce your request rate.")
+HUNG_UP = "hung up"
+CUT_SHORT = "cut short"
+
+
+class Proxy(ThreadingHTTPServer):
+    """`spoil` gives a request's answer, HUNG_UP or CUT_SHORT, or None to let it through."""
+
+    request_queue_size = 64
+
+    def __init__(self, upstream):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.upstream, self.endpoint = urlsplit(upstream).netloc, f"http://127.0.0.1:{self.server_port}"
+        self.requests, self.spoil = [], lambda request: None
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_GET(self):
+        self.server.requests.append(request := Request(self.command, unquote(self.path), self.headers))
+        spoilt = self.server.spoil(request)
+        self.close_connection = spoilt in (HUNG_UP, CUT_SHORT)
+        if spoilt == HUNG_UP:
+            return
+        status, headers, body = spoilt if isinstance(spoilt, tuple) else self._forward()
+        self.send_response_only(status)
+        for name, value in ({"Content-Length": len(body)} | headers).items():
+            if name != "Transfer-Encoding":
+                self.send_header(name, value)
+        self.end_headers()
+        if self.command != "HEAD":
+            request.size = len(body)
+            self.wfile.write(body[: len(body) // 2] if spoilt == CUT_SHORT else body)
+
+    do_HEAD = do_GET  # noqa: N815
+
+    def _forward(self):
+        """The Host header stays, since it is signed."""
+        with closing(HTTPConnection(self.server.upstream)) as connection:
+            connection.request(self.command, self.path, headers=dict(self.headers))
+            response = connection.getresponse()
+            return response.status, dict(response.getheaders()), response.read()
+
+    def log_message(self, *_):
+        pass
+
+
+@contextmanager
+def running_proxy(upstream):
+    with Proxy(upstream) as proxy:
+        threading.Thread(target=proxy.serve_forever, args=[0.01], daemon=True).start()
+        try:
+            yield proxy
+        finally:
+            proxy.shutdown()
