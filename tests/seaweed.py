@@ -45,7 +45,6 @@ def running_server(folder):
     """Yields its endpoint, once BUCKET takes objects."""
     identity = {"name": "dqs", "credentials": [{"accessKey": KEY_ID, "secretKey": SECRET}], "actions": ["Admin"]}
     (folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
-    (folder / "master.toml").write_text("[master.volume_growth]\ncopy_1 = 1\n")  # a second volume waits 15 s for peers
     ports = dict(zip(_PORTS, free_ports(len(_PORTS)), strict=True))
     options = ports | {
         "dir": folder,
@@ -80,8 +79,9 @@ def _await_bucket(server, port, log):
             socket.create_connection(("127.0.0.1", port)).close()
             store = client(f"http://127.0.0.1:{port}")
             store.create_dir(BUCKET)
-            with store.open_output_stream(f"{BUCKET}/ready") as file:
-                file.write(b"ready")
+            for name in ("first", "second"):  # after its first object, a new master idles for 15 seconds
+                with store.open_output_stream(f"{BUCKET}/{name}") as file:
+                    file.write(b"ready")
             return
         except OSError as error:
             if server.poll() is not None or time.monotonic() > deadline:

@@ -27,6 +27,7 @@ from dqs_core.adapters.duckdb.connection import Connection
 from dqs_core.adapters.duckdb.queries import answer
 from dqs_core.adapters.object_store.reading import RangedFile
 from dqs_core.adapters.object_store.settings import settings_for
+from dqs_core.domain.circuits import STRIKES
 from dqs_core.domain.errors import EvaluationError, UnreachableError
 from dqs_core.domain.schema import LONG, Field
 from dqs_core.domain.snapshot import DataFile, Table
@@ -69,7 +70,11 @@ def holding_secrets(folder):
 
 
 @slow
-@pytest.mark.parametrize(("part", "fault"), [("list-type", THROTTLED), (".json", CUT_SHORT)], ids=["throttled", "cut"])
+@pytest.mark.parametrize(
+    ("part", "fault"),
+    [("list-type", THROTTLED), (".json", CUT_SHORT), ("part-", THROTTLED)],
+    ids=["listing", "commit", "data"],
+)
 def test_a_failed_request_is_retried(s3_lake, proxy, monkeypatch, part, fault):
     monkeypatch.delenv("AWS_MAX_ATTEMPTS")
     s3_lake.write(BAD)
@@ -88,7 +93,7 @@ OUTAGES = {
     "known commit": (lambda request: "01.json" in request.target, HUNG_UP, "Server returned nothing"),
     "new commit": (lambda request: "02.json" in request.target and request.method == "GET", CUT_SHORT, "partial"),
     "finding data": (lambda request: "part-" in request.target, error(403, "AccessDenied"), "S3 refused"),
-    "reading data": (reads_data, THROTTLED, "SLOW_DOWN"),
+    "reading data": (reads_data, THROTTLED, "kept failing"),
 }
 
 
@@ -122,7 +127,7 @@ def test_a_parent_that_stays_throttled_harms_one_assertion_and_opens_no_circuit(
     s3_lake.ship(GOOD, "p")
     child.ship(GOOD)
     proxy.spoil = spoiling(reads_data)
-    for _ in range(5):
+    for _ in range(STRIKES + 1):
         child.write(GOOD)
         report = child.project.check("t")
         assert (report.state, outcomes(report)) == ("unknown", {"positive": "pass", "known": "error"})
@@ -143,12 +148,19 @@ def test_a_listing_that_lags_is_no_recreated_table(s3_lake, proxy):
 
 
 @slow
+def test_a_policy_that_denies_what_is_missing_does_not_hide_the_log(s3_lake, proxy):
+    s3_lake.write(GOOD)
+    proxy.spoil = spoiling(lambda request: "01.json" in request.target, error(403, "AccessDenied"))
+    assert DeltaSource(s3_lake.uri()).versions() == [0]
+
+
+@slow
 def test_a_read_that_is_interrupted_raises_and_does_not_just_end(s3_lake, proxy):
     s3_lake.define(POSITIVE)
     s3_lake.ship(GOOD)
     reader = s3_lake.project.read("t")
     proxy.spoil = spoiling(reads_data)
-    with pytest.raises(DqsError, match="SLOW_DOWN"):
+    with pytest.raises(DqsError, match="kept failing"):
         reader.read_all()
 
 
@@ -163,7 +175,7 @@ def test_secrets_stay_out_of_records_logs_and_errors_though_the_server_quotes_th
     for chosen in (lambda request: request.lists, reads_data):
         proxy.spoil = spoiling(chosen, quoting)
         said.append(s3_lake.project.check("t"))
-        assert "S3 refused" in str(said[-1].reasons)
+        assert "a request for s3://" in str(said[-1].reasons)
         with pytest.raises(DqsError) as raised:
             s3_lake.read()
         said += [s3_lake.project.lint(), traceback.format_exception(raised.value), raised.value.__context__]
@@ -232,6 +244,26 @@ def test_a_wrong_setting_is_named(lake, monkeypatch, variables, settings, cause)
     lake.define(POSITIVE, source="s3://lake/t", **settings)
     report = lake.project.check("t")
     assert (report.state, cause in report.reasons[0], SECRET in report.reasons[0]) == ("unknown", True, False)
+
+
+def test_a_profiles_own_endpoint_for_s3_wins_and_a_broken_one_is_not_quoted(monkeypatch, tmp_path, closed_endpoint):
+    monkeypatch.delenv("AWS_ENDPOINT_URL")
+    monkeypatch.setenv("AWS_CONFIG_FILE", str(config := tmp_path / "config"))
+    services = f"[services own]\ns3 =\n  endpoint_url = {closed_endpoint}/s3\n"
+    config.write_text(f"[default]\nendpoint_url = {closed_endpoint}\nservices = own\n{services}")
+    assert settings_for("s3://lake/t").endpoint == f"{closed_endpoint}/s3"
+    config.write_text(SECRET)
+    with pytest.raises(UnreachableError, match="cannot be parsed") as raised:
+        settings_for("s3://lake/t")
+    assert raised.value.__context__ is None
+
+
+@slow
+def test_spark_without_a_connector_says_so(s3_lake, spark):
+    s3_lake.write(GOOD)
+    s3_lake.define(POSITIVE, engine="spark")
+    report = s3_lake.project.check("t")
+    assert (report.state, "add hadoop-aws" in str(report.reasons)) == ("unknown", True)
 
 
 def test_a_missing_extra_is_named(lake, monkeypatch):

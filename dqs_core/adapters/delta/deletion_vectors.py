@@ -42,7 +42,7 @@ class DeletionVector:
         storage, written = self.descriptor["storageType"], self.descriptor["pathOrInlineDv"]
         if storage == "u":
             name = uuid.UUID(bytes=_decode_z85(written[-_UUID_CHARACTERS:]))
-            return self.table / written[:-_UUID_CHARACTERS] / f"deletion_vector_{name}.bin"
+            return self.table / str(written[:-_UUID_CHARACTERS]) / f"deletion_vector_{name}.bin"
         return locate(self.table, written) if storage == "p" else None
 
     def positions(self) -> Iterable[int]:

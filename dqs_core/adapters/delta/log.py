@@ -5,26 +5,27 @@ import json
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import unquote, urlsplit
 
-from dqs_core.adapters.object_store import S3Path
+from dqs_core.adapters.object_store import DeniedError, S3Path
 from dqs_core.domain.errors import UnreadableError
 from dqs_core.domain.s3_uris import is_s3
 from dqs_core.domain.snapshot import Commit
 
+T = TypeVar("T")
 Action = dict[str, Any]
 Place = Path | S3Path
 
 _LOG_FILE = re.compile(r"(\d{20})\.(?:(json)|checkpoint(?:\.\d{10}\.(\d{10})|(\.[0-9a-fA-F-]{36}))?\.(?:parquet|json))")
 _ACTIONS = ("add", "metaData", "protocol", "sidecar")
 _FILE_FIELDS = ("path", "size", "modificationTime", "partitionValues", "deletionVector")
-_REQUESTS_AT_ONCE = 16
+REQUESTS_AT_ONCE = 16
 
 
 @dataclass(frozen=True)
@@ -72,24 +73,23 @@ def _names_in(folder: Place) -> list[str]:
         raise FileNotFoundError(folder)
     # A listing that lags or is cut short would look like a recreated table, so the next commit is asked for by name.
     newest = max((int(found[1]) for found in map(_LOG_FILE.fullmatch, names) if found), default=-1)
-    with suppress(FileNotFoundError):
+    with suppress(FileNotFoundError, DeniedError):  # under a narrow policy, what is missing is denied
         while True:
             (folder / (name := f"{(newest := newest + 1):020}.json")).open("rb").close()
             names.append(name)
     return names
 
 
-def read_each(listing: Listing, numbers: Sequence[int]) -> Iterator[tuple[str, list[Action]]]:
-    """Those commits in order, as `read_actions` gives them. On S3 several are fetched at once."""
-    paths = list(map(listing.commit_path, numbers))
+def read_each(listing: Listing, numbers: Sequence[int], read: Callable[[int], T]) -> Iterator[T]:
+    """What `read` gives for those commits, in order. On S3 several are fetched at once."""
     if isinstance(listing.folder, Path):
-        yield from map(read_actions, paths)
+        yield from map(read, numbers)
         return
     from concurrent.futures import ThreadPoolExecutor
 
-    with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
-        for start in range(0, len(paths), _REQUESTS_AT_ONCE):
-            yield from pool.map(read_actions, paths[start : start + _REQUESTS_AT_ONCE])
+    with ThreadPoolExecutor(REQUESTS_AT_ONCE) as pool:
+        for start in range(0, len(numbers), REQUESTS_AT_ONCE):
+            yield from pool.map(read, numbers[start : start + REQUESTS_AT_ONCE])
 
 
 def read_actions(path: Place) -> tuple[str, list[Action]]:

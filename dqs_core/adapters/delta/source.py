@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -74,8 +74,13 @@ class DeltaSource:
         return self._listing.versions
 
     def commit(self, number: int) -> Commit:
-        if number not in self._commits:
-            self._commits[number] = log.read_commit(self._listing, number)
+        if isinstance(self._root, Path):
+            return log.read_commit(self._listing, number)
+        if number not in self._commits:  # each costs requests, so they are kept, and read ahead if asked for in order
+            ahead = range(number + 1, number + log.REQUESTS_AT_ONCE) if number - 1 in self._commits else ()
+            numbers = [number, *(each for each in ahead if each in self._listing.commits)]
+            commits = log.read_each(self._listing, numbers, partial(log.read_commit, self._listing))
+            self._commits |= {commit.number: commit for commit in commits}
         return self._commits[number]
 
     def snapshot(self, number: int) -> Snapshot:
@@ -127,7 +132,8 @@ class DeltaSource:
         return replay
 
     def _advance(self, replay: _Replay, number: int) -> _Replay:
-        for commit_id, actions in log.read_each(self._listing, range(replay.number + 1, number + 1)):
+        listing, numbers = self._listing, range(replay.number + 1, number + 1)
+        for commit_id, actions in log.read_each(listing, numbers, lambda n: log.read_actions(listing.commit_path(n))):
             replay.number, replay.commit_id = replay.number + 1, commit_id
             replay.apply(actions)
         return replay

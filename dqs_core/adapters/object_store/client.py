@@ -11,12 +11,12 @@ from typing import Any, TypeVar
 
 from pyarrow import ArrowInvalid, fs
 
+from dqs_core.adapters.object_store.failures import unreachable
 from dqs_core.adapters.object_store.settings import Settings, settings_for
 from dqs_core.domain.errors import UnreachableError, UnreadableError
 
 T = TypeVar("T")
 _CONNECT_SECONDS, _SILENCE_SECONDS = 5, 20
-_REFUSED = re.compile(r"ACCESS|SIGNATURE|TOKEN|AUTH|HTTP 40[013]", re.IGNORECASE)
 _WRONG_REGION = re.compile(r"HTTP status 301|PermanentRedirect|AuthorizationHeaderMalformed|bucket is located in")
 _regions: dict[tuple[str | None, str], str] = {}
 
@@ -51,7 +51,7 @@ def _region_of(s3: Any, uri: str) -> str | None:
 
 
 def explained(uri: str, request: Callable[[], T]) -> T:
-    """A server's own words may quote the credentials, so only its code is passed on, and no exception is chained."""
+    """Raises outside the handler, so that the server's words are not even kept as a context."""
     failure: Exception
     try:
         return request()
@@ -60,24 +60,8 @@ def explained(uri: str, request: Callable[[], T]) -> T:
     except ArrowInvalid:
         failure = UnreadableError(f"{uri} is no key that DQS can read; it may not have an empty part, as in a//b")
     except OSError as error:
-        failure = _unreachable(uri, str(error))
+        failure = unreachable(uri, str(error))
     raise failure
-
-
-def _unreachable(uri: str, message: str) -> UnreachableError:
-    patterns = (
-        r"ExceptionName: ([A-Za-z]+) ",
-        r"curlCode: \d+, ([A-Za-z' ]+)",
-        r"(HTTP) status( \d+)",
-        r"Error ([A-Z_]+)",
-    )
-    code = next(("".join(found.groups()).strip() for each in patterns if (found := re.search(each, message))), "error")
-    if code == "NO_SUCH_BUCKET":
-        return UnreachableError(f"the bucket of {uri} does not exist; check `source` and AWS_ENDPOINT_URL")
-    if _REFUSED.search(code):
-        remedy = "check the AWS credentials and region, and that they allow s3:ListBucket and s3:GetObject"
-        return UnreachableError(f"S3 refused a request for {uri} ({code}); {remedy}")
-    return UnreachableError(f"S3 kept failing a request for {uri} ({code}); check the endpoint, or try again later")
 
 
 @lru_cache(maxsize=16)
