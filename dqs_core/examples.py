@@ -10,7 +10,7 @@ from dqs_core.adapters.example_rows import Row, as_arrow, schema_of, unmapped
 from dqs_core.adapters.frames import write_frame
 from dqs_core.domain.assertions import Assertion
 from dqs_core.domain.dataset import Dataset
-from dqs_core.domain.errors import UnreadableError, UsageError, suggest
+from dqs_core.domain.errors import UnreachableError, UnreadableError, UsageError, suggest
 from dqs_core.domain.examples import EXPECTATIONS
 from dqs_core.domain.schema import Schema
 from dqs_core.domain.snapshot import Table
@@ -69,7 +69,7 @@ def _schema(workspace: Workspace, name: str) -> Schema | None:
         return None
     try:
         return unmapped(present_snapshot(workspace, name, definition.policy({})).table.schema)
-    except UnreadableError:
+    except (UnreadableError, UnreachableError):
         return None
 
 

@@ -16,6 +16,7 @@ from dqs_core.domain.errors import DefinitionError, EvaluationError, UnreadableE
 from dqs_core.domain.profiling.columns import Suggestion
 from dqs_core.domain.profiling.suggestions import suggest
 from dqs_core.domain.profiling.trials import LeftOut, Trial, choose, sla_of
+from dqs_core.domain.s3_uris import is_s3
 from dqs_core.domain.schema import walk
 from dqs_core.domain.snapshot import Position, Version
 from dqs_core.service.backfill import Selection, backfill
@@ -43,7 +44,7 @@ class Draft:
 
 
 def draft(
-    table: Path,
+    location: str,
     folder: Path,
     name: str | None,
     parsing: Mapping[str, Any] | None,
@@ -51,7 +52,9 @@ def draft(
     progress: Progress,
 ) -> Draft:
     """For a file in `folder`. Suggestions come from a sample, and are tried on the whole table and on its past."""
-    dataset = Dataset(name or dataset_name(table), source=table.absolute(), parsing=parsing, tier=3, allow_empty=True)
+    table = Path(location)
+    place = location if is_s3(location) else table.absolute()
+    dataset = Dataset(name or dataset_name(table), source=place, parsing=parsing, tier=3, allow_empty=True)
     with TemporaryDirectory(prefix="dqs-") as home:
         workspace = replace(_scratch(dataset, home), progress=progress)
         sighting = observe(workspace, dataset.name)
@@ -89,7 +92,7 @@ def draft(
     personal = [each.document["has_format"] for each in choice.kept if each.document.get("format") == "email"]
     settings = {
         "dataset": dataset.name,
-        "source": _source(table.absolute(), folder),
+        "source": location if is_s3(location) else _source(table.absolute(), folder),
         "parsing": dataset.parsing,
         "classification": "confidential" if personal else None,
         "personal_columns": personal,

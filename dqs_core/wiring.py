@@ -134,13 +134,13 @@ def _branch() -> str | None:
     return os.environ.get("DQS_BRANCH") or None
 
 
-def schema_at(location: Path) -> Schema:
+def schema_at(location: str) -> Schema:
     """The columns of a table or of files that no dataset names yet. It leaves nothing behind."""
     from dqs_core.service.sources import present_snapshot
 
     workspace = open_workspace([], store="sqlite://")
     workspace = replace(workspace, cache=workspace.cache.read_only())
-    return present_snapshot(workspace, "", Policy("", str(location))).table.schema
+    return present_snapshot(workspace, "", Policy("", location)).table.schema
 
 
 def _definitions(chosen: "Location | Sequence[Dataset] | None") -> Definitions:

@@ -2,6 +2,7 @@ import fcntl
 import json
 import os
 import shutil
+import socket
 import uuid
 from importlib.util import find_spec
 from pathlib import Path
@@ -11,7 +12,7 @@ from hypothesis import HealthCheck, settings
 from typer.testing import CliRunner
 
 from dqs_core.cli import app
-from tests import postgres
+from tests import postgres, seaweed
 from tests.sources.databases import PostgresLake
 from tests.support import Lake
 
@@ -33,11 +34,21 @@ def pytest_runtest_makereport():
     return report
 
 
+@pytest.fixture(scope="session")
+def closed_endpoint():
+    """A port of the tests' own on which nothing listens."""
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{reserved.getsockname()[1]}"
+
+
 @pytest.fixture(autouse=True)
-def _own_settings(monkeypatch):
-    for name in [name for name in os.environ if name.startswith("DQS_") or name == "DAGSTER_HOME"]:
+def _own_settings(monkeypatch, closed_endpoint):
+    for name in [name for name in os.environ if name.startswith(("DQS_", "AWS_")) or name == "DAGSTER_HOME"]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("DAGSTER_DISABLE_TELEMETRY", "1")
+    for name, value in seaweed.settings(closed_endpoint).items():  # so that no s3:// source can reach out
+        monkeypatch.setenv(name, value)
 
 
 def pytest_generate_tests(metafunc):

@@ -10,6 +10,7 @@ from dqs_core.adapters.files.listing import base_of, format_of, is_pattern
 from dqs_core.adapters.yaml_writing import flow
 from dqs_core.domain.alerts import FILE_NAMES
 from dqs_core.domain.errors import UnreadableError, UsageError
+from dqs_core.domain.s3_uris import check_table_uri, is_s3
 from dqs_core.domain.schema import Schema
 
 _DEFINITION = """\
@@ -34,9 +35,9 @@ class Scaffold:
     kept: list[str]
 
 
-def scaffold(root: Path, folder: Path, tables: Sequence[Path], schema_at: Callable[[Path], Schema]) -> Scaffold:
+def scaffold(root: Path, folder: Path, tables: Sequence[str], schema_at: Callable[[str], Schema]) -> Scaffold:
     """Every table is looked at before anything is written."""
-    wanted = dict(_definition(root / table, folder, schema_at) for table in tables)
+    wanted = dict(_definition(root, table, folder, schema_at) for table in tables)
     if len(wanted) < len(tables):
         raise UsageError(
             "two of the tables have the same name; add one, rename its dataset and file, then add the other"
@@ -63,13 +64,18 @@ def scaffold(root: Path, folder: Path, tables: Sequence[Path], schema_at: Callab
     return Scaffold([os.path.relpath(path, root) for path in new], [os.path.relpath(path, root) for path in existing])
 
 
-def _definition(table: Path, folder: Path, schema_at: Callable[[Path], Schema]) -> tuple[Path, str]:
+def _definition(root: Path, written: str, folder: Path, schema_at: Callable[[str], Schema]) -> tuple[Path, str]:
+    table = root / written
     try:
-        schema = schema_at(table)
+        check_table_uri(written)
+    except ValueError as error:
+        raise UsageError(str(error)) from None
+    try:
+        schema = schema_at(written if is_s3(written) else str(table))
     except UnreadableError as error:
         raise UsageError(f"{table.name} cannot be guarded: {error}") from None
     name = dataset_name(table)
-    relative = flow(os.path.relpath(table, folder))
+    relative = flow(written if is_s3(written) else os.path.relpath(table, folder))
     file = f"{name}_dataset.yaml" if f"{name.lower()}.yaml" in FILE_NAMES else f"{name}.yaml"
     return folder / file, _DEFINITION.format(name=flow(name), source=relative, column=flow(schema[0].name))
 

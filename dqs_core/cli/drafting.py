@@ -13,7 +13,7 @@ app = typer.Typer()
 
 @app.command()
 def profile(
-    table: Annotated[Path, typer.Argument(metavar="PATH", help="A Delta table, or files.", show_default=False)],
+    table: Annotated[str, typer.Argument(metavar="PATH", help="A Delta table, or files.", show_default=False)],
     name: Annotated[str | None, typer.Option(metavar="DATASET", help="By default the table's.")] = None,
     parsing: Annotated[str | None, typer.Option(metavar="YAML", help="Such as 'footer_rows: 1', for files.")] = None,
     history: Annotated[int, typer.Option(metavar="N", min=0, help="The earlier versions to try it on.")] = 20,

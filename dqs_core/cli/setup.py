@@ -26,7 +26,7 @@ app = typer.Typer()
 
 @app.command()
 def init(
-    tables: Annotated[list[Path] | None, typer.Argument(metavar="[TABLE]...", help="Tables or files to guard.")] = None,
+    tables: Annotated[list[str] | None, typer.Argument(metavar="[TABLE]...", help="Tables or files to guard.")] = None,
     as_json: Json = False,
 ) -> None:
     """Start a project here, with a definition for each table. Overwrites nothing."""

@@ -19,6 +19,7 @@ from dqs_core.domain.options import Duration, Label, Labels, Text, TimeZone, as_
 from dqs_core.domain.parsing import FORMATS, Parsing
 from dqs_core.domain.policy import ELSEWHERE, ENGINES, FROM_ASSET, Mode, Severity, Withhold
 from dqs_core.domain.quantities import parse_bytes, parse_duration, parse_share
+from dqs_core.domain.s3_uris import check_table_uri
 from dqs_core.domain.score import DIMENSIONS, WEIGHTS
 
 MAX_ASSERTIONS = 5_000
@@ -33,6 +34,7 @@ def _source(value: object) -> str:
     text = str(value) if isinstance(value, PurePath) else as_text(value)
     if not text.strip() or not text.isprintable():
         raise ValueError("give the table's path or URI, on one line")
+    check_table_uri(text)
     return text
 
 

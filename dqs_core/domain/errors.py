@@ -45,6 +45,10 @@ class TransientError(OutageError):
     """The engine failed for a reason that may not recur, such as a lost worker."""
 
 
+class UnreachableError(TransientError):
+    """Storage did not answer. That says nothing of what it holds, so this is no UnreadableError."""
+
+
 class TimeLimitError(EvaluationError):
     """The evaluation ran out of time."""
 

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from dqs_core.domain.decision import State, decide
 from dqs_core.domain.dossier import Dossier
-from dqs_core.domain.errors import UnreadableError, UsageError
+from dqs_core.domain.errors import UnreachableError, UnreadableError, UsageError
 from dqs_core.domain.policy import Policy
 from dqs_core.service.appraising import reappraise
 from dqs_core.service.checking import require_version
@@ -109,7 +109,7 @@ def backfill(
             replayed[number] = ReplayedVersion(number, State.UNKNOWN, reasons=("it had expired from the log",))
     try:
         retention = open_source(workspace, dataset, standing.policy).snapshot(head.number).retention
-    except UnreadableError:
+    except (UnreadableError, UnreachableError):
         retention = None
     return Backfill(dataset, tuple(replayed[n] for n in sorted(replayed)), tuple(lookback_at_risk(retention)))
 

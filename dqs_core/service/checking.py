@@ -6,14 +6,14 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
-from dqs_core.domain.errors import UnreadableError, UsageError, suggest
+from dqs_core.domain.errors import UnreachableError, UnreadableError, UsageError, suggest
 from dqs_core.domain.gate import Standing
 from dqs_core.domain.snapshot import Position, Version
 from dqs_core.service.database_tables import require_a_past
 from dqs_core.service.evaluation import Request, evaluate
 from dqs_core.service.index import pointer_of
 from dqs_core.service.lookup import check_number, refuse_beyond_newest, verdicts
-from dqs_core.service.observation import Sighting, inspect, observe
+from dqs_core.service.observation import Sighting, inspect, note_outage, observe
 from dqs_core.service.reports import Report, unknown_report
 from dqs_core.service.revisions import coming_policy
 from dqs_core.service.visits import visiting
@@ -26,8 +26,11 @@ def check(
     require_version(workspace, dataset, version)
     if version is not None:
         require_a_past(dataset, coming_policy(workspace, dataset), "judged at a given version")
-    with visiting(workspace, dataset) as (workspace, sighting):
-        return _check(workspace, sighting, version, request, as_candidate)
+    try:
+        with visiting(workspace, dataset) as (opened, sighting):
+            return _check(opened, sighting, version, request, as_candidate)
+    except UnreachableError as outage:
+        return unknown_report(dataset, version, note_outage(workspace, dataset, outage))
 
 
 def _check(

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from dqs_core.domain.assertions import Assertion, Sql
-from dqs_core.domain.errors import DefinitionError, EvaluationError, UnreadableError
+from dqs_core.domain.errors import DefinitionError, EvaluationError, UnreachableError, UnreadableError
 from dqs_core.domain.schema import walk
 from dqs_core.domain.snapshot import Table
 from dqs_core.planning.compiler import compile_assertion
@@ -54,7 +54,7 @@ def coverage(workspace: Workspace, find_others: Callable[[list[str]], Iterable[s
     for name, definition in definitions.items():
         try:
             tables[name] = present_snapshot(workspace, name, definition.policy({})).table
-        except UnreadableError as error:
+        except (UnreadableError, UnreachableError) as error:
             problems[name] = str(error)
     with workspace.store.reading() as ledger:
         assets = _unchecked_assets(ledger)

@@ -6,7 +6,7 @@ from typing import Literal
 from dqs_core.domain.audit import require_signature
 from dqs_core.domain.decision import decide
 from dqs_core.domain.dossier import Dossier
-from dqs_core.domain.errors import RefusedError, UnreadableError, UsageError
+from dqs_core.domain.errors import RefusedError, UnreachableError, UnreadableError, UsageError
 from dqs_core.domain.gate import Standing, newest_eligible
 from dqs_core.domain.moves import Move
 from dqs_core.domain.policy import PREVIOUS, Policy
@@ -15,7 +15,7 @@ from dqs_core.domain.snapshot import Position
 from dqs_core.service.database_tables import require_a_past
 from dqs_core.service.index import dossier_of, open_candidates, recorded_standing, refresh, refresh_with_children
 from dqs_core.service.lookup import check_number
-from dqs_core.service.observation import inspect, observe
+from dqs_core.service.observation import inspect, note_outage, observe
 from dqs_core.service.ports import Ledger
 from dqs_core.service.retention import promoted_at_risk
 from dqs_core.service.upkeep import add_move
@@ -40,6 +40,15 @@ class Promotion:
 
 def promote(workspace: Workspace, dataset: str, up_to: int | None = None) -> Promotion:
     """Promotes the newest eligible version, or the newest up to `up_to`."""
+    try:
+        return _promote(workspace, dataset, up_to)
+    except UnreachableError as outage:
+        with workspace.store.reading() as ledger:
+            outcome = outcome_of(recorded_standing(ledger, dataset), moved=False)
+        return replace(outcome, withheld=True, reasons=(note_outage(workspace, dataset, outage),))
+
+
+def _promote(workspace: Workspace, dataset: str, up_to: int | None) -> Promotion:
     sighting = observe(workspace, dataset)
     if sighting.problem:
         reasons = (f"the table cannot be read: {sighting.problem}",)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from dqs_core.domain.alerts.routing import Routing
 from dqs_core.domain.assertions import Assertion, CountingAssertion, Reconciles, Sql
-from dqs_core.domain.errors import DefinitionError, EvaluationError, Problem, UnreadableError
+from dqs_core.domain.errors import DefinitionError, EvaluationError, Problem, UnreachableError, UnreadableError
 from dqs_core.domain.snapshot import Snapshot, Table
 from dqs_core.planning.binder import Binder
 from dqs_core.planning.compiler import compile_assertion
@@ -29,7 +29,7 @@ def lint(workspace: Workspace) -> list[Problem]:
     for name, definition in definitions.items():
         try:
             snapshots[name] = present_snapshot(workspace, name, definition.policy({}))
-        except UnreadableError as error:
+        except (UnreadableError, UnreachableError) as error:
             warnings.append(Problem(f"{name}: its columns were not checked, since {error}", file=definition.file))
     tables = {name: snapshot.table for name, snapshot in snapshots.items()}
     for name, definition in definitions.items():

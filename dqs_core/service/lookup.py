@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from dqs_core.domain.decision import State
-from dqs_core.domain.errors import UnreadableError, UsageError
+from dqs_core.domain.errors import UnreachableError, UnreadableError, UsageError
 from dqs_core.domain.gate import DatasetState, state_at
 from dqs_core.domain.policy import Policy
 from dqs_core.service.index import candidates, find_standing, history_of
@@ -63,7 +63,7 @@ def verdicts(workspace: Workspace, dataset: str, version: int | None = None, *, 
 
 
 def refuse_beyond_newest(workspace: Workspace, dataset: str, policy: Policy, version: int | None) -> None:
-    with suppress(UnreadableError):
+    with suppress(UnreadableError, UnreachableError):
         if version is not None and version > (newest := open_source(workspace, dataset, policy).versions()[-1]):
             raise UsageError(f"{dataset} has no version {version}; the newest is {newest}")
 

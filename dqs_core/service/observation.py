@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from dqs_core.domain.dossier import Dossier
-from dqs_core.domain.errors import RefusedError, UnreadableError
+from dqs_core.domain.errors import RefusedError, UnreachableError, UnreadableError
 from dqs_core.domain.gate import Look, Standing
 from dqs_core.domain.snapshot import Position, Version
 from dqs_core.domain.verdict import Evaluation
@@ -77,7 +77,7 @@ def observe_all(
         started = workspace.now()
         try:
             sightings[name] = Sighting(_catch_up(workspace, standing), None)
-        except UnreadableError as error:
+        except (UnreadableError, UnreachableError) as error:
             sightings[name] = Sighting(standing, str(error))
         looks.append(Look(name, started, sightings[name].problem))
     with workspace.store.writing() as ledger:
@@ -91,6 +91,13 @@ def _as_last_visited(workspace: Workspace, standing: Standing) -> Sighting:
         look = ledger.look(standing.dataset)
     visited = standing.latest and standing.latest.version.is_visit
     return Sighting(standing, (look and look.problem) or (None if visited else NEVER_VISITED))
+
+
+def note_outage(workspace: Workspace, dataset: str, outage: UnreachableError) -> str:
+    """Records a look that failed, which the next one clears. Nothing is held against any version."""
+    with workspace.store.writing() as ledger:
+        ledger.put_looks([Look(dataset, workspace.now(), str(outage))])
+    return f"the table cannot be read: {outage}"
 
 
 def _catch_up(workspace: Workspace, standing: Standing) -> Standing:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from dqs_core.domain.errors import UnreadableError
+from dqs_core.domain.errors import UnreachableError, UnreadableError
 from dqs_core.domain.gate import Standing
 from dqs_core.domain.probation import LOOKBACK
 from dqs_core.domain.quantities import show_duration
@@ -43,7 +43,7 @@ def promoted_at_risk(workspace: Workspace, standing: Standing) -> Iterator[str]:
     try:
         old, new = load_snapshot(source, promoted.version), load_snapshot(source, latest.version)
         superseded_at = source.commit(old.number + 1).committed_at
-    except UnreadableError:
+    except (UnreadableError, UnreachableError):
         return
     if new.retention and not set(old.table.files).issubset(new.table.files):
         yield (

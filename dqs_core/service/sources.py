@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from dqs_core.domain.canonical import digest
-from dqs_core.domain.errors import EvaluationError, UnreadableError, suggest
+from dqs_core.domain.errors import EvaluationError, UnreachableError, UnreadableError, suggest
 from dqs_core.domain.policy import Policy
 from dqs_core.domain.schema import Schema, Spelling, walk
 from dqs_core.domain.snapshot import Commit, DataFile, Position, Snapshot, Table, TextColumn, Turnover, Version
@@ -48,7 +48,7 @@ def holds(source: Source, version: Version) -> bool:
         if isinstance(source, NumberedFiles):
             return source.commit(source.versions()[-1]).id == version.commit_id
         return version.number in source.versions() and source.commit(version.number).id == version.commit_id
-    except UnreadableError:
+    except (UnreadableError, UnreachableError):
         return False
 
 

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Callable
 
+from dqs_core.adapters.object_store.settings import is_endpoint_of
 from dqs_core.adapters.odcs.conversion import Conversion
 from dqs_core.adapters.odcs.database_servers import in_duckdb, in_postgres
 from dqs_core.adapters.odcs.parts import Document, Part, UnenforceableError
 from dqs_core.adapters.odcs.tables import Table
 from dqs_core.adapters.odcs.vocabulary import SERVER_TYPES
 from dqs_core.domain.errors import UsageError, suggest
+from dqs_core.domain.s3_uris import is_s3
 
 #: The standard's names for the formats of files, with those of a definition.
 FILE_FORMATS = {"delta": "delta", "parquet": "parquet", "csv": "csv", "json": "jsonl"}
@@ -16,9 +18,13 @@ _OTHER_FORMATS = {"jsonl": "jsonl", "ndjson": "jsonl", "tsv": "csv"}
 _ADDRESSES = ("path", "location", "host", "account", "project", "catalog", "database", "dataset", "schema")
 
 
-def _local(server: Part, table: Table) -> Document:
+def _filled(path: str, table: Table) -> str:
     name = table.part["name"].text()
     names = {"model": name, "object": name, "table": table.part["physicalName"].text(name)}
+    return re.sub(r"\$?\{(model|object|table)\}", lambda found: names[found[1]], path)
+
+
+def _local(server: Part, table: Table) -> Document:
     if not (path := server["path"].text("") or server["location"].text("")):
         raise UnenforceableError("it has no `path`")
     if (scheme := re.match(r"(\w\w+)://", path)) and scheme[1] != "file":
@@ -29,14 +35,26 @@ def _local(server: Part, table: Table) -> Document:
     format = (FILE_FORMATS | _OTHER_FORMATS).get(written)
     options = {"csv": ("delimiter", "encoding"), "jsonl": ("encoding",)}.get(format or "", ())
     return {
-        "source": re.sub(r"\$?\{(model|object|table)\}", lambda found: names[found[1]], path),
+        "source": _filled(path, table),
         "format": format,
         "parsing": {option: server[option].text() for option in options if server[option]},
     }
 
 
+def _s3(server: Part, table: Table) -> Document:
+    """A contract may be another team's, so it does not get to choose the host that sees this process's credentials."""
+    if not is_s3(location := _filled(server["location"].text(""), table)):
+        raise UnenforceableError("its `location` is no s3:// URI")
+    if server["format"].word() != "delta":
+        raise UnenforceableError("DQS reads a server of the type s3 only with `format: delta`")
+    if (endpoint := server["endpointUrl"].text("")) and not is_endpoint_of(location, endpoint):
+        raise UnenforceableError("its `endpointUrl` is not the one in use; set AWS_ENDPOINT_URL to it")
+    return {"source": location, "format": "delta"}
+
+
 _READERS: dict[str, Callable[[Part, Table], Document]] = {
     "local": _local,
+    "s3": _s3,
     "duckdb": in_duckdb,
     **dict.fromkeys(("postgres", "postgresql"), in_postgres),
 }
@@ -66,6 +84,7 @@ def choose_server(conversion: Conversion, name: str | None, environment: str | N
         if environment and environment in (server["server"].value, server["environment"].value):
             return server
     readable = (server for server in servers if server["type"].word() in _READERS)
+    readable = (server for server in readable if server["type"].word() != "s3" or server["format"].word() == "delta")
     chosen = next(readable, servers[0] if servers else conversion.contract["servers"])
     for other in (server for server in servers if server is not chosen):
         remedy = "choose with --server, or with DQS_ENVIRONMENT"

@@ -149,7 +149,8 @@ class _Session:
         locating = {each.key: each for each in measures if each.aggregate == "first" and each.value.key in counts}
         found = self._scan(table, [each for each in measures if each.key not in locating])
         met = [each for each in locating.values() if any(found[counts[each.value.key]])]
-        return states.by_file({key: [{}] for key in locating} | found | self._scan(table, met), measures)
+        found |= {key: [{}] for key in locating}
+        return states.by_file(found | self._scan(table, met), measures)
 
     def _scan(self, table: Table, measures: Sequence[Measure]) -> dict[str, list[Partial]]:
         found: dict[str, list[Partial]] = {}

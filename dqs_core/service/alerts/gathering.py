@@ -12,7 +12,7 @@ from dqs_core.domain.alerts.incidents import Watch
 from dqs_core.domain.alerts.routing import Routing
 from dqs_core.domain.canonical import digest
 from dqs_core.domain.dossier import Dossier
-from dqs_core.domain.errors import UnreadableError
+from dqs_core.domain.errors import UnreachableError, UnreadableError
 from dqs_core.domain.gate import Standing
 from dqs_core.domain.probation import LOOKBACK
 from dqs_core.domain.scorecard import WEEK
@@ -133,7 +133,7 @@ def with_schemas(workspace: Workspace, facts: Facts, watch: Watch) -> tuple[Fact
             if isinstance(source, DatabaseTable)
             else load_snapshot(source, standing.latest.version).table
         )
-    except UnreadableError:
+    except (UnreadableError, UnreachableError):
         return facts, watch
     schema = {field.name: str(field.type) for field in table.schema}
     return replace(facts, schemas=(watch.schema or schema, schema)), replace(watch, schema=schema)
