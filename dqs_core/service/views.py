@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from dqs_core.domain.canonical import digest
-from dqs_core.domain.errors import DqsError, StoreError
+from dqs_core.domain.errors import DqsError, StoreError, UsageError
 from dqs_core.domain.gate import Served, Standing, gap_refusal, refusal
+from dqs_core.domain.iceberg import state_of
 from dqs_core.service.index import find_standing
 from dqs_core.service.serving import served_by_spark, served_digest
 from dqs_core.service.workspace import Workspace
@@ -22,6 +23,8 @@ def wanted_view(standing: Standing) -> str:
 
 def _targets(workspace: Workspace, standing: Standing, view: str) -> dict[str, Served | str]:
     """SQL has no argument by which to accept a gap, so there is a second view for that."""
+    if any(each and state_of(each.version) for each in (standing.latest, standing.promoted)):
+        raise UsageError("a view needs a Delta table, and this is an Iceberg table; remove `view`")
     lenient = f"{view}_with_gaps"
     strict: Served | str = refusal(standing) or ""
     with_gaps = strict

@@ -1,0 +1,63 @@
+"""The files that a table's metadata names."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from pyiceberg.io import FileIO
+
+from dqs_core.domain.errors import UnreadableError
+
+_LOCAL = re.compile(r"^file:(//(localhost)?)?")
+_SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+):/")
+
+
+class Stamp(NamedTuple):
+    """A file as it is now. An object in a bucket is never written twice, and has no time here."""
+
+    path: str
+    size: int
+    modified_nanos: int | None
+
+
+def name_of(location: str) -> str:
+    return location.rpartition("/")[2]
+
+
+def engine_path(location: str) -> str:
+    """Locations are not percent-encoded, though they may look it."""
+    scheme = found[1] if (found := _SCHEME.match(location)) else "file"
+    if scheme in ("s3", "s3a", "s3n"):
+        return "s3" + location.removeprefix(scheme)
+    if scheme != "file":
+        raise UnreadableError(f"the table has files at {scheme}://, and DQS reads only local ones and those at s3://")
+    return os.path.abspath(_LOCAL.sub("", location))  # noqa: PTH100 (it is called for every file)
+
+
+@contextmanager
+def reading(what: str, location: str) -> Iterator[None]:
+    """A remote store's own words are left out, since they may quote credentials."""
+    try:
+        yield
+    except UnreadableError:
+        raise
+    except FileNotFoundError:
+        raise UnreadableError(f"the {what} {location} is missing; it expired, or was moved or deleted") from None
+    except Exception as error:  # each FileIO and each decoder has its own
+        is_local = _LOCAL.match(location) or not _SCHEME.match(location)
+        cause = " ".join(str(error).split())[:200] if is_local else ""
+        remedy = "restore it" if is_local else "check the storage settings, or restore it"
+        raise UnreadableError(
+            f"the {what} {name_of(location)} cannot be read ({cause or type(error).__name__}); {remedy}"
+        ) from None
+
+
+def stamp_of(io: FileIO, what: str, location: str) -> Stamp:
+    path = engine_path(location)
+    with reading(what, location):
+        if path.startswith("s3://"):
+            return Stamp(path, len(io.new_input(location)), None)
+        status = os.stat(path)  # noqa: PTH116 (as above)
+        return Stamp(path, status.st_size, status.st_mtime_ns)
