@@ -5,7 +5,9 @@ import logging
 import shutil
 import subprocess
 import sys
+import threading
 from datetime import UTC, datetime
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pyarrow as pa
@@ -265,6 +267,33 @@ def test_a_catalog_that_cannot_be_read_is_left_alone_and_keeps_its_secrets(lake,
     stored = b"".join(file.read_bytes() for file in lake.home.glob("*.sqlite*"))
     assert SECRET not in said + caplog.text + stored.decode("latin-1")
     assert ((lake.root / "empty.sqlite").read_bytes(), (lake.root / "absent.sqlite").exists()) == (b"", False)
+
+
+def test_a_rest_catalog_is_only_asked_and_its_token_goes_nowhere(lake, monkeypatch, caplog):
+    lake.write(GOOD)
+    table = {"metadata": json.loads(current_metadata(lake).read_text()), "config": {"token": SECRET}}
+    answers = {"/v1/config": {"defaults": {}, "overrides": {}}, "/v1/namespaces/db/tables/t": table}
+
+    class Catalog(BaseHTTPRequestHandler):
+        def do_GET(self):
+            answer = answers.get(self.path.partition("?")[0])
+            refusal = {"error": {"message": self.headers["Authorization"], "type": "Forbidden", "code": 403}}
+            self.send_response(200 if answer else 403)
+            self.end_headers()
+            self.wfile.write(json.dumps(answer or refusal).encode())
+
+    caplog.set_level(logging.DEBUG)
+    with HTTPServer(("127.0.0.1", 0), Catalog) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        monkeypatch.setenv("PYICEBERG_CATALOG__LAKE__URI", f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.setenv("PYICEBERG_CATALOG__LAKE__TOKEN", SECRET)
+        assert lake.served() == lake.scanned()
+        del answers["/v1/namespaces/db/tables/t"]
+        assert "(ForbiddenError)" in (said := lake.why_unknown())
+        server.shutdown()
+    stored = b"".join(file.read_bytes() for file in lake.home.glob("*.sqlite*"))
+    assert SECRET not in said + caplog.text + stored.decode("latin-1")
 
 
 def test_reading_changes_nothing(lake):

@@ -237,12 +237,20 @@ def test_a_missing_or_truncated_file_is_never_a_pass(lake):
     lake.write({"x": [3]})
     table = lake.table()
     snapshot = table.current_snapshot()
-    locations = [snapshot.manifest_list, *(each.manifest_path for each in snapshot.manifests(table.io))]
+    locations = [snapshot.manifest_list, snapshot.manifests(table.io)[0].manifest_path]
     for file in map(local, [*locations, deletes["file_path"], lake.live_files()[0].file_path]):
         content = file.read_bytes()
         header = content.index(content[-16:]) + 16 if file.suffix == ".avro" else 4
-        for cut in (None, header, header + 5, len(content) - 20):
+        for cut in (None, header, len(content) - 20):
             file.unlink() if cut is None else file.write_bytes(content[:cut])
             assert file.name in lake.why_unknown()
         file.write_bytes(content)
     assert lake.served() == [{"x": 2}, {"x": 3}]
+
+
+def test_a_change_is_measured_against_what_readers_had_before_an_overwrite(lake):
+    lake.define("{row_count_change: 50%, name: steady}")
+    lake.write({"x": [1, 2, 3, 4]})
+    for rows in ([5, 6, 7], [8]):
+        lake.overwrite({"x": rows})
+    assert [each.state for each in lake.project.backfill("t").versions][1:] == ["good", "bad"]

@@ -12,8 +12,9 @@ from pyiceberg.table.metadata import TableMetadata
 from dqs_core.adapters.iceberg import partitions
 from dqs_core.adapters.iceberg.columns import Layout, bind, fields_of
 from dqs_core.adapters.iceberg.deletes import DeletedPositions, DeleteFile, Deletes
-from dqs_core.adapters.iceberg.footers import Footers, columns_in, describe_data
+from dqs_core.adapters.iceberg.footers import columns_in, describe_data
 from dqs_core.adapters.iceberg.manifests import DATA, Entry
+from dqs_core.adapters.iceberg.notes import FileNotes
 from dqs_core.adapters.iceberg.storage import Stamp, name_of
 from dqs_core.domain.canonical import digest
 from dqs_core.domain.errors import UnreadableError
@@ -25,7 +26,7 @@ from dqs_core.service.ports import Cache
 class Contents:
     def __init__(self, metadata: TableMetadata, io: FileIO, cache_of_files: Cache) -> None:
         self._metadata, self._specs = metadata, metadata.specs()
-        self._footers = Footers(io, cache_of_files, "data file", "iceberg-footers-1", describe_data)
+        self._footers = FileNotes(io, cache_of_files, "data file", "iceberg-footers-1", describe_data)
         self._deletes = Deletes(io, cache_of_files, self._specs)
         self._file = cache(self._describe_file)
 
@@ -86,7 +87,7 @@ class Contents:
         self, entry: Entry, stamp: Stamp, deletes: tuple[DeleteFile, ...], names: tuple[tuple[int, str], ...], copy: int
     ) -> tuple[DataFile, str]:
         """A file that is listed twice is read twice, as by any other reader."""
-        partition = [entry.spec_id, *map(partitions.plain, entry.partition)]
+        partition = [entry.spec_id, *entry.partition]
         removed = [[each.entry.location, each.entry.offset, each.stamp.size] for each in deletes]
         description = digest([entry.location, copy, stamp.size, partition, removed])
         file = DataFile(
@@ -101,7 +102,7 @@ class Contents:
 
 def _refuse_formats(data: Sequence[Entry]) -> None:
     for each in data:
-        if each.format != "PARQUET" or each.key_metadata:
+        if each.format != "PARQUET" or each.is_encrypted:
             kind = "encrypted" if each.format == "PARQUET" else each.format
             raise UnreadableError(
                 f"the data file {name_of(each.location)} is {kind}, but DQS reads only plain Parquet; rewrite it"

@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 import pyarrow.parquet as pq
-from pyiceberg.io import FileIO
+from pyiceberg.io import FileIO, InputFile
 from pyiceberg.partitioning import PartitionSpec
 from pyroaring import BitMap64
 
-from dqs_core.adapters.iceberg.footers import Footers, Notes
 from dqs_core.adapters.iceberg.manifests import EQUALITY_DELETES, Entry
+from dqs_core.adapters.iceberg.notes import FileNotes, Notes
 from dqs_core.adapters.iceberg.storage import Stamp, name_of, reading, stamp_of
 from dqs_core.domain.errors import UnreadableError
 from dqs_core.service.ports import Cache
@@ -66,7 +66,7 @@ class DeletedPositions:
 class Deletes:
     def __init__(self, io: FileIO, cache: Cache, specs: dict[int, PartitionSpec]) -> None:
         self._io, self._specs = io, specs
-        self._footers = Footers(io, cache, "delete file", "iceberg-deletes-1", _describe)
+        self._notes = FileNotes(io, cache, "delete file", "iceberg-deletes-1", _describe)
         self._files: dict[Entry, DeleteFile] = {}
 
     def applying(self, data: Sequence[Entry], deletes: Sequence[Entry]) -> list[tuple[DeleteFile, ...]]:
@@ -77,12 +77,12 @@ class Deletes:
             raise UnreadableError(
                 f"the position deletes in {name_of(other.location)} are {other.format}, which DQS cannot read; {_APPLY}"
             )
-        footers = self._footers.of([each.location for each in by_position if each.format == "PARQUET"])
+        notes = self._notes.of([each.location for each in by_position if each.format == "PARQUET"])
         naming = defaultdict(list)
         for each in by_position:
             if each.format == "PUFFIN" and not each.data_file:
                 raise UnreadableError(f"a deletion vector in {name_of(each.location)} names no data file; restore it")
-            for location in [each.data_file] if each.format == "PUFFIN" else footers[each.location][1]["data_files"]:
+            for location in [each.data_file] if each.format == "PUFFIN" else notes[each.location][1]["data_files"]:
                 naming[location].append(each)
         return [tuple(map(self._file, _applying_to(each, naming.get(each.location, [])))) for each in data]
 
@@ -93,12 +93,12 @@ class Deletes:
 
     def _refuse_equality(self, data: Sequence[Entry], deletes: Sequence[Entry]) -> None:
         """Those that are older than every data file in their reach delete nothing, as after a compaction."""
-        oldest: dict[str | None, int] = {}
+        oldest: dict[object, int] = {}
         for each in data if deletes else ():
-            for reach in (None, each.partition_key):
+            for reach in (None, (each.spec_id, each.partition)):
                 oldest[reach] = min(oldest.get(reach, each.sequence), each.sequence)
         for each in deletes:
-            reach = None if self._specs[each.spec_id].is_unpartitioned() else each.partition_key
+            reach = None if self._specs[each.spec_id].is_unpartitioned() else (each.spec_id, each.partition)
             if oldest.get(reach, each.sequence) < each.sequence:
                 raise UnreadableError(
                     f"the table has equality deletes ({name_of(each.location)}), which DQS does not apply; {_APPLY}"
@@ -108,7 +108,9 @@ class Deletes:
 def _applying_to(data: Entry, naming_it: Sequence[Entry]) -> list[Entry]:
     """A vector takes the place of any position delete files."""
     found = [each for each in naming_it if each.sequence >= data.sequence and each.data_file in (None, data.location)]
-    if stray := next((each for each in found if each.partition_key != data.partition_key), None):
+    if stray := next(
+        (each for each in found if (each.spec_id, each.partition) != (data.spec_id, data.partition)), None
+    ):
         raise UnreadableError(
             f"{name_of(stray.location)} deletes rows of another partition, which only some readers honour; {_APPLY}"
         )
@@ -116,5 +118,6 @@ def _applying_to(data: Entry, naming_it: Sequence[Entry]) -> list[Entry]:
     return sorted(vectors or found, key=lambda each: (each.location, each.offset))
 
 
-def _describe(file: pq.ParquetFile) -> Notes:
-    return {"data_files": file.read(["file_path"])["file_path"].unique().to_pylist()}
+def _describe(file: InputFile) -> Notes:
+    with file.open() as stream:
+        return {"data_files": pq.ParquetFile(stream).read(["file_path"])["file_path"].unique().to_pylist()}

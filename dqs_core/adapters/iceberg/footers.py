@@ -1,19 +1,14 @@
-"""What must be known of a Parquet file before an engine reads it. The cache keeps that, so a file is opened once."""
+"""What must be known of a Parquet file before an engine reads it."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from pyiceberg.io import FileIO
-from pyiceberg.utils.concurrent import ExecutorFactory
+from pyiceberg.io import InputFile
 
-from dqs_core.adapters.iceberg.storage import Stamp, reading, stamp_of
-from dqs_core.domain.canonical import digest
-from dqs_core.service.ports import Cache
-
-Notes = dict[str, Any]
+from dqs_core.adapters.iceberg.notes import Notes
 
 
 class StoredColumn(NamedTuple):
@@ -23,38 +18,14 @@ class StoredColumn(NamedTuple):
     children: tuple["StoredColumn", ...]
 
 
-class Footers:
-    """`describe` makes the notes on a file. They are kept under `section`, which must change when it does."""
-
-    def __init__(
-        self, io: FileIO, cache: Cache, what: str, section: str, describe: Callable[[pq.ParquetFile], Notes]
-    ) -> None:
-        self._io, self._cache, self._what, self._describe = io, cache.section(section), what, describe
-        self._known: dict[str, tuple[Stamp, Notes]] = {}
-
-    def of(self, locations: list[str]) -> Mapping[str, tuple[Stamp, Notes]]:
-        new = [location for location in dict.fromkeys(locations) if location not in self._known]
-        is_remote = any(location.startswith("s3") for location in new)
-        each = ExecutorFactory.get_or_create().map if is_remote else map
-        stamps = dict(zip(new, each(lambda location: stamp_of(self._io, self._what, location), new), strict=True))
-        keys = {location: digest(stamp) for location, stamp in stamps.items()}
-        notes = self._cache.load(keys.values())
-        if unread := [location for location in new if keys[location] not in notes]:
-            read = dict(zip(map(keys.__getitem__, unread), each(self._read, unread), strict=True))
-            self._cache.save(read)
-            notes |= read
-        self._known |= {location: (stamps[location], notes[keys[location]]) for location in new}
-        return self._known
-
-    def _read(self, location: str) -> Notes:
-        with reading(self._what, location), self._io.new_input(location).open() as stream:
-            return self._describe(pq.ParquetFile(stream))
-
-
-def describe_data(file: pq.ParquetFile) -> Notes:
+def describe_data(file: InputFile) -> Notes:
     """The layout is one text, since most files of a table share it."""
-    leaves = (file.schema.column(place).logical_type.type == "UUID" for place in range(file.metadata.num_columns))
-    return {"rows": file.metadata.num_rows, "layout": json.dumps([_column(f, leaves) for f in file.schema_arrow])}
+    with file.open() as stream:
+        parquet = pq.ParquetFile(stream)
+        leaves = (parquet.schema.column(place) for place in range(parquet.metadata.num_columns))
+        are_uuids = (leaf.logical_type.type == "UUID" for leaf in leaves)
+        columns = [_column(field, are_uuids) for field in parquet.schema_arrow]
+        return {"rows": parquet.metadata.num_rows, "layout": json.dumps(columns)}
 
 
 def _column(field: pa.Field, are_uuids: Iterator[bool]) -> StoredColumn:

@@ -1,9 +1,6 @@
 """Which columns have one value in each file, by the manifests."""
 
 from collections.abc import Mapping, Sequence
-from decimal import Decimal
-from fractions import Fraction
-from typing import Any
 
 from pyiceberg.partitioning import PartitionSpec
 from pyiceberg.schema import Schema as IcebergSchema
@@ -28,15 +25,6 @@ def partition_columns(table: IcebergSchema, specs: Sequence[PartitionSpec]) -> l
     return [id for id in first if id in columns and all(id in other for other in others)]
 
 
-def partition_values(names: Mapping[int, str], spec: PartitionSpec, partition: Sequence[Any]) -> dict[str, Plain]:
+def partition_values(names: Mapping[int, str], spec: PartitionSpec, partition: Sequence[Plain]) -> dict[str, Plain]:
     places = identities(spec)
-    return {name: plain(partition[places[id]]) for id, name in names.items()}
-
-
-def plain(value: Any) -> Plain:
-    """PyIceberg gives dates and times as counts, and a decimal with its column's scale."""
-    if isinstance(value, Decimal):
-        return int(Fraction(value) * 10 ** -int(value.as_tuple().exponent))
-    if isinstance(value, bytes):
-        return value.hex()
-    return value if value is None or isinstance(value, bool | int | str) else str(value)
+    return {name: partition[places[id]] for id, name in names.items()}

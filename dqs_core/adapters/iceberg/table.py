@@ -26,7 +26,7 @@ class OpenTable:
     def __init__(self, source: str, cache: Cache) -> None:
         self._metadata, io = find_table(source)
         self._timeline = Timeline(self._metadata, partial(read_metadata, io))
-        self._manifests, self._contents = Manifests(io), Contents(self._metadata, io, cache)
+        self._manifests, self._contents = Manifests(io, cache), Contents(self._metadata, io, cache)
         self.id = self._timeline.table_id
 
     def steps_after(self, known: TableState | None) -> list[Step]:
@@ -57,7 +57,7 @@ class OpenTable:
         return Turnover(new - old, old - new)
 
     def _data_files(self, manifests: set[ManifestFile]) -> frozenset[str]:
-        entries = self._manifests.entries(list(manifests))
+        entries = self._manifests.entries(manifests)
         return frozenset(engine_path(each.location) for each in entries if each.is_live and each.content == DATA)
 
     def _manifests_of(self, state: TableState) -> list[ManifestFile]:
