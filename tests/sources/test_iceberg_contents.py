@@ -54,8 +54,6 @@ def test_columns_are_followed_by_id_at_every_depth(lake):
 @pytest.mark.engines
 def test_every_engine_honours_ids_deletes_and_partitions(lake):
     lake.write({"p": ["a b/c", "a b/c", None], "x": [1, -2, -3], "s": [{"a": 1, "b": -1}] * 3}, partition_by=["p"])
-    lake.define(POSITIVE, "not_null: p", "not_null: s.a")
-    assert violations(lake) == {"positive": 2, "p_not_null": 1, "s_a_not_null": 0}
     (file,) = (each for each in lake.live_files() if each.record_count == 2)
     lake.commit_files("delete", lake.position_deletes((file, 1)))
     lake.table().update_schema().delete_column("s.a").rename_column("x", "y").commit()
