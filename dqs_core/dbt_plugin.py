@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 from deltalake import write_deltalake
 
 from dqs_core.adapters.dbt.manifest import DATASET_KEY
+from dqs_core.adapters.iceberg import is_iceberg
 from dqs_core.domain.errors import DqsError, UsageError
 from dqs_core.domain.policy import CATALOG, FROM_ASSET
 from dqs_core.service.reading import Reader, read
@@ -45,9 +46,11 @@ class Plugin(BasePlugin):
         with _as_dbt_error():
             model, staged = f"the model {target_config.relation.identifier}", target_config.location
             dataset = _dataset_in(get_node_info().get("meta") or {}, model)
-            location = open_workspace().definition(dataset).location
+            location = (definition := open_workspace().definition(dataset)).location
             if location == FROM_ASSET or location.startswith(CATALOG):
                 raise UsageError(f"{model} has nowhere to go; give the dataset {dataset} a path as its `source`")
+            if is_iceberg(location, definition.dataset.format):
+                raise UsageError(f"{model} would be written as Delta, but {dataset} is an Iceberg table; name another")
             if staged is None or staged.format != "parquet" or not Path(staged.path).is_file():
                 raise UsageError(f"{model} must be one local Parquet file; remove its `format` and `options`")
         with pq.ParquetFile(staged.path) as file:

@@ -8,23 +8,24 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from dqs_core.adapters.named_tables import named_table
 from dqs_core.adapters.row_samples import sample_columns
-from dqs_core.adapters.scaffold import dataset_name
 from dqs_core.domain.assertions import assertion_from
 from dqs_core.domain.dataset import MAX_ASSERTIONS, Dataset
 from dqs_core.domain.errors import DefinitionError, EvaluationError, UnreadableError, UsageError
 from dqs_core.domain.profiling.columns import Suggestion
 from dqs_core.domain.profiling.suggestions import suggest
 from dqs_core.domain.profiling.trials import LeftOut, Trial, choose, sla_of
-from dqs_core.domain.s3_uris import is_s3
 from dqs_core.domain.schema import walk
 from dqs_core.domain.snapshot import Position, Version
 from dqs_core.service.backfill import Selection, backfill
+from dqs_core.service.checking import check
 from dqs_core.service.deliveries import may_deliver
+from dqs_core.service.evaluation import Request
 from dqs_core.service.index import history_of, recorded_standing
-from dqs_core.service.observation import observe
 from dqs_core.service.ports import Progress
 from dqs_core.service.sources import load_snapshot, open_source
+from dqs_core.service.visits import visiting
 from dqs_core.service.workspace import Workspace
 from dqs_core.wiring import open_workspace
 
@@ -44,7 +45,8 @@ class Draft:
 
 
 def draft(
-    location: str,
+    written: str,
+    table: str | None,
     folder: Path,
     name: str | None,
     parsing: Mapping[str, Any] | None,
@@ -52,22 +54,24 @@ def draft(
     progress: Progress,
 ) -> Draft:
     """For a file in `folder`. Suggestions come from a sample, and are tried on the whole table and on its past."""
-    table = Path(location)
-    place = location if is_s3(location) else table.absolute()
-    dataset = Dataset(name or dataset_name(table), source=place, parsing=parsing, tier=3, allow_empty=True)
+    named = named_table(written, Path.cwd(), table)
+    dataset = Dataset(
+        name or named.dataset, source=named.source, table=table, parsing=parsing, tier=3, allow_empty=True
+    )
+    subject = table or Path(written).name
     with TemporaryDirectory(prefix="dqs-") as home:
         workspace = replace(_scratch(dataset, home), progress=progress)
-        sighting = observe(workspace, dataset.name)
         try:
-            if sighting.problem:
-                raise UnreadableError(sighting.problem)
-            head, source = sighting.latest, open_source(workspace, dataset.name, sighting.standing.policy)
-            content = load_snapshot(source, head).table
-            columns = sample_columns(workspace.embedded(), content)
+            with visiting(workspace, dataset.name) as (opened, sighting):
+                if sighting.problem:
+                    raise UnreadableError(sighting.problem)
+                head, source = sighting.latest, open_source(opened, dataset.name, sighting.standing.policy)
+                content = load_snapshot(source, head).table
+            columns = sample_columns(workspace.rows_of(content), content)
         except (UnreadableError, EvaluationError) as error:
-            raise UsageError(f"{table.name} cannot be profiled: {error}") from None
+            raise UsageError(f"{subject} cannot be profiled: {error}") from None
         if not (columns and columns[0].cells):
-            raise UsageError(f"{table.name} has no rows to learn from; write some first, or start with `dqs init`")
+            raise UsageError(f"{subject} has no rows to learn from; write some first, or start with `dqs init`")
         with workspace.store.reading() as ledger:
             known = ledger.versions(dataset.name, Position(head.generation, 0), head.number)
         earlier = [version for version in known if version.changes_data and version.as_of <= head.as_of][:-1]
@@ -88,11 +92,12 @@ def draft(
     if head.logged:
         choice.kept.append(monitor)
     else:
-        choice.left_out.append(LeftOut(monitor.document, "it needs a history; add it if these files keep changing"))
+        choice.left_out.append(LeftOut(monitor.document, "it needs a history; add it if these rows keep changing"))
     personal = [each.document["has_format"] for each in choice.kept if each.document.get("format") == "email"]
     settings = {
         "dataset": dataset.name,
-        "source": location if is_s3(location) else _source(table.absolute(), folder),
+        "source": named.uri or _source(Path(named.source), folder),
+        "table": table,
         "parsing": dataset.parsing,
         "classification": "confidential" if personal else None,
         "personal_columns": personal,
@@ -124,7 +129,11 @@ def _try(
 ) -> tuple[list[Trial], int, tuple[int, ...]]:
     """With the newest version's rows, and the versions that could still be read."""
     name, numbers = versions[-1].dataset, {version.number for version in versions}
-    backfill(workspace, name, Selection(numbers))
+    if versions[-1].is_visit:
+        if (report := check(workspace, name, None, Request("manual", with_samples=False))).version is None:
+            raise UnreadableError(f"{name} cannot be profiled: {report.reasons[0]}")
+    else:
+        backfill(workspace, name, Selection(numbers))
     with workspace.store.reading() as ledger:
         standing = recorded_standing(ledger, name)
         dossiers = [

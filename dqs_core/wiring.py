@@ -19,6 +19,7 @@ from dqs_core.domain.lineage.names import identifier_of
 from dqs_core.domain.policy import CATALOG, FROM_ASSET, Policy
 from dqs_core.domain.schema import Schema
 from dqs_core.service.alerts.ports import Courier
+from dqs_core.service.numbering import Snapshots
 from dqs_core.service.ownership import completed
 from dqs_core.service.ports import Cache, Database, EmbeddedEngine, Engine, Files, Quarantine, Source
 from dqs_core.service.workspace import Workspace
@@ -208,14 +209,17 @@ def _spark_engine(find_spark: FindSpark) -> Engine:
     return SparkEngine(find_spark)
 
 
-def _locate(find_spark: FindSpark, policy: Policy, cache: Cache) -> Source | Files:
+def _locate(find_spark: FindSpark, policy: Policy, cache: Cache) -> Source | Files | Snapshots:
     from dqs_core.adapters.delta import DeltaSource
     from dqs_core.adapters.files import PlainFiles, are_plain_files
+    from dqs_core.adapters.iceberg import IcebergSnapshots, is_iceberg
 
     if policy.location == FROM_ASSET:
         return DeltaSource(_not_yet_known)
     if policy.location.startswith(CATALOG):
         return DeltaSource(partial(_look_up, find_spark, policy.location))
+    if is_iceberg(policy.location, policy.format):
+        return IcebergSnapshots(policy.location, cache)
     if are_plain_files(policy.location, policy.format):
         return PlainFiles(policy.location, policy.format, policy.parsing, cache)
     return DeltaSource(policy.location)

@@ -10,6 +10,7 @@ import dagster as dg
 
 from dqs_core import Dataset
 from dqs_core.adapters.files.listing import format_of
+from dqs_core.adapters.iceberg import is_iceberg
 from dqs_core.domain.canonical import digest
 from dqs_core.domain.databases import is_database_source, server_of
 from dqs_core.domain.snapshot import Position
@@ -59,6 +60,8 @@ def _kind_of(dataset: Dataset) -> str:
     source = str(dataset.source)
     if is_database_source(source, dataset.table):
         return "postgres" if server_of(source) else "duckdb"
+    if is_iceberg(source, dataset.format):
+        return "iceberg"
     return "file" if dataset.format not in (None, "delta") or format_of(source) else "deltalake"
 
 

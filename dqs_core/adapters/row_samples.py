@@ -14,13 +14,13 @@ from dqs_core.domain.schema import resolve, walk
 from dqs_core.domain.snapshot import Table
 from dqs_core.planning.cells import forgiven, value_of
 from dqs_core.planning.tree import TRUE, Column, Tree, only_if, present
-from dqs_core.service.ports import EmbeddedEngine
+from dqs_core.service.ports import RowEngine
 
 _MOST_FILES = 40
 _MOST_ROWS, _MOST_CELLS, _FEWEST_ROWS = 50_000, 1_000_000, 2_000
 
 
-def sample_columns(engine: EmbeddedEngine, table: Table) -> list[SampledColumn]:
+def sample_columns(engine: RowEngine, table: Table) -> list[SampledColumn]:
     """Of some files, the oldest and the newest among them. The choice is seeded, so a table always gives the same."""
     columns, files = list(_columns(table)), table.files
     if not (columns and files):

@@ -1,21 +1,19 @@
 """Starts a project in a user's own repository."""
 
 import os
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from dqs_core.adapters.files.listing import base_of, format_of, is_pattern
+from dqs_core.adapters.named_tables import named_table
 from dqs_core.adapters.yaml_writing import flow
 from dqs_core.domain.alerts import FILE_NAMES
-from dqs_core.domain.errors import UnreadableError, UsageError
-from dqs_core.domain.s3_uris import check_table_uri, is_s3
+from dqs_core.domain.errors import UnreachableError, UnreadableError, UsageError
 from dqs_core.domain.schema import Schema
 
 _DEFINITION = """\
 dataset: {name}
-source: {source}  # a Delta table or files, relative to this file
+source: {source}  # a table or files; a path is relative to this file
 tier: 1  # consumers get only versions that were judged and passed
 assertions:
   - {{metric: row_count, min: 1}}
@@ -65,22 +63,11 @@ def scaffold(root: Path, folder: Path, tables: Sequence[str], schema_at: Callabl
 
 
 def _definition(root: Path, written: str, folder: Path, schema_at: Callable[[str], Schema]) -> tuple[Path, str]:
-    table = root / written
+    table = named_table(written, root)
     try:
-        check_table_uri(written)
-    except ValueError as error:
-        raise UsageError(str(error)) from None
-    try:
-        schema = schema_at(written if is_s3(written) else str(table))
-    except UnreadableError as error:
-        raise UsageError(f"{table.name} cannot be guarded: {error}") from None
-    name = dataset_name(table)
-    relative = flow(written if is_s3(written) else os.path.relpath(table, folder))
+        schema = schema_at(table.source)
+    except (UnreadableError, UnreachableError) as error:
+        raise UsageError(f"{Path(written).name} cannot be guarded: {error}") from None
+    name, source = table.dataset, flow(table.uri or os.path.relpath(table.source, folder))
     file = f"{name}_dataset.yaml" if f"{name.lower()}.yaml" in FILE_NAMES else f"{name}.yaml"
-    return folder / file, _DEFINITION.format(name=flow(name), source=relative, column=flow(schema[0].name))
-
-
-def dataset_name(table: Path) -> str:
-    named = (base_of(table) if is_pattern(table) else table).resolve().name
-    stem = Path(named.removesuffix(".gz")).stem if format_of(named) else named
-    return re.sub(r"\W+", "_", stem).strip("_")[:100] or "table"
+    return folder / file, _DEFINITION.format(name=flow(name), source=source, column=flow(schema[0].name))

@@ -13,7 +13,8 @@ app = typer.Typer()
 
 @app.command()
 def profile(
-    table: Annotated[str, typer.Argument(metavar="PATH", help="A Delta table, or files.", show_default=False)],
+    path: Annotated[str, typer.Argument(metavar="PATH", help="A table, files, or a database.", show_default=False)],
+    table: Annotated[str | None, typer.Option(metavar="NAME", help="The table, in a database.")] = None,
     name: Annotated[str | None, typer.Option(metavar="DATASET", help="By default the table's.")] = None,
     parsing: Annotated[str | None, typer.Option(metavar="YAML", help="Such as 'footer_rows: 1', for files.")] = None,
     history: Annotated[int, typer.Option(metavar="N", min=0, help="The earlier versions to try it on.")] = 20,
@@ -26,7 +27,7 @@ def profile(
         from dqs_core.wiring import definitions_folder
 
         result = draft(
-            table, definitions_folder(), name, _options(parsing) if parsing else None, history, workspace.progress
+            path, table, definitions_folder(), name, _options(parsing) if parsing else None, history, workspace.progress
         )
     emit(as_document(result), as_json, lambda _: show_draft(result))
 

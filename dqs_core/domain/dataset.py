@@ -11,6 +11,7 @@ from typing import Annotated, Any, get_args
 
 from pydantic import PlainValidator
 
+from dqs_core.domain import iceberg
 from dqs_core.domain.arrival import BY_TIER, TIER_SLA
 from dqs_core.domain.assertions import Assertion
 from dqs_core.domain.databases import NO_PAST, is_database_source, name_parts
@@ -35,6 +36,8 @@ def _source(value: object) -> str:
     if not text.strip() or not text.isprintable():
         raise ValueError("give the table's path or URI, on one line")
     check_table_uri(text)
+    if text.startswith(iceberg.SCHEME):
+        iceberg.catalog_and_table(text)
     return text
 
 

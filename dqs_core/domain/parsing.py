@@ -12,7 +12,7 @@ from pydantic import PlainValidator
 from dqs_core.domain.errors import suggest
 from dqs_core.domain.options import ColumnNames, Count, Texts, as_text, checked_by, definition
 
-FORMATS = ("delta", "parquet", "csv", "jsonl")
+FORMATS = ("delta", "iceberg", "parquet", "csv", "jsonl")
 TYPES = ("text", "number", "date", "timestamp", "boolean")
 #: Dates that are written as numbers: microseconds in the unit, and from 1970 to its zero.
 COUNTED_DATES = {

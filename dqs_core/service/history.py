@@ -6,6 +6,7 @@ from datetime import datetime
 from dqs_core.domain.decision import State
 from dqs_core.domain.errors import UsageError
 from dqs_core.domain.gate import Standing
+from dqs_core.domain.iceberg import snapshot_id_of
 from dqs_core.domain.windows import (
     Exposure,
     Gap,
@@ -35,6 +36,7 @@ class TimelineEntry:
     promoted: tuple[Exposure, ...]
     reasons: tuple[str, ...]
     verdicts: tuple[VerdictReport, ...]
+    snapshot_id: str | None = None
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,7 @@ def history(workspace: Workspace, dataset: str, limit: int | None = None) -> His
                 promoted=tuple(exposure for at, exposure in served if at == (generation, version.number)),
                 reasons=report.reasons,
                 verdicts=report.verdicts,
+                snapshot_id=snapshot_id_of(version),
             )
         )
     return History(dataset, tuple(entries))

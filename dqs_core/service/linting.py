@@ -6,6 +6,7 @@ from dataclasses import replace
 from dqs_core.domain.alerts.routing import Routing
 from dqs_core.domain.assertions import Assertion, CountingAssertion, Reconciles, Sql
 from dqs_core.domain.errors import DefinitionError, EvaluationError, Problem, UnreachableError, UnreadableError
+from dqs_core.domain.iceberg import Expiry
 from dqs_core.domain.snapshot import Snapshot, Table
 from dqs_core.planning.binder import Binder
 from dqs_core.planning.compiler import compile_assertion
@@ -61,6 +62,8 @@ def _dataset_advice(workspace: Workspace, definition: Definition, snapshot: Snap
         yield "no assertion enforces, so Tier 1 will promote nothing; add one that blocks"
     if policy.view and snapshot and snapshot.retention is None:
         yield "a view needs a Delta table, and this is plain files; remove `view`"
+    if policy.view and snapshot and isinstance(snapshot.retention, Expiry):
+        yield "a view needs a Delta table, and this is an Iceberg table; remove `view`"
     if policy.withhold == "partitions" and snapshot and not snapshot.table.partition_columns:
         yield "the table has no partition columns, so versions are withheld whole; partition it, or remove `withhold`"
     yield from lookback_at_risk(snapshot.retention if snapshot else None)

@@ -56,7 +56,8 @@ def carry_over(
         }
     try:
         old = load(predecessor)
-        if not probes or old.stamp != judged.stamp or old.table.schema != snapshot.table.schema:
+        shapes = {replace(each.table, files=()) for each in (old, snapshot)}
+        if not probes or old.stamp != judged.stamp or len(shapes) > 1:
             return
         if old.stamp != snapshot.stamp:
             # A query may depend on the order of rows.

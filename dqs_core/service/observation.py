@@ -10,6 +10,7 @@ from dqs_core.domain.snapshot import Position, Version
 from dqs_core.domain.verdict import Evaluation
 from dqs_core.service.database_tables import NEVER_VISITED
 from dqs_core.service.index import recorded_standing, refresh, refresh_with_children
+from dqs_core.service.numbering import NumberedSnapshots
 from dqs_core.service.ownership import claim
 from dqs_core.service.ports import Source
 from dqs_core.service.revisions import adopt
@@ -107,6 +108,8 @@ def _catch_up(workspace: Workspace, standing: Standing) -> Standing:
         source = open_source(workspace, standing.dataset, standing.policy)
         unseen = _unseen(source, standing.dataset, head, _same_table(workspace, source, head))
         if not unseen:
+            if isinstance(source, NumberedSnapshots) and source.has_lost(standing.promoted):  # expiry makes no version
+                return inspect(workspace, standing, standing.promoted, source)
             damaged = head and head.commit_id and source.commit(head.number).id is None
             return inspect(workspace, standing, standing.latest, source) if damaged else standing
         commits = [] if unseen[-1].logged else [source.commit(version.number) for version in unseen]

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from dqs_core.domain.errors import EvaluationError, RefusedError, StoreError, UnreadableError, UsageError, suggest
 from dqs_core.domain.gate import Read, Standing, refusal
+from dqs_core.domain.iceberg import state_of
 from dqs_core.domain.moves import Move
 from dqs_core.domain.options import Scalar, as_text
 from dqs_core.domain.partitions import Wanted
@@ -81,10 +82,10 @@ def read(workspace: Workspace, dataset: str, reader: Reader) -> "pa.RecordBatchR
 
 
 def read_frame(workspace: Workspace, dataset: str, reader: Reader) -> Any:
-    """A Delta table is left to Spark's reader. Plain files pass through the driver, to be parsed as when judged."""
+    """A Delta table is left to Spark's reader. Any other source passes through the driver, to be read as judged."""
     with _serving(workspace, dataset, reader) as serving:
         standing, columns = serving.standing, serving.columns
-        if standing.promoted and not standing.promoted.version.logged:
+        if standing.promoted and (not standing.promoted.version.logged or state_of(standing.promoted.version)):
             return workspace.open_frame(serving.batches().read_all())
         served = served_by_spark(serving.workspace, _policy_of_promoted(standing).location, serving.pointer)
         if serving.selectors is not None:

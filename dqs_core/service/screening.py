@@ -5,6 +5,7 @@ The counts are recorded like verdicts, and the ceiling is applied when a state i
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from fractions import Fraction
 
 from dqs_core.domain.dossier import screened_since
@@ -106,7 +107,7 @@ def _commits(
     for version in versions:
         own = None
         try:
-            own = table if version == last else load_snapshot(source, version).table
+            own = table if version == last else _partitioned_as(table, load_snapshot(source, version).table)
         except UnreadableError as error:
             cause = str(error)
         if version.position != baseline and version.changes_data:
@@ -135,6 +136,17 @@ def _may_be_skipped(workspace: Workspace, standing: Standing, version: Version, 
         return adopting
     failures = to_quarantine(standing.policy.rules, dossier.results)
     return breach(standing.policy, dossier.rows, failures, dossier.screening) is None
+
+
+def _partitioned_as(table: Table, earlier: Table) -> Table:
+    """An Iceberg table keeps its files when its partition columns change."""
+    present = {file: file for file in table.files}
+    if earlier.partition_columns == table.partition_columns or present.keys().isdisjoint(earlier.files):
+        return earlier
+    files = tuple(present.get(file, file) for file in earlier.files)
+    if any(name not in file.partition_values for file in files for name in table.partition_columns):
+        raise UnreadableError("the table was partitioned in another way then")
+    return replace(earlier, files=files)
 
 
 def _fits(earlier: Table, table: Table) -> bool:

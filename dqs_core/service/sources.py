@@ -11,6 +11,7 @@ from dqs_core.domain.policy import Policy
 from dqs_core.domain.schema import Schema, Spelling, walk
 from dqs_core.domain.snapshot import Commit, DataFile, Position, Snapshot, Table, TextColumn, Turnover, Version
 from dqs_core.service.database_tables import DatabaseTable
+from dqs_core.service.numbering import NumberedSnapshots, Snapshots
 from dqs_core.service.ports import Files, Source
 from dqs_core.service.workspace import Workspace
 
@@ -19,6 +20,8 @@ def open_source(workspace: Workspace, dataset: str, policy: Policy) -> Source:
     if policy.in_database:
         return DatabaseTable(workspace, dataset, policy)
     found = workspace.locate(policy, workspace.cache)
+    if isinstance(found, Snapshots):
+        return NumberedSnapshots(workspace.store, dataset, found)
     return NumberedFiles(workspace, dataset, found) if isinstance(found, Files) else found
 
 
@@ -27,6 +30,9 @@ def load_snapshot(source: Source, version: Version) -> Snapshot:
     if isinstance(source, NumberedFiles | DatabaseTable):
         if not version.logged and version.is_visit == isinstance(source, DatabaseTable):
             return source.snapshot_of(version)
+    elif isinstance(source, NumberedSnapshots):
+        if own := source.snapshot_of(version):
+            return own
     elif version.logged and version.number <= source.versions()[-1]:
         snapshot = source.snapshot(version.number)
         if None in (snapshot.commit_id, version.commit_id) or snapshot.commit_id == version.commit_id:

@@ -12,6 +12,7 @@ from dqs_core.domain.gate import Served
 from dqs_core.domain.policy import Policy
 from dqs_core.domain.snapshot import Snapshot, Table
 from dqs_core.service.alerts.ports import Courier
+from dqs_core.service.numbering import Snapshots
 from dqs_core.service.ports import (
     Cache,
     Database,
@@ -46,7 +47,7 @@ class Workspace:
     open_spark: Callable[[], Engine]
     #: By its address.
     open_database: Callable[[str], Database]
-    locate: Callable[[Policy, Cache], Source | Files]
+    locate: Callable[[Policy, Cache], Source | Files | Snapshots]
     #: A Spark DataFrame of what is served, or of an Arrow table.
     open_frame: Callable[[Any], Any]
     #: Sets a view to what is served, or to a refusal.

@@ -4,10 +4,11 @@ import pytest
 
 from tests.dagster_integration.conftest import deploy, instance  # noqa: F401
 from tests.sources.databases import duckdb_lake, postgres_lake  # noqa: F401
+from tests.sources.iceberg import iceberg_lake  # noqa: F401
 from tests.sources.s3 import s3_lake, s3_server  # noqa: F401
 from tests.support import Lake
 
-WITH_A_PAST = ["delta", pytest.param("s3", marks=pytest.mark.slow)]
+WITH_A_PAST = ["delta", "iceberg", pytest.param("s3", marks=pytest.mark.slow)]
 WITHOUT_A_PAST = ["postgres", "duckdb"]
 
 

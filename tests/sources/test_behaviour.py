@@ -6,9 +6,11 @@ from datetime import UTC, datetime
 import dagster as dg
 import pyarrow as pa
 import pytest
+import yaml
 
 from dqs_core import RefusedError
 from tests.histories import ASSERTIONS, rows
+from tests.sources.databases import DatabaseLake
 from tests.support import Lake, outcomes
 
 POSITIVE = "{range: x, min: 0, name: positive}"
@@ -149,3 +151,13 @@ def test_quarantined_rows_are_left_out(versioned):
     assert versioned.ship({"x": [1, -1, 2, 3]}).quarantined_rows == 1
     assert sorted(versioned.read()["x"]) == [1, 2, 3]
     assert versioned.project.quarantined("t").read_all()["x"].to_pylist() == [-1]
+
+
+def test_a_draft_passes_on_its_table_and_notices_damage(source, dqs):
+    source.write({"id": list(range(200)), "status": ["new", "paid"] * 100})
+    source.define(POSITIVE)
+    written = yaml.safe_load((path := source.quality / "t.yaml").read_text())["source"].removeprefix("../")
+    path.write_text(dqs(f"profile {written}" + " --table t" * isinstance(source, DatabaseLake)))
+    assert source.project.check("t").state == "good"
+    source.write({"id": [1], "status": ["new"]})
+    assert source.project.check("t").state == "bad"

@@ -34,12 +34,18 @@ class DuckDBRelation(Relation):
             return f"(SELECT {select_list({'file_index': '0', 'file_row_number': '0'} | empty)} WHERE false)"
         # An explicit schema fills added columns with NULL and widens old types. It may not be empty.
         columns = ", ".join(
-            f"{string(field.stored_as) if field.id is None else field.id}: "
-            f"{{name: '{alias}', type: {string(stored_type(field.type))}, default_value: NULL}}"
-            for alias, field in (fields or {"unused": Field("\x01", LONG)}).items()
+            _declared(alias, field) for alias, field in (fields or {"unused": Field("\x01", LONG)}).items()
         )
         options = f"schema=MAP {{{columns}}}, hive_partitioning=false, can_have_nan=true"
         return f"read_parquet({path_list(self._table)}, {options})"
+
+
+def _declared(name: str, field: Field) -> str:
+    """Nested fields are matched by name, unless an id is all that the files know them by."""
+    options = f"name: {string(name)}, type: {string(stored_type(field.type))}, default_value: NULL"
+    if (inner := field.type.fields) and all(each.id is not None and not each.physical_name for each in inner):
+        options += f", children: MAP {{{', '.join(_declared(each.name, each) for each in inner)}}}"
+    return f"{string(field.stored_as) if field.id is None else field.id}: {{{options}}}"
 
 
 def path_list(table: Table) -> str:

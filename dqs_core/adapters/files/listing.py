@@ -20,7 +20,12 @@ _NOT_DATA = re.compile(
     r"[._].*|~\$.*|.*(\.(tmp|part|crdownload|crc|bak|md)|~)|readme(\.txt|\.rst)?|thumbs\.db", re.IGNORECASE
 )
 _LIKE_DELTA = re.compile(r"(^|/)part-\d{5}-[0-9a-f-]{36}[-.]c\d{3}[^/]*\.parquet$")
-_TABLE_MARKS = {"_delta_log": "a Delta", ".hoodie": "a Hudi", "metadata/*.metadata.json": "an Iceberg"}
+_TABLE_MARKS = {
+    "_delta_log": "a Delta",
+    ".hoodie": "a Hudi",
+    "metadata/*.metadata.json": "an Iceberg",
+    "metadata/snap-*.avro": "an Iceberg",
+}
 
 
 @dataclass(frozen=True)
@@ -117,7 +122,7 @@ def _refuse_tables(folders: set[Path]) -> None:
     for folder in folders:
         for mark, kind in _TABLE_MARKS.items():
             if any(folder.glob(mark)):
-                remedy = "name the table's own folder" if "Delta" in kind else "DQS cannot read its log"
+                remedy = "DQS cannot read its log" if "Hudi" in kind else "name the table's own folder"
                 raise UnreadableError(
                     f"these files belong to {kind} table, {folder}, and may hold deleted rows; {remedy}"
                 )

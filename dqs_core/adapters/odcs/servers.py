@@ -9,12 +9,13 @@ from dqs_core.adapters.odcs.database_servers import in_duckdb, in_postgres
 from dqs_core.adapters.odcs.parts import Document, Part, UnenforceableError
 from dqs_core.adapters.odcs.tables import Table
 from dqs_core.adapters.odcs.vocabulary import SERVER_TYPES
+from dqs_core.domain import iceberg
 from dqs_core.domain.errors import UsageError, suggest
 from dqs_core.domain.s3_uris import is_s3
 
 #: The standard's names for the formats of files, with those of a definition.
 FILE_FORMATS = {"delta": "delta", "parquet": "parquet", "csv": "csv", "json": "jsonl"}
-_OTHER_FORMATS = {"jsonl": "jsonl", "ndjson": "jsonl", "tsv": "csv"}
+_OTHER_FORMATS = {"iceberg": "iceberg", "jsonl": "jsonl", "ndjson": "jsonl", "tsv": "csv"}
 _ADDRESSES = ("path", "location", "host", "account", "project", "catalog", "database", "dataset", "schema")
 
 
@@ -41,6 +42,17 @@ def _local(server: Part, table: Table) -> Document:
     }
 
 
+def _iceberg(server: Part, table: Table) -> Document:
+    """`catalogUrl` is not followed, so a contract cannot send the catalog's credentials elsewhere."""
+    names = server["namespace"].text(""), table.part["physicalName"].text(table.part["name"].text())
+    source = f"{iceberg.SCHEME}{server['catalog'].text('')}/{'.'.join(filter(None, names))}"
+    try:
+        iceberg.catalog_and_table(source)
+    except ValueError:
+        raise UnenforceableError("it needs a `catalog` that PyIceberg knows by name, and a `namespace`") from None
+    return {"source": source}
+
+
 def _s3(server: Part, table: Table) -> Document:
     """A contract may be another team's, so it does not get to choose the host that sees this process's credentials."""
     if not is_s3(location := _filled(server["location"].text(""), table)):
@@ -55,6 +67,7 @@ def _s3(server: Part, table: Table) -> Document:
 _READERS: dict[str, Callable[[Part, Table], Document]] = {
     "local": _local,
     "s3": _s3,
+    "iceberg": _iceberg,
     "duckdb": in_duckdb,
     **dict.fromkeys(("postgres", "postgresql"), in_postgres),
 }

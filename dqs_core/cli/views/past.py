@@ -103,7 +103,7 @@ def show_history(history: History) -> None:
         (
             str(entry.version),
             when(entry.committed_at),
-            entry.operation or "",
+            " ".join(filter(None, [entry.operation, entry.snapshot_id])),
             badge(entry.state),
             score_text(entry.score),
             "" if entry.rows is None else f"{entry.rows:,}",

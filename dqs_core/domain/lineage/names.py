@@ -12,6 +12,7 @@ _STORAGE = {"file", "s3", "gs", "hdfs", "abfss", "wasbs", "dbfs"}
 _CASE_SENSITIVE = {"bigquery", "kafka", "pubsub", "dagster"}
 _DEFAULT_PORTS = {"postgres": 5432, "mysql": 3306, "redshift": 5439, "hive": 9083, "hdfs": 8020, "sqlserver": 1433}
 _PARTITIONS = re.compile(r"(?<=.)(/(?!(?:table|dataset|entity|topic)=)[^/=]+=[^/]*)+$")
+_ICEBERG_METADATA = re.compile(r"/metadata/[^/]+\.metadata\.json$")
 _NAMESPACE = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*):(?://([^/]*))?(/.*)?")
 
 
@@ -46,11 +47,11 @@ def identifier_of(location: str) -> tuple[str, str]:
     """A dataset's source as an OpenLineage namespace and name."""
     if in_database(location):
         return _of_database(address_of(location), name_parts(table_in(location)))
-    scheme, is_uri, rest = location.partition("://")
+    scheme, is_uri, rest = _ICEBERG_METADATA.sub("", location).partition("://")
     if not is_uri or scheme == "file":
-        return "file", rest if is_uri else location
-    if scheme == "catalog":
-        return "", rest
+        return "file", rest if is_uri else scheme
+    if scheme in ("catalog", "iceberg"):
+        return "", rest.replace("/", ".") if scheme == "iceberg" else rest
     host, _, path = rest.partition("/")
     return f"{scheme}://{host}", path
 
