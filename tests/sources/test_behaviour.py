@@ -158,6 +158,6 @@ def test_a_draft_passes_on_its_table_and_notices_damage(source, dqs):
     source.define(POSITIVE)
     written = yaml.safe_load((path := source.quality / "t.yaml").read_text())["source"].removeprefix("../")
     path.write_text(dqs(f"profile {written}" + " --table t" * isinstance(source, DatabaseLake)))
-    assert source.project.check("t").state == "good"
+    assert set(outcomes(source.project.check("t")).values()) <= {"pass", "learning"}
     source.write({"id": [1], "status": ["new"]})
     assert source.project.check("t").state == "bad"
