@@ -31,6 +31,7 @@ from dqs_core.domain.errors import EvaluationError, UnreadableError, nearest
 from dqs_core.domain.schema import DataType, Field
 from dqs_core.domain.snapshot import DataFile, Table
 from dqs_core.planning.measures import ROW_BITS, Clashing, Measure, Need, Partial, Repeats
+from dqs_core.planning.tree import Column
 
 _PATIENCE_SECONDS = 10
 _TYPES = {
@@ -61,6 +62,10 @@ class _Relation(DuckDBRelation):
         selected = {FILE: "0", ROW: "rowid" if getattr(file, "has_row_ids", False) else hashed}
         selected |= {alias: _as_judged(quote(field.name), field.type) for alias, field in stored.items()}
         return f"(SELECT {select_list(selected)} FROM {file.path})"
+
+    def _stored(self, column: Column) -> str:
+        stored = super()._stored(column)
+        return f"({_as_judged(stored, column.type)})" if column.steps[1:] and column.type.is_scalar else stored
 
 
 def _as_judged(sql: str, type: DataType) -> str:

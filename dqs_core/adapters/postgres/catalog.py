@@ -73,6 +73,8 @@ def type_named(text: str) -> DataType:
     """What has no counterpart is read as its text."""
     if text.endswith("[]"):
         return DataType("array", fields=(Field("element", type_named(text.removesuffix("[]"))),))
+    if text == "money":  # whose decimal places depend on the server's locale
+        return schema.decimal(23, 4)
     sized = re.fullmatch(r"numeric\((\d+),(\d+)\)", text)
     if sized and int(sized[2]) <= int(sized[1]) <= schema.MAX_DIGITS:
         return schema.decimal(int(sized[1]), int(sized[2]))

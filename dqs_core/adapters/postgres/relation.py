@@ -56,13 +56,16 @@ def as_judged(sql: str, type: DataType) -> str:
         return f"CASE {sql} WHEN 'infinity' THEN {last} WHEN '-infinity' THEN {first} ELSE {sql} END"
     match type.name:
         case "decimal":
-            return f"CASE WHEN {sql} = 'NaN' THEN CAST({sql} AS BIGINT) ELSE {sql} END"
+            number = f"CAST({sql} AS NUMERIC)"
+            return f"CASE WHEN {number} = 'NaN' THEN CAST({number} AS BIGINT) ELSE {number} END"
         case "double":
             return f"CAST({sql} AS DOUBLE PRECISION)"
         case "string":
             return f"CAST({sql} AS TEXT) {BYTEWISE}"
         case "array" if type.fields[0].type.name == "string":
             return f"CAST({sql} AS TEXT[])"
+        case "array" if type.fields[0].type.name == "decimal":
+            return f"CAST({sql} AS NUMERIC[])"
     return sql
 
 
