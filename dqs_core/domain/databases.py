@@ -7,9 +7,15 @@ import re
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
+from dqs_core.domain.canonical import digest
+
 POSTGRESQL, DUCKDB = "postgresql://", "duckdb://"
 NO_PAST = "a database keeps no old versions"
-_SERVER = re.compile(r"postgres(?:ql)?(?:\+\w+)?://(?:([^:]*)(?::(.*))?@)?([^@?]*)(?:\?([^@]*))?", re.IGNORECASE)
+_SCHEME = r"postgres(?:ql)?(?:\+\w+)?://"
+_SERVER = re.compile(rf"{_SCHEME}(?:([^:]*)(?::(.*))?@)?([^@?]*)(?:\?([^@]*))?", re.IGNORECASE)
+_OPTION = r"(?:user|\w*password|passfile|host|hostaddr|port|dbname|options|service|(?:ssl|gss)\w+|\w+_\w+)="
+_OPTIONS = re.compile(rf"\?(?:[^?]*&)?{_OPTION}.*", re.IGNORECASE)
+_LOGIN = re.compile(r"(?:^|[\s?&;])(?:password|pwd)\s*=|^(?:\w+:)?[\w+]+://[^/@:]*:[^/@]*@", re.IGNORECASE)
 _NAME = r'"(?:[^"]|"")+"|[^".#]+'
 
 
@@ -21,16 +27,30 @@ class Server(NamedTuple):
 
 
 def server_of(source: str) -> Server | None:
-    """Everything up to the last @ is the login, so that no part of a password is taken for a host."""
-    if not (found := _SERVER.fullmatch(source)):
+    """All up to the last @ before libpq's options is the login, so that no part of a password is taken for a host."""
+    if not (found := _SERVER.fullmatch(_OPTIONS.sub(lambda options: options[0].replace("@", "%40"), source))):
         return None
     user, password, place, query = found.groups()
     options = [option.partition("=") for option in (query or "").split("&") if option]
-    secrets = {name: unquote(value) for name, _, value in options if re.search("password|secret|_key$", name)}
+    secrets = {name: unquote(value) for name, _, value in options if re.search("(?i)password|secret|_key$", name)}
     kept = "&".join("".join(option) for option in options if option[0] not in secrets)
     login = f"{quote(unquote(user), safe='')}@" if user else ""
     address = f"{POSTGRESQL}{login}{place}{'?' * bool(kept)}{kept}"
     return Server(address, secrets | ({"password": unquote(password)} if password else {}))
+
+
+def refuse_stray_password(source: str) -> None:
+    """Any other source is recorded and shown as it is written."""
+    if _LOGIN.search(source) and not server_of(source):
+        raise ValueError(
+            "this holds a password, which only a PostgreSQL URL may; "
+            "write one like postgresql://user:password@host/database, or leave the password out"
+        )
+
+
+def mark_of(source: str) -> str:
+    """How the id of each visit to that table begins."""
+    return digest(source)[:32]
 
 
 def is_database_source(source: str, table: str | None) -> bool:
