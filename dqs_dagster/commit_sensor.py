@@ -17,6 +17,7 @@ from dqs_core.service.workspace import Workspace
 from dqs_dagster import tags
 from dqs_dagster.asset_graph import capture_graph
 from dqs_dagster.check_job import mirroring_run
+from dqs_dagster.gate import may_be_shown
 from dqs_dagster.internals import is_being_written
 from dqs_dagster.materializations import Materializations
 from dqs_dagster.runs import Cursor, busy_datasets, live_run
@@ -57,7 +58,8 @@ def notice_commits(
         last = published.get(guarded.published.key)
         shown = last_shown(context.instance, guarded) if guarded.partitioning else Shown.by(last)
         if pointer and idle and not (shown and shown.is_of(pointer)):
-            tick.mirror(guarded, str(pointer.sequence))
+            if may_be_shown(context.instance, guarded, sighting.standing):
+                tick.mirror(guarded, str(pointer.sequence))
         elif idle and view_is_behind(workspace, sighting.standing):
             tick.mirror(guarded, wanted_view(sighting.standing)[:12])
     return dg.SensorResult(
@@ -86,12 +88,19 @@ class _Tick:
             memory["notices"] = notices
 
     def poll(self, guarded: Guarded, standing: Standing) -> None:
-        """A database tells of no commit, so its table is checked by the clock, and after a check outside Dagster."""
+        """A database tells of no commit, so its table is checked by the clock.
+
+        So it is after a load that its own run did not check, and after a check outside Dagster.
+        """
         with self._workspace.store.reading() as ledger:
             look, head = ledger.look(guarded.name), standing.latest and standing.latest.version
             last = ledger.evaluations(guarded.name, head.position, head.number).get(head.number, []) if head else []
         is_unshown = bool(last and look and not look.problem) and not any(each.run_id for each in last)
-        is_owed = is_visit_due(self._workspace, standing) or is_unshown
+        load = self._instance.get_latest_materialization_event(guarded.candidate)
+        is_unchecked = bool(load and not (look and load.timestamp <= look.looked_at.timestamp()))
+        if load and is_unchecked and self._will_check(guarded, load.run_id):
+            return
+        is_owed = is_visit_due(self._workspace, standing) or is_unshown or is_unchecked
         occasion = f"{look.looked_at.isoformat() if look else ''}/{standing.revision}"
         if (
             is_owed
@@ -137,9 +146,7 @@ class _Tick:
     ) -> bool:
         """False to come back to the version at the next tick, since the run that wrote it is not done."""
         if record := known.of_version(version):
-            run = self._instance.get_run_by_id(record.run_id) if record.run_id else None
-            checks = run.asset_check_selection if run else None
-            if run and not run.is_finished and (checks is None or guarded.summary in checks):
+            if self._will_check(guarded, record.run_id):
                 return False
             if not changed and self._is_settled(standing, version):
                 return True
@@ -151,6 +158,11 @@ class _Tick:
             self.events += known.events_for(version)
         self.requests.append(live_run(guarded, version, "commit"))
         return True
+
+    def _will_check(self, guarded: Guarded, run_id: str) -> bool:
+        run = self._instance.get_run_by_id(run_id) if run_id else None
+        checks = run.asset_check_selection if run else None
+        return run is not None and not run.is_finished and (checks is None or guarded.summary in checks)
 
     def _is_settled(self, standing: Standing, version: Version) -> bool:
         """Whether a Dagster run has shown the version's verdicts already, and the gate has nothing to do."""

@@ -43,7 +43,10 @@ def run_gate(context: dg.OpExecutionContext, dqs: DqsResource, guarded: Guarded)
     workspace = workspace_of(dqs)
     with as_failure():
         if (judged := _judged_in_this_run(context, guarded)) is not None:
-            promotion = promote(workspace, guarded.name, up_to=judged)
+            with workspace.store.reading() as ledger:
+                head = ledger.head(guarded.name)
+            # A database's last check speaks for it, even if that is another run's.
+            promotion = promote(workspace, guarded.name, up_to=None if head and head.is_visit else judged)
             context.log.info("; ".join(promotion.reasons))
             warnings = promotion.warnings
         else:
@@ -53,15 +56,34 @@ def run_gate(context: dg.OpExecutionContext, dqs: DqsResource, guarded: Guarded)
         workspace = serving_workspace(workspace, guarded.name)
         with workspace.store.reading() as ledger:
             standing = find_standing(ledger, guarded.name)
+        if standing and standing.pointer and standing.policy.in_database and (reason := refusal(standing)):
+            context.log.warning(reason)
+            return None
         if standing and standing.pointer and guarded.partitioning:
             return (
                 standing if _publish_partitions(context, workspace, guarded, guarded.partitioning, standing) else None
             )
     shown = last_shown(context.instance, guarded)
-    if standing and standing.pointer and not (shown and shown.is_of(standing.pointer)):
-        return standing
+    if standing and standing.pointer:
+        is_new = not (shown and shown.is_of(standing.pointer))
+        if standing.policy.in_database and judged is not None:  # another run may have shown it, but not to these
+            is_new = standing.pointer.position.number >= judged
+        elif standing.policy.in_database:
+            is_new = is_new and may_be_shown(context.instance, guarded, standing)
+        if is_new:
+            return standing
     context.log.info(f"Nothing new is promoted; `dqs state {guarded.name}` says why.")
     return None
+
+
+def may_be_shown(instance: dg.DagsterInstance, guarded: Guarded, standing: Standing) -> bool:
+    """Consumers of a database get its present rows, so a promotion is void after a bad check or a later load."""
+    if not standing.policy.in_database:
+        return True
+    if standing.promoted is None or refusal(standing):
+        return False
+    load = instance.get_latest_materialization_event(guarded.candidate)
+    return load is None or load.timestamp <= standing.promoted.version.committed_at.timestamp()
 
 
 def _judged_in_this_run(context: dg.OpExecutionContext, guarded: Guarded) -> int | None:

@@ -1,11 +1,11 @@
 """The pointer that consumers follow, and what may be said about it at a given time."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
 from dqs_core.domain.arrival import Arrival, arrival_at
-from dqs_core.domain.databases import NO_PAST
+from dqs_core.domain.databases import NO_PAST, mark_of
 from dqs_core.domain.decision import State, decide
 from dqs_core.domain.dossier import Dossier
 from dqs_core.domain.lineage.suspects import Suspect
@@ -72,7 +72,8 @@ class Standing:
 
     Among the most recent versions above the pointer, `promotable` is the newest that is judged and eligible, and
     `to_judge_again` are the newer ones that were compared with a version that is no longer the promoted one.
-    It is true until `valid_until`, when a waiver of its own or of a parent's expires.
+    It is true until `valid_until`, when a waiver of its own or of a parent's expires. While the latest version is a
+    visit to a database that has not ended, `visit_before` is the last that has.
     """
 
     dataset: str
@@ -90,6 +91,23 @@ class Standing:
     code_location: str | None = None
     suspects: tuple[Suspect, ...] = ()
     valid_until: datetime = NEVER
+    visit_before: Dossier | None = None
+
+    @property
+    def is_visited(self) -> bool:
+        """Whether the latest version is a visit to the table that the policy names now."""
+        version = self.latest and self.latest.version
+        return bool(version and version.is_visit and str(version.commit_id).startswith(mark_of(self.policy.source)))
+
+    @property
+    def last_visit(self) -> Dossier | None:
+        """Readers of a database get the rows that are there now, so only the last visit that ended speaks for them."""
+        return (self.visit_before or self.latest) if self.is_visited else None
+
+    @property
+    def failed_last_visit(self) -> bool:
+        last = self.last_visit
+        return last is not None and not is_unended(last) and not decide(self.policy, last).eligible
 
     @property
     def replaced(self) -> bool:
@@ -168,14 +186,23 @@ class DatasetState:
     event_age_seconds: float | None = None
 
 
+def is_unended(dossier: Dossier) -> bool:
+    """Whether it is a visit that is under way, or was cut short."""
+    return dossier.version.is_visit and dossier.snapshot is None and not dossier.problem
+
+
 def newest_eligible(policy: Policy, newest_first: Iterable[Dossier]) -> Dossier | None:
     return next((dossier for dossier in newest_first if decide(policy, dossier).eligible), None)
 
 
 def state_at(now: datetime, standing: Standing, look: Look | None) -> DatasetState:
     policy = standing.policy
+    if look and standing.visit_before:  # or visits that all die would keep the answer fresh
+        look = replace(look, looked_at=standing.visit_before.version.committed_at)
     age = None if look is None else max(0.0, (now - look.looked_at).total_seconds())
     doubts = _doubts(policy, look, age)
+    if look and standing.latest and policy.in_database and not standing.is_visited:
+        doubts.append("its source has changed since the last check; run `dqs check`")
     reasons = list(doubts)
 
     latest = decide(policy, standing.latest) if standing.latest else None
@@ -207,8 +234,10 @@ def state_at(now: datetime, standing: Standing, look: Look | None) -> DatasetSta
     if look and standing.latest and policy.arrives_every_seconds:
         arrival = arrival_at(now, look.looked_at, standing.latest.version.as_of, policy.arrives_every_seconds)
         reasons += [str(arrival)] * arrival.late
-    judged = standing.promoted is not None and standing.promoted.rows is not None
-    accepted = promoted is not None and (promoted.state.vouched_for or (promoted.excused and judged))
+    served = standing.last_visit or standing.promoted
+    decision = decide(policy, served) if served and standing.last_visit else promoted
+    judged = served is not None and served.rows is not None
+    accepted = decision is not None and (decision.state.vouched_for or (decision.excused and judged))
 
     return DatasetState(
         dataset=standing.dataset,
@@ -255,12 +284,13 @@ def refusal(standing: Standing) -> str | None:
     if standing.promoted is None or standing.pointer is None:
         return f"no version of {standing.dataset} has been promoted; `dqs state {standing.dataset}` says why"
     subject = f"{standing.dataset} version {standing.promoted.version.number} was promoted, but"
-    if standing.replaced:
+    last = standing.last_visit
+    if standing.replaced or (last is None and (standing.policy.in_database or standing.promoted.version.is_visit)):
         return f"{subject} its table has been replaced; check and promote the new one"
+    if last:
+        return _refusal_by_last_visit(standing, last)
     if standing.promoted.damaged:
         return f"{subject} {standing.promoted.problem}"
-    if standing.latest and standing.latest.version.is_visit:
-        return _refusal_by_last_visit(standing, standing.latest, standing.pointer)
     decision = decide(standing.policy, standing.promoted)
     held_back = decision.held and standing.pointer.held and standing.pointer.held.covers(decision.held)
     if decision.state == State.BAD and not (decision.excused or held_back) and standing.policy.mode != "monitor":
@@ -275,10 +305,7 @@ def refusal(standing: Standing) -> str | None:
     return None
 
 
-def _refusal_by_last_visit(standing: Standing, last: Dossier, pointer: Move) -> str | None:
-    """Readers get the rows that are there now, so only the last check speaks for them, once it has ended."""
-    if last.snapshot is None and not last.problem and last.version.number == pointer.position.number + 1:
-        last = standing.promoted or last
+def _refusal_by_last_visit(standing: Standing, last: Dossier) -> str | None:
     if (decision := decide(standing.policy, last)).eligible or standing.policy.mode == "monitor":
         return None
     return (

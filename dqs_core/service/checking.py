@@ -146,10 +146,13 @@ def check_some(
     tags: Collection[str],
     request: Request,
 ) -> Report:
-    """Judges and reports only those assertions. The state is still the whole version's."""
-    labels, rules = (
-        select(workspace, [dataset], names, tags)[dataset],
-        coming_policy(workspace, dataset).labelled_rules(),
-    )
-    report = check(workspace, dataset, version, replace(request, rules=[rules[label] for label in labels]))
+    """Judges and reports only those assertions. The state is still the whole version's.
+
+    A visit to a database is judged whole, since it replaces the last, and what it leaves out could never be tried.
+    """
+    labels, policy = select(workspace, [dataset], names, tags)[dataset], coming_policy(workspace, dataset)
+    if not policy.in_database:
+        rules = policy.labelled_rules()
+        request = replace(request, rules=[rules[label] for label in labels])
+    report = check(workspace, dataset, version, request)
     return replace(report, verdicts=tuple(verdict for verdict in report.verdicts if verdict.assertion in labels))

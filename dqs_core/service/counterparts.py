@@ -140,6 +140,11 @@ class Counterparts:
     def _load(self, version: Version, move: Move | None = None) -> Snapshot:
         source = self._sources[version.dataset]
         if isinstance(source, DatabaseTable) and version.is_visit:
+            if version not in self._beside_newest and version.dataset == self._standing.dataset:
+                raise UnreadableError(
+                    f"{NO_PAST}, and check {version.number} did not measure this; "
+                    "if readers are stopped for it, `dqs override` the newest check, which later ones then go by"
+                )
             if version not in self._beside_newest:
                 raise UnreadableError(NO_PAST)
             return Snapshot(version.number, version.commit_id, str(version.commit_id), source.as_it_is())

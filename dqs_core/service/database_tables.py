@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from dqs_core.domain.databases import NO_PAST, address_of
 from dqs_core.domain.errors import EvaluationError, UnreadableError, UsageError
+from dqs_core.domain.gate import Standing, is_unended
 from dqs_core.domain.policy import Policy
 from dqs_core.domain.snapshot import Commit, DataFile, Position, Snapshot, Table, Turnover, Version
 from dqs_core.service.workspace import Workspace
@@ -70,6 +71,15 @@ def require_a_past(dataset: str, policy: Policy, deed: str) -> None:
             f"{dataset} cannot be {deed}, since {NO_PAST}; `dqs check {dataset}` judges what it holds now, "
             f"and `dqs history {dataset}` shows what earlier checks found"
         )
+
+
+def require_last_visit(standing: Standing, at: Position) -> None:
+    """For an override, which could let nobody in if it were of any other."""
+    name, last = standing.dataset, standing.last_visit
+    if standing.policy.in_database and (last is None or is_unended(last)):
+        raise UsageError(f"no check of {name} has ended, so there is none to override; run `dqs check {name}`")
+    if last and last.version.position != at:
+        raise UsageError(f"{NO_PAST}, so only its last check can be overridden; name version {last.version.number}")
 
 
 def require_together(table: Table, name: str, other: Table) -> None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import islice, takewhile
 
 from dqs_core.domain.dossier import Dossier, compile_dossier
-from dqs_core.domain.gate import Standing, newest_eligible
+from dqs_core.domain.gate import Standing, is_unended, newest_eligible
 from dqs_core.domain.lineage.suspects import CLEARANCE, MARK, suspects_in
 from dqs_core.domain.moves import Move
 from dqs_core.domain.policy import as_served
@@ -53,6 +53,9 @@ def project_standing(ledger: Ledger, dataset: str) -> Standing | None:
 
     standing = replace(standing, promoted=dossier(pointer))
     standing = replace(standing, latest=dossier(head))  # whose baseline depends on the promoted version's verdicts
+    if head and standing.latest and is_unended(standing.latest):
+        ended = next((each for each in candidates(ledger, standing, head, 0) if not is_unended(each)), None)
+        standing = replace(standing, visit_before=dossier(ended.version if ended else None))
     recent = list(islice(open_candidates(ledger, standing), _RECENT_CANDIDATES))
     best = newest_eligible(policy, (each for each in recent if not each.lacks_result(policy.rules)))
     passed_over = takewhile(lambda each: each is not best, recent)
@@ -177,7 +180,9 @@ def open_candidates(ledger: Ledger, standing: Standing, up_to: int | None = None
     if pointer and pointer.position.generation == newest.generation:
         oldest = pointer.position.number + (not standing.replaced)
     if newest.is_visit:  # earlier ones speak of rows that may be gone
-        oldest = max(oldest, newest.number)
+        if (last := standing.last_visit) is None or is_unended(last):
+            return iter(())
+        newest, oldest = last.version, max(oldest, last.version.number)
     if up_to is not None:
         newest = replace(newest, number=min(up_to, newest.number))
     return candidates(ledger, standing, newest, oldest)

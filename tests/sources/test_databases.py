@@ -12,11 +12,13 @@ import dagster as dg
 import pyarrow as pa
 import pytest
 
+import dqs_dagster
 from dqs_core import DefinitionError, RefusedError, UsageError
 from dqs_core.adapters.duckdb import database_file
 from dqs_core.domain.databases import Server, server_of
 from dqs_core.domain.lineage.names import identifier_of
 from dqs_core.service.evaluation import Evaluator
+from tests.dagster_integration.conftest import Deployment
 from tests.support import Lake, outcomes
 
 POSITIVE = "{range: x, min: 0, name: positive}"
@@ -71,6 +73,94 @@ class TestWithoutAPast:
             database.project.check("t")
         assert answers == [True, False]
 
+    def test_no_tier_or_partial_check_reopens_the_gate_after_a_bad_one(self, duckdb_lake, monkeypatch):
+        lake = duckdb_lake
+        lake.define(POSITIVE, "not_null: x", tier=3)
+        lake.ship(GOOD)
+        lake.ship(BAD)
+
+        def is_stopped():
+            assert lake.project.promote("t").stopped
+            with pytest.raises(RefusedError, match="bad at its last check"):
+                lake.read()
+
+        with meanwhile(monkeypatch, is_stopped):
+            report = lake.project.check("t", assertions=["x_not_null"])
+        assert (report.state, outcomes(report)) == ("bad", {"x_not_null": "pass"})
+        is_stopped()
+
+    def test_what_is_served_without_passing_is_not_called_safe(self, duckdb_lake):
+        duckdb_lake.define(POSITIVE, mode="monitor")
+        duckdb_lake.ship(GOOD)
+        duckdb_lake.overwrite(BAD)
+        duckdb_lake.project.check("t")
+        assert duckdb_lake.read() == BAD
+        assert not duckdb_lake.project.state("t").safe_to_read
+
+    def test_a_branch_is_not_given_the_rows_that_it_found_bad(self, duckdb_lake, monkeypatch):
+        duckdb_lake.define(POSITIVE)
+        duckdb_lake.ship(GOOD)
+        monkeypatch.setenv("DQS_BRANCH", "trial")
+        assert duckdb_lake.read() == GOOD
+        duckdb_lake.ship(BAD)
+        assert not duckdb_lake.project.state("t").safe_to_read
+        with pytest.raises(RefusedError):
+            duckdb_lake.read()
+
+    def test_checks_that_die_neither_count_nor_keep_the_state_fresh(self, duckdb_lake, monkeypatch):
+        lake, safe = duckdb_lake, []
+        lake.define(POSITIVE)
+        lake.ship(GOOD)
+        for _ in range(3):
+            lake.advance(minutes=6)
+            with meanwhile(monkeypatch, sys.exit), pytest.raises(SystemExit):
+                lake.project.check("t")
+            safe.append(lake.project.state("t").safe_to_read)
+        assert safe == [True, True, False]
+        with pytest.raises(UsageError, match="only its last check can be overridden; name version 0"):
+            lake.project.override("t", 3, expires="1h", **SIGNED)
+
+    def test_a_check_that_is_overtaken_looks_again(self, postgres_lake, monkeypatch):
+        from dqs_core.adapters.postgres import Postgres
+
+        lake, describe = postgres_lake, Postgres.describe
+        lake.define(POSITIVE)
+        lake.write(GOOD)
+
+        def overtaken(*arguments):
+            table = describe(*arguments)
+            monkeypatch.setattr(Postgres, "describe", describe)
+            lake.ship(BAD)
+            return table
+
+        monkeypatch.setattr(Postgres, "describe", overtaken)
+        report = lake.project.check("t")
+        assert (report.version, report.state) == (1, "bad")
+
+    def test_another_table_is_not_served_on_the_word_of_the_last(self, duckdb_lake):
+        lake = duckdb_lake
+        lake.write(BAD, "other")
+        lake.define(POSITIVE)
+        lake.ship(GOOD)
+        lake.define(POSITIVE, table="other")
+        lake.project.approve("t", **SIGNED)
+        assert lake.project.promote("t").withheld
+        state = lake.project.state("t")
+        assert (state.state, state.safe_to_read) == ("unknown", False)
+        with pytest.raises(RefusedError, match="replaced"):
+            lake.read()
+
+    def test_a_comparison_that_came_after_the_promoted_check_names_the_way_out(self, duckdb_lake):
+        lake = duckdb_lake
+        lake.define(POSITIVE)
+        lake.ship(GOOD)
+        lake.define(POSITIVE, "{row_count_change: 50%, where: x > 0}")
+        lake.ship(BAD)
+        lake.project.approve("t", **SIGNED)
+        assert "`dqs override` the newest check" in lake.ship(GOOD, mode="overwrite").reasons[1]
+        lake.project.override("t", 2, expires="1h", **SIGNED)
+        assert not lake.ship(GOOD, mode="overwrite").withheld
+
     def test_what_needs_a_past_is_refused_plainly(self, database):
         database.define(POSITIVE)
         database.ship(GOOD)
@@ -94,6 +184,8 @@ class TestWithoutAPast:
             (POSITIVE, {"arrives_every": "1h"}, "no commits"),
             (POSITIVE, {"table": "a.b.c"}, "names no table"),
             (POSITIVE, {"source": "from_asset", "table": "t"}, "`table` goes with"),
+            (POSITIVE, {"source": "host=127.0.0.1 password=s3same", "table": "t"}, "^(?!.*s3same).* a password"),
+            (POSITIVE, {"source": "mysql://u:s3same@127.0.0.1/shop"}, "^(?!.*s3same).* a password"),
         ],
     )
     def test_and_so_is_a_setting_that_needs_one(self, duckdb_lake, assertion, settings, message):
@@ -252,6 +344,17 @@ class TestTypes:
         postgres_lake.write({"at": [datetime(2026, 7, 1, 12, tzinfo=UTC)]})
         assert seen(postgres_lake, "{expression: hour(at) = 14}", timezone="CET") == [("pass", 0)]
 
+    def test_money_is_a_number(self, postgres_lake):
+        postgres_lake.execute("CREATE TABLE t (x money, y money[]); INSERT INTO t VALUES (999.5, '{1}'), (5, '{}')")
+        assert seen(postgres_lake, "{range: x, max: 100}") == [("fail", 1)]
+        rows = postgres_lake.project.rows("t", "x_range").read_all().to_pydict()
+        assert (rows["x"], rows["y"]) == ([Decimal("999.5")], [[1]])
+
+    def test_a_field_of_a_struct_is_judged_as_a_column_is(self, duckdb_lake):
+        duckdb_lake.execute("CREATE TABLE t AS SELECT {until: DATE 'infinity', code: 'A' COLLATE nocase} AS box")
+        assertions = "not_in_future: box.until", "{accepted_values: box.code, values: [a]}"
+        assert seen(duckdb_lake, *assertions) == [("fail", 1), ("fail", 1)]
+
     def test_nested_columns_of_duckdb(self, duckdb_lake):
         duckdb_lake.write({"box": [{"kg": 2}, {"kg": None}], "big": pa.array([2**64 - 1, 1], pa.uint64())})
         assert seen(duckdb_lake, "not_null: box.kg", "{range: big, min: 0}") == [("fail", 1), ("pass", 0)]
@@ -355,6 +458,10 @@ class TestPostgres:
             "postgresql://db/shop?password=p&sslmode=require",
             Server("postgresql://db/shop?sslmode=require", {"password": "p"}),
         ),
+        (
+            "postgresql://db:5/shop?user=me@corp&password=p@ss",
+            Server("postgresql://db:5/shop?user=me%40corp", {"password": "p@ss"}),
+        ),
     ],
 )
 def test_an_address_holds_no_secret(source, server):
@@ -375,6 +482,8 @@ class TestDuckDB:
         with meanwhile(monkeypatch, lambda: duckdb_lake.overwrite(GOOD)):
             report = duckdb_lake.project.check("t")
         assert (report.state, "written to while" in report.reasons[0]) == ("unknown", True)
+        duckdb_lake.advance(minutes=1)
+        assert duckdb_lake.project.reconcile()[0].state == "good"
 
     def test_a_writer_is_waited_for_and_then_named(self, duckdb_lake, monkeypatch):
         duckdb_lake.define(POSITIVE)
@@ -418,3 +527,35 @@ def test_in_dagster_a_bad_load_stops_the_assets_downstream(database, deploy):
     assert [evaluation.passed for evaluation in dagster.check_history()] == [True, False, True]
     assert len(dagster.materializations("report")) == 2
     assert not dagster.tick("dqs_reconciliation_sensor")
+
+
+def test_dagster_shows_no_promotion_that_a_bad_check_or_a_load_has_made_void(duckdb_lake, deploy):
+    @dg.asset
+    def t():
+        duckdb_lake.overwrite(BAD)
+
+    duckdb_lake.define(POSITIVE)
+    duckdb_lake.ship(GOOD)
+    dagster = deploy(t)
+    dagster.materialize("t", "t_published")
+    assert [run.success for run in dagster.settle()] == [False]
+    dagster.materialize("t_published")
+    assert dagster.published() == []
+
+
+def test_a_partition_of_an_asset_is_published_only_by_a_check_that_saw_it(duckdb_lake, instance):
+    @dg.asset(partitions_def=dg.StaticPartitionsDefinition(["a", "b"]))
+    def t():
+        duckdb_lake.write(GOOD)
+
+    duckdb_lake.define(POSITIVE)
+    resource = dqs_dagster.DqsResource(definitions=str(duckdb_lake.quality), home=str(duckdb_lake.home))
+    dagster, published = Deployment(dqs_dagster.guard(dg.Definitions(assets=[t]), resource), instance), []
+    for step in (
+        lambda: dagster.materialize("t", "t_published", partition="a", checks=True),
+        lambda: dagster.materialize("t", "t_published", partition="b"),
+        dagster.settle,
+    ):
+        step()
+        published.append([record.partition_key for record in dagster.materializations("t_published")])
+    assert published == [["a"], ["a"], ["a", "b"]]
