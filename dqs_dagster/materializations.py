@@ -40,6 +40,8 @@ class Materializations:
         with self._workspace.store.reading() as ledger:
             moment = datetime.fromtimestamp(record.timestamp, UTC)
             newest_then = ledger.version_at(self._head.dataset, self._head.generation, moment)
+        if self._head.is_visit:  # the first check that saw its rows, even if that has yet to be made
+            return newest_then.number + 1 if newest_then else 0
         generation, named = (_metadata(record, key) for key in ("generation", VERSION_KEY))
         if not isinstance(named, int) or named > self._head.number:
             return self._of_partition(record, newest_then.number) if newest_then else None
@@ -78,6 +80,7 @@ class Materializations:
         """By the materializations of the versions in between. That takes in what the table's own partitions miss."""
         versions = self.changes.versions(after + 1, up_to)
         since = min((version.committed_at.timestamp() for version in versions), default=math.inf)
+        since = 0 if self._head.is_visit else since  # a check comes after the loads that it sees
         recent = (record for record in self._newest_first if record.partition_key and record.timestamp >= since)
         return {str(r.partition_key) for r in recent if (n := self.version_of(r)) is not None and after < n <= up_to}
 

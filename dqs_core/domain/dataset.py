@@ -14,7 +14,7 @@ from pydantic import PlainValidator
 from dqs_core.domain import iceberg
 from dqs_core.domain.arrival import BY_TIER, TIER_SLA
 from dqs_core.domain.assertions import Assertion
-from dqs_core.domain.databases import NO_PAST, is_database_source, name_parts
+from dqs_core.domain.databases import NO_PAST, is_database_source, name_parts, refuse_stray_password
 from dqs_core.domain.errors import DefinitionError, Problem, suggest
 from dqs_core.domain.options import Duration, Label, Labels, Text, TimeZone, as_text, checked_by, definition, one_of
 from dqs_core.domain.parsing import FORMATS, Parsing
@@ -38,6 +38,7 @@ def _source(value: object) -> str:
     check_table_uri(text)
     if text.startswith(iceberg.SCHEME):
         iceberg.catalog_and_table(text)
+    refuse_stray_password(text)
     return text
 
 

@@ -7,7 +7,7 @@ from dqs_core.domain.audit import require_signature
 from dqs_core.domain.decision import decide
 from dqs_core.domain.dossier import Dossier
 from dqs_core.domain.errors import RefusedError, UnreachableError, UnreadableError, UsageError
-from dqs_core.domain.gate import Standing, newest_eligible
+from dqs_core.domain.gate import Standing, newest_eligible, refusal
 from dqs_core.domain.moves import Move
 from dqs_core.domain.policy import PREVIOUS, Policy
 from dqs_core.domain.quarantine import LeftOut, to_quarantine
@@ -25,7 +25,10 @@ from dqs_core.service.workspace import Workspace
 
 @dataclass(frozen=True)
 class Promotion:
-    """Where the pointer is now. `withheld` is true unless it is on the whole newest version, which is eligible."""
+    """Where the pointer is now. `withheld` is true unless it is on the whole newest version, which is eligible.
+
+    Readers are `stopped` where a database's last check is not eligible, since the promoted version is not kept.
+    """
 
     dataset: str
     promoted_version: int | None
@@ -36,6 +39,7 @@ class Promotion:
     warnings: tuple[str, ...] = ()
     quarantined_rows: int = 0
     withheld_partitions: tuple[str, ...] = ()
+    stopped: bool = False
 
 
 def promote(workspace: Workspace, dataset: str, up_to: int | None = None) -> Promotion:
@@ -204,6 +208,7 @@ def outcome_of(standing: Standing, *, moved: bool) -> Promotion:
         withheld_partitions=pointer.held.names if pointer and pointer.held else (),
         reasons=(*reasons, *([pointer.pin] if pointer and pointer.pin else []), *map(str, standing.policy.waivers)),
         quarantined_rows=pointer.left_out.rows if pointer and pointer.left_out else 0,
+        stopped=standing.policy.in_database and refusal(standing) is not None,
     )
 
 

@@ -16,11 +16,15 @@ _NEVER_CHECKED = "the dataset has never been checked; run `dqs check`"
 
 
 def serving_workspace(workspace: Workspace, dataset: str) -> Workspace:
-    """A branch's consumers get what it has promoted itself, or else what its base has."""
+    """A branch's consumers get what it has promoted itself, or else what its base has.
+
+    Not so where it has withheld a table in a database, since the base may have nothing but the same rows.
+    """
     for each in (workspace, workspace.base) if workspace.base else ():
         with each.store.reading() as ledger:
-            if (standing := find_standing(ledger, dataset)) and standing.pointer:
-                return each
+            standing = find_standing(ledger, dataset)
+        if standing and (standing.pointer or standing.failed_last_visit):
+            return each
     return workspace
 
 

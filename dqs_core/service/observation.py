@@ -90,8 +90,7 @@ def _as_last_visited(workspace: Workspace, standing: Standing) -> Sighting:
     """A database has no log to look at, so nothing is learnt, and the state grows no younger."""
     with workspace.store.reading() as ledger:
         look = ledger.look(standing.dataset)
-    visited = standing.latest and standing.latest.version.is_visit
-    return Sighting(standing, (look and look.problem) or (None if visited else NEVER_VISITED))
+    return Sighting(standing, (look and look.problem) or (None if standing.is_visited else NEVER_VISITED))
 
 
 def note_outage(workspace: Workspace, dataset: str, outage: UnreachableError) -> str:

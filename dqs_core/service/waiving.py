@@ -13,6 +13,7 @@ from dqs_core.domain.quantities import parse_duration
 from dqs_core.domain.snapshot import Position
 from dqs_core.domain.waivers import KINDS, LONGEST, waivers_in
 from dqs_core.service.checking import find_version
+from dqs_core.service.database_tables import require_last_visit
 from dqs_core.service.debts import Debt, debt_of, find_debt
 from dqs_core.service.evaluation import Request, evaluate
 from dqs_core.service.gating import changed_meanwhile, leave_out, move_to, promote
@@ -71,6 +72,7 @@ def override(workspace: Workspace, dataset: str, number: int, expiry: Expiry, by
 
 
 def _blocked(ledger: Ledger, standing: Standing, at: Position) -> Dossier:
+    require_last_visit(standing, at)
     name, pointer = standing.dataset, standing.pointer
     if pointer and at < pointer.position:
         raise UsageError(f"{name} is promoted at version {pointer.position.number}; name that or a later one")

@@ -101,6 +101,8 @@ def show_promotion(promotion: Promotion) -> None:
     name, promoted = styled(promotion.dataset, "bold"), promotion.promoted_version
     if promoted is None:
         say(name, ": nothing is promoted")
+    elif promotion.stopped:
+        say(name, ": consumers are stopped, since a database keeps no old version for them")
     else:
         say(
             name,

@@ -92,6 +92,8 @@ def what_consumers_read(standing: Standing) -> str:
     until = f", until the gate promotes version {coming.number}" if coming else ""
     if pointer is None or promoted is None:
         return f"Consumers get nothing{until or ': no version is promoted'}."
+    if refusal(standing) and standing.last_visit:
+        return "Consumers are refused until a check passes, since a database keeps no old version for them."
     if refusal(standing):
         return f"Consumers are refused, since promoted version {pointer.position.number} is not fit to read{until}."
     held = f", less {count_of(len(pointer.held.labels), 'partition')}" if pointer.held else ""
