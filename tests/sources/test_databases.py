@@ -314,6 +314,13 @@ class TestTypes:
         database.project.reconcile(promote=True)
         assert database.read()["until"] == [datetime(9999, 12, 31, tzinfo=UTC)]
 
+    def test_an_interval_is_its_seconds(self, database):
+        database.execute("CREATE TABLE t (wait INTERVAL); INSERT INTO t VALUES ('10 days'), ('1 hour')")
+        assert seen(database, "{range: wait, max: 172800}", "{range: wait, max: 2 days}") == [
+            ("fail", 1),
+            ("error", None),
+        ]
+
     def test_a_collation_changes_no_verdict(self, database):
         collation = "nocase"
         if "postgres" in database.source:

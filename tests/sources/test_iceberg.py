@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pyarrow as pa
 import pytest
+from pyiceberg.catalog.sql import SqlCatalog
 from pyiceberg.table.update import RemoveSnapshotRefUpdate
 
 from dqs_core import DefinitionError, RefusedError
@@ -20,6 +21,7 @@ from dqs_core.domain.errors import UnreadableError
 from dqs_core.domain.iceberg import TableState
 from dqs_core.domain.lineage.names import identifier_of
 from dqs_core.service.sources import open_source
+from tests import seaweed
 from tests.support import digests
 
 POSITIVE = "{range: x, min: 0, name: positive}"
@@ -343,3 +345,22 @@ def test_a_contract_names_a_table_by_its_server(lake):
     (lake.quality / "t.yaml").write_text(json.dumps(contract))
     report = lake.project.check("t")
     assert (report.state, report.rows) == ("bad", 2)
+
+
+@pytest.mark.slow
+def test_a_table_on_s3_is_read_by_the_aws_settings(iceberg_lake, s3_lake, closed_endpoint, monkeypatch):
+    lake, storage = iceberg_lake, {"s3.endpoint": s3_lake.endpoint, "s3.region": seaweed.REGION}
+    with SqlCatalog("lake", uri=lake.uri, warehouse=s3_lake.uri(), **storage) as catalog:
+        table = catalog.create_table("db.t", pa.table({"x": [1]}).schema)
+        lake.define("{range: x, min: 0}")
+        for x in (1, -1):
+            table.append(pa.table({"x": [x]}))
+            lake.project.reconcile(promote=True)
+    assert (lake.project.state("t").state, lake.read()) == ("bad", {"x": [1]})
+
+    lake.define("{range: x, min: 0}", name="pinned", source=table.metadata_location)
+    assert lake.project.check("pinned").verdicts[0].violations == 1
+    with monkeypatch.context() as patch:
+        patch.setenv("AWS_ENDPOINT_URL", closed_endpoint)
+        assert lake.project.check("t").state == "unknown"
+    assert (lake.project.check("t").state, lake.read()) == ("bad", {"x": [1]})

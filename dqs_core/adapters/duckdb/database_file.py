@@ -53,6 +53,7 @@ class _Stored(DataFile):
     """Its `path` is the table's name in SQL."""
 
     has_row_ids: bool = False
+    intervals: frozenset[str] = frozenset()
 
 
 class _Relation(DuckDBRelation):
@@ -60,7 +61,9 @@ class _Relation(DuckDBRelation):
         (file,) = self._table.files
         hashed = f"CAST(hash(*COLUMNS(*)) >> {64 - ROW_BITS} AS BIGINT)"
         selected = {FILE: "0", ROW: "rowid" if getattr(file, "has_row_ids", False) else hashed}
-        selected |= {alias: _as_judged(quote(field.name), field.type) for alias, field in stored.items()}
+        for alias, field in stored.items():
+            column, is_interval = quote(field.name), field.name in getattr(file, "intervals", ())
+            selected[alias] = f"epoch({column})" if is_interval else _as_judged(column, field.type)
         return f"(SELECT {select_list(selected)} FROM {file.path})"
 
     def _stored(self, column: Column) -> str:
@@ -153,14 +156,17 @@ class DuckDBFile(DuckDBEngine):
             with closing(self._connect(seconds)) as connection:
                 connection.attach(path)
                 stamp, (name, rows) = _stamp(path), _find(connection, path, table_in(location))
-                fields = tuple(Field(column, _type_of(type)) for column, type in connection.types_of(name).items())
+                types = connection.types_of(name)
         except EvaluationError as error:
             raise UnreadableError(str(error)) from None
+        intervals = frozenset(column for column, type in types.items() if type.id == "interval")
+        fields = tuple(Field(c, schema.DOUBLE if c in intervals else _type_of(type)) for c, type in types.items())
         file = _Stored(
             uuid.uuid4().hex,
             name,
             (rows or 0) * len(fields) * _BYTES_PER_CELL,
             confirm=partial(_confirm, path, stamp),
+            intervals=intervals,
             has_row_ids=rows is not None and all(each.name.lower() != "rowid" for each in fields),
         )
         return Table(fields, (), (file,), database=address)

@@ -16,7 +16,8 @@ from sqlalchemy import make_url
 
 from dqs_core.adapters.iceberg.spotting import HINT, METADATA_ENDING, local_path
 from dqs_core.adapters.iceberg.storage import engine_path, reading
-from dqs_core.domain.errors import UnreadableError
+from dqs_core.adapters.object_store.settings import settings_for
+from dqs_core.domain.errors import UnreachableError, UnreadableError
 from dqs_core.domain.iceberg import SCHEME, catalog_and_table
 
 #: Else a SQL catalog may create or migrate its tables and log its queries, and a REST one leave out old snapshots.
@@ -31,10 +32,17 @@ def find_table(source: str) -> tuple[TableMetadata, FileIO]:
     location = engine_path(str(path or source)).rstrip("/")
     if path and not path.exists():
         raise UnreadableError(f"{path} does not exist; check `source`, or write the table first")
+    properties = {} if path else _storage_defaults(location)
     with reading("table", location):
-        io = load_file_io(location=location)
+        io = load_file_io(properties, location)
         current = location if location.endswith(METADATA_ENDING) else _current_in(io, location)
     return read_metadata(io, current), io
+
+
+def _storage_defaults(uri: str) -> dict[str, Any]:
+    """PyIceberg knows no AWS_ENDPOINT_URL, and without a region it asks AWS for the bucket's."""
+    settings = settings_for(uri)
+    return {"s3.endpoint": settings.endpoint, "s3.region": settings.region or "us-east-1"} if settings.endpoint else {}
 
 
 def read_metadata(io: FileIO, location: str) -> TableMetadata:
@@ -58,6 +66,8 @@ def _from_catalog(name: str, table: str) -> tuple[TableMetadata, FileIO]:
             )
         _refuse_creating(name, settings)
         properties: dict[str, Any] = {**settings, **_FOR_READING}
+        with suppress(UnreachableError):  # its tables may not be on S3
+            properties = _storage_defaults("s3://") | properties
         with load_catalog(name, **properties) as catalog:
             found = catalog.load_table(table)
     except UnreadableError:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pyiceberg.io import FileIO
 
-from dqs_core.domain.errors import UnreadableError
+from dqs_core.domain.errors import UnreachableError, UnreadableError
 
 _LOCAL = re.compile(r"^file:(//(localhost)?)?")
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+):/")
@@ -49,7 +49,7 @@ def reading(what: str, location: str) -> Iterator[None]:
         is_local = _LOCAL.match(location) or not _SCHEME.match(location)
         cause = " ".join(str(error).split())[:200] if is_local else ""
         remedy = "restore it" if is_local else "check the storage settings, or restore it"
-        raise UnreadableError(
+        raise (UnreachableError if isinstance(error, OSError) and not is_local else UnreadableError)(
             f"the {what} {name_of(location)} cannot be read ({cause or type(error).__name__}); {remedy}"
         ) from None
 

@@ -46,6 +46,7 @@ class Heap(DataFile):
     """Its `path` is the table's name in SQL. Rows of a view, or of several heaps, have no place to be found at."""
 
     has_places: bool = False
+    intervals: frozenset[str] = frozenset()
 
 
 def describe(transaction: Transaction, location: str, deadline: float) -> Table:
@@ -65,7 +66,9 @@ def describe(transaction: Transaction, location: str, deadline: float) -> Table:
         if re.fullmatch(r"numeric(\(.*\))?", text) and types[column].name != "decimal"
     ]
     types |= _sized_by_values(transaction, name, unsized, deadline) if unsized else {}
-    heap = Heap(uuid.uuid4().hex, name, size or 0, has_places=has_places)
+    intervals = frozenset(column for column, text in declared.items() if re.fullmatch(r"interval\b[\w ()]*", text))
+    types |= dict.fromkeys(intervals, schema.DOUBLE)  # as text, 10 days would be less than 2 days
+    heap = Heap(uuid.uuid4().hex, name, size or 0, has_places=has_places, intervals=intervals)
     return Table(tuple(Field(*each) for each in types.items()), (), (heap,), database=address_of(location))
 
 

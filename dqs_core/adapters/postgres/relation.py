@@ -38,7 +38,9 @@ class PostgresRelation(Relation):
         (heap,) = self._table.files
         has_places = getattr(heap, "has_places", False)
         selected = {FILE: "0", ROW: _PLACE if has_places else _HASH}
-        selected |= {alias: as_judged(f"stored.{quote(field.name)}", field.type) for alias, field in stored.items()}
+        for alias, field in stored.items():
+            column, is_interval = f"stored.{quote(field.name)}", field.name in getattr(heap, "intervals", ())
+            selected[alias] = as_judged(f"extract(epoch FROM {column})" if is_interval else column, field.type)
         narrowed = ""
         if self._rows is not None:
             wanted = (f"'{divmod(row, _ROWS_PER_PAGE)}'" if has_places else str(row) for row in self._rows)
