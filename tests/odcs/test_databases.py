@@ -58,3 +58,19 @@ def test_a_contract_does_not_choose_the_host_that_gets_the_password(contract, dq
 
     contract(BODY, servers="[{server: live, type: local, path: '${ELSEWHERE:-postgres://127.0.0.1:1/shop}'}]")
     assert "PGHOST" in dqs("check --contract c.yaml", exits=2)
+
+
+@pytest.mark.parametrize(
+    "unreadable",
+    [
+        "type: postgres, host: theirs.invalid, port: 5432, database: shop",
+        "type: s3, location: 's3://lake/t', format: csv",
+        "type: iceberg, catalog: lake",
+    ],
+)
+def test_a_server_that_cannot_be_read_gives_way_to_one_that_can(lake, contract, dqs, monkeypatch, unreadable):
+    monkeypatch.delenv("PGHOST", raising=False)
+    lake.write({"x": [1]})
+    servers = f"[{{server: live, {unreadable}}}, {{server: here, type: local, format: delta, path: lake/t}}]"
+    contract("schema: [{name: t, properties: [{name: x, required: true}]}]", servers=servers)
+    assert [each["state"] for each in dqs("check --contract c.yaml --json")["datasets"]] == ["good"]

@@ -69,8 +69,8 @@ def convert(
     conversion = Conversion(contract, neighbours)
     conversion.skip_unknown_keys(contract, {*vocabulary.CONTRACT_KEYS, *airflow_dq.TOP_KEYS})
     _skip_stray_settings(conversion, contract)
-    conversion.server = servers.choose_server(conversion, server, environment)
     _find_tables(conversion)
+    conversion.server = servers.choose_server(conversion, server, environment)
     unreadable = [_locate(conversion, table) for table in conversion.tables]
     for table in conversion.tables:
         with conversion.reading(table.part):

@@ -1,7 +1,8 @@
 """Where a contract's data is. A new kind of source is one function, and its entry in `_READERS`."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import chain
 
 from dqs_core.adapters.object_store.settings import is_endpoint_of
 from dqs_core.adapters.odcs.conversion import Conversion
@@ -10,7 +11,7 @@ from dqs_core.adapters.odcs.parts import Document, Part, UnenforceableError
 from dqs_core.adapters.odcs.tables import Table
 from dqs_core.adapters.odcs.vocabulary import SERVER_TYPES
 from dqs_core.domain import iceberg
-from dqs_core.domain.errors import UsageError, suggest
+from dqs_core.domain.errors import DefinitionError, UsageError, suggest
 from dqs_core.domain.s3_uris import is_s3
 
 #: The standard's names for the formats of files, with those of a definition.
@@ -83,7 +84,7 @@ def source_settings(server: Part, table: Table) -> Document:
 
 
 def choose_server(conversion: Conversion, name: str | None, environment: str | None) -> Part:
-    """The one of that name, or else that of the environment, or else the first of a type that can be read."""
+    """The one of that name, or else that of the environment, or else the first that can be read."""
     servers = list(conversion.contract["servers"])
     for server in servers:
         with conversion.reading(server):
@@ -96,13 +97,24 @@ def choose_server(conversion: Conversion, name: str | None, environment: str | N
     for server in servers:
         if environment and environment in (server["server"].value, server["environment"].value):
             return server
-    readable = (server for server in servers if server["type"].word() in _READERS)
-    readable = (server for server in readable if server["type"].word() != "s3" or server["format"].word() == "delta")
-    chosen = next(readable, servers[0] if servers else conversion.contract["servers"])
+    known = [server for server in servers if server["type"].word() in _READERS]
+    readable = (server for server in known if _can_read(server, conversion.tables))
+    chosen = next(chain(readable, known, servers), conversion.contract["servers"])
     for other in (server for server in servers if server is not chosen):
         remedy = "choose with --server, or with DQS_ENVIRONMENT"
         conversion.skip(other, f"only the data of the server {chosen['server'].text('')} is judged; {remedy}")
     return chosen if servers else Part(None, ("servers",), "servers")
+
+
+def _can_read(server: Part, tables: Sequence[Table]) -> bool:
+    try:
+        for table in tables:
+            source_settings(server, table)
+    except UnenforceableError:
+        return False
+    except DefinitionError:  # a malformed server is not passed over, so that its fault is reported
+        pass
+    return True
 
 
 def _check(conversion: Conversion, server: Part) -> None:
