@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
+from dqs_core.domain.databases import place_of
 from dqs_core.domain.errors import UsageError
 
 
@@ -33,7 +34,7 @@ def refuse_sources(output: Path, locations: Iterable[str]) -> None:
     """DQS writes nothing into what it judges."""
     target = output.resolve()
     for location in locations:
-        source = Path(location.removeprefix("file://")).resolve()
+        source = Path(place_of(location).removeprefix("file://")).resolve()
         if target.is_relative_to(source) or any(
             fnmatch.fnmatch(str(target), str(source).replace("**/", wide)) for wide in ("*", "")
         ):

@@ -15,7 +15,7 @@ from dqs_core.cli import exporting
 from dqs_core.cli.judging import ServerName
 from dqs_core.cli.running import Json, emit, reporting_errors
 from dqs_core.cli.terminal import printable
-from dqs_core.domain.databases import DUCKDB, address_of, in_database
+from dqs_core.domain.databases import place_of
 from dqs_core.domain.errors import UsageError
 from dqs_core.domain.quantities import count_of
 
@@ -81,8 +81,7 @@ def _import_contract(file: Path, lake: Path | None, server: str | None, as_json:
         if lake and name in translation.unreadable:
             source = os.path.normpath(lake.absolute() / name)
         elif name in contract.definitions and not source.startswith(("${", "~")):
-            source = contract.definitions[name].location  # since the output may be saved anywhere
-            source = address_of(source).removeprefix(DUCKDB) if in_database(source) else source
+            source = place_of(contract.definitions[name].location)  # since the output may be saved anywhere
         definitions.append(document | {"source": source})
     skipped = translation.skipped if lake else translation.unenforced
     converted = count_of(sum(len(definition["assertions"]) for definition in definitions), "assertion")

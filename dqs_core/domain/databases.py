@@ -71,6 +71,11 @@ def address_of(location: str) -> str:
     return location.rpartition("#")[0]
 
 
+def place_of(location: str) -> str:
+    """The server or the file that holds a table in a database. Any other location is its own place."""
+    return address_of(location).removeprefix(DUCKDB) if in_database(location) else location
+
+
 def table_in(location: str) -> str:
     return location.rpartition("#")[2].replace("%23", "#")
 

@@ -504,6 +504,12 @@ class TestDuckDB:
         with duckdb_lake.connect():
             assert "open for writing" in duckdb_lake.project.check("t").reasons[0]
 
+    def test_no_report_is_written_over_the_file(self, duckdb_lake, dqs):
+        duckdb_lake.define(POSITIVE)
+        duckdb_lake.write(GOOD)
+        assert "part of the source" in dqs("check t --junit warehouse.duckdb", exits=2)
+        assert duckdb_lake.execute("FROM t") == [(1,), (2,)]
+
     def test_the_file_is_never_made_or_changed(self, duckdb_lake):
         duckdb_lake.define(POSITIVE, "{sql: SELECT x FROM this WHERE x > 5}", table="tt")
         path = duckdb_lake.root / "warehouse.duckdb"

@@ -18,7 +18,7 @@ from dqs_core.adapters.odcs.servers import FILE_FORMATS
 from dqs_core.adapters.odcs.standard_forms import Form, forms_of
 from dqs_core.adapters.odcs.vocabulary import OWN_NAME
 from dqs_core.domain.assertions import Assertion, Schema, Sql, assertion_from
-from dqs_core.domain.databases import DUCKDB, address_of, in_database, server_of
+from dqs_core.domain.databases import place_of, server_of
 from dqs_core.domain.dataset import Dataset
 from dqs_core.domain.errors import DefinitionError
 from dqs_core.domain.type_patterns import TypePattern
@@ -54,10 +54,9 @@ def export_contract(definitions: Sequence[Definition]) -> Document:
 
 def _source(definition: Definition) -> str:
     """A relative path starts from the working directory, so that it holds in every checkout. No password is given."""
-    written, place = str(definition.dataset.source), definition.location
+    written, place = str(definition.dataset.source), place_of(definition.location)
     if server := server_of(written):
         return server.address
-    place = address_of(place).removeprefix(DUCKDB) if in_database(place) else place
     is_relative = Path(place).is_absolute() and not written.startswith(("/", "~"))
     return os.path.relpath(place) if is_relative else written
 
