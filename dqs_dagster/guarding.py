@@ -11,7 +11,7 @@ from dqs_core import UsageError
 from dqs_core.adapters.object_store import S3Path
 from dqs_core.adapters.object_store.settings import use_under
 from dqs_core.domain.policy import CATALOG, FROM_ASSET
-from dqs_core.domain.s3_uris import check_table_uri, is_s3
+from dqs_core.domain.s3_uris import is_s3, usable_uri
 from dqs_dagster.definitions import assemble, datasets_of
 from dqs_dagster.internals import io_manager_key_of, parents_of, selections_of, with_assets, with_inputs_from
 from dqs_dagster.partitions import COLUMNS_KEY
@@ -135,20 +135,12 @@ def _plain(value: Any) -> Any:
     return value.get_value() if isinstance(value, dg.EnvVar) else getattr(value, "value", value)
 
 
-def _checked(location: str, what: str) -> str:
-    try:
-        check_table_uri(location)
-    except ValueError as error:
-        raise UsageError(f"{what} cannot be used: {error}") from None
-    return location
-
-
 def _share_s3_settings(asset: _Asset) -> None:
     """The table is read where its IO manager writes it, and with its keys. They stay in this process."""
     if asset.is_by("DeltaLakeIOManager") and is_s3(root := _plain(asset.io_manager.root_uri) or ""):
         options = asset.io_manager.storage_options
         use_under(
-            str(S3Path.of(_checked(root, "the IO manager's root_uri"))),
+            str(S3Path.of(usable_uri(root, "the IO manager's root_uri"))),
             **{ours: _plain(getattr(options, theirs, None)) for theirs, ours in _S3_SETTINGS.items()},
         )
 
@@ -173,7 +165,7 @@ def _source(guarded: Guarded, asset: _Asset | None) -> str:
             "write the path as its `source`, or as the asset's `dagster/uri` metadata"
         )
     if "://" in location:
-        return _checked(location, f"the source of {guarded.name}")
+        return usable_uri(location, f"the source of {guarded.name}")
     return str(Path(location).expanduser().absolute())
 
 

@@ -4,10 +4,14 @@ Its location is the database's address, without any password, and then `#table`.
 """
 
 import re
+from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from dqs_core.domain.canonical import digest
+from dqs_core.domain.errors import UnreadableError, nearest
+from dqs_core.domain.snapshot import DataFile, Table, Version
 
 POSTGRESQL, DUCKDB = "postgresql://", "duckdb://"
 NO_PAST = "a database keeps no old versions"
@@ -24,6 +28,28 @@ class Server(NamedTuple):
 
     address: str
     secrets: dict[str, str]
+
+
+@dataclass(frozen=True)
+class StoredTable(DataFile):
+    """The one file of a table in a database. Its `path` is the table's name in SQL.
+
+    Without row ids, as in a view, a row goes by a hash of its values. The `intervals` are columns read as seconds.
+    """
+
+    has_row_ids: bool = False
+    intervals: frozenset[str] = frozenset()
+
+    @classmethod
+    def of(cls, table: Table) -> "StoredTable":
+        (file,) = table.files
+        assert isinstance(file, cls)
+        return file
+
+
+def no_such_table(database: str, written: str, others: Iterable[str]) -> UnreadableError:
+    remedy = f"did you mean {other}?" if (other := nearest(written, others)) else "correct `table`"
+    return UnreadableError(f"{database} has no table {written}; {remedy}")
 
 
 def server_of(source: str) -> Server | None:
@@ -51,6 +77,10 @@ def refuse_stray_password(source: str) -> None:
 def mark_of(source: str) -> str:
     """How the id of each visit to that table begins."""
     return digest(source)[:32]
+
+
+def is_visit_to(version: Version, source: str) -> bool:
+    return version.is_visit and str(version.commit_id).startswith(mark_of(source))
 
 
 def is_database_source(source: str, table: str | None) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
 from dqs_core.domain.arrival import Arrival, arrival_at
-from dqs_core.domain.databases import NO_PAST, mark_of
+from dqs_core.domain.databases import NO_PAST, is_visit_to
 from dqs_core.domain.decision import State, decide
 from dqs_core.domain.dossier import Dossier
 from dqs_core.domain.lineage.suspects import Suspect
@@ -96,8 +96,7 @@ class Standing:
     @property
     def is_visited(self) -> bool:
         """Whether the latest version is a visit to the table that the policy names now."""
-        version = self.latest and self.latest.version
-        return bool(version and version.is_visit and str(version.commit_id).startswith(mark_of(self.policy.source)))
+        return self.latest is not None and is_visit_to(self.latest.version, self.policy.source)
 
     @property
     def last_visit(self) -> Dossier | None:

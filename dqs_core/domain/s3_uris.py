@@ -2,6 +2,8 @@
 
 import re
 
+from dqs_core.domain.errors import UsageError
+
 #: Hadoop has names of its own for the same store.
 SCHEMES = ("s3", "s3a", "s3n")
 _PREFIXES = tuple(f"{scheme}://" for scheme in SCHEMES)
@@ -25,3 +27,12 @@ def check_table_uri(location: str) -> None:
     """A table's location is recorded and shown, so it may hold nothing but a place."""
     if is_s3(location) and re.search(r"\?.*=|:.*@", bucket_and_key(location)[1]):
         raise ValueError(f"an S3 URI takes no credentials or query; {_NO_CREDENTIALS}")
+
+
+def usable_uri(location: str, what: str) -> str:
+    """For one that comes from no definition, and so has not been checked. `what` says where it is from."""
+    try:
+        check_table_uri(location)
+    except ValueError as error:
+        raise UsageError(f"{what} cannot be used: {error}") from None
+    return location

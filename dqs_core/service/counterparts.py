@@ -79,8 +79,8 @@ class Counterparts:
             if self._workspace.recall(Subject(earlier, self.digest(earlier), ALL_ROWS, "UTC", earlier.as_of).key):
                 return earlier.position
             with suppress(UnreadableError):
-                if not earlier.is_visit and self.load(earlier):
-                    return earlier.position
+                self.load(earlier)  # which refuses a visit that is over
+                return earlier.position
         return None
 
     def reaches_the_start(self, version: Version) -> bool:
@@ -140,12 +140,12 @@ class Counterparts:
     def _load(self, version: Version, move: Move | None = None) -> Snapshot:
         source = self._sources[version.dataset]
         if isinstance(source, DatabaseTable) and version.is_visit:
-            if version not in self._beside_newest and version.dataset == self._standing.dataset:
+            if version in self._beside_newest:
+                return Snapshot(version.number, version.commit_id, str(version.commit_id), source.as_it_is())
+            if version.dataset == self._standing.dataset:
                 raise UnreadableError(
                     f"{NO_PAST}, and check {version.number} did not measure this; "
                     "if readers are stopped for it, `dqs override` the newest check, which later ones then go by"
                 )
-            if version not in self._beside_newest:
-                raise UnreadableError(NO_PAST)
-            return Snapshot(version.number, version.commit_id, str(version.commit_id), source.as_it_is())
+            raise UnreadableError(NO_PAST)
         return served_snapshot(self._workspace, load_snapshot(source, version), move)

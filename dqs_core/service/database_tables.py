@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from dqs_core.domain.databases import NO_PAST, address_of
+from dqs_core.domain.databases import NO_PAST, StoredTable, address_of
 from dqs_core.domain.errors import EvaluationError, UnreadableError, UsageError
 from dqs_core.domain.gate import Standing, is_unended
 from dqs_core.domain.policy import Policy
@@ -38,7 +38,7 @@ class DatabaseTable:
         if (visit := self.workspace.visit) and visit.commit_id == version.commit_id:
             return visit
         key, location = str(version.commit_id), self.policy.location
-        ended = DataFile(key, location, 0, confirm=_refuse_reading)
+        ended = StoredTable(key, location, 0, confirm=_refuse_reading)
         return Snapshot(version.number, key, key, Table((), (), (ended,), database=address_of(location)))
 
     def written_by(self, snapshot: Snapshot) -> tuple[DataFile, ...]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from dqs_core.domain.audit import DQS, Act, require_signature
 from dqs_core.domain.errors import RefusedError, UsageError, suggest
 from dqs_core.domain.policy import FROM_ASSET
-from dqs_core.domain.s3_uris import check_table_uri
+from dqs_core.domain.s3_uris import usable_uri
 from dqs_core.service.index import owner_of, refresh
 from dqs_core.service.ports import Store
 from dqs_core.service.workspace import Workspace
@@ -37,11 +37,7 @@ def completed(
         if (location := sources.get(name)) is None:
             with store.reading() as ledger:
                 location = revision.written.location if (revision := ledger.revision(name)) else FROM_ASSET
-        try:
-            check_table_uri(location)
-        except ValueError as error:
-            raise UsageError(f"the source of {name} cannot be used: {error}") from None
-        definitions[name] = replace(definitions[name], location=location)
+        definitions[name] = replace(definitions[name], location=usable_uri(location, f"the source of {name}"))
     return definitions
 
 

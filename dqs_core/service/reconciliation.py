@@ -26,7 +26,7 @@ from dqs_core.service.workspace import Workspace
 class Backlog:
     """Versions that lack a verdict: `due` now, `waiting` out a backoff, or `abandoned` after three retries.
 
-    For a table in a database, all that can be due is a new visit.
+    A table in a database has none, since no visit can be judged once it is over.
     """
 
     sighting: Sighting
@@ -114,8 +114,9 @@ def reconcile(workspace: Workspace, datasets: Sequence[str], *, then_promote: bo
                     backlogs |= survey(workspace, [name])  # its parents may just have moved
                 sighting = backlogs[name].sighting
                 if sighting.standing.policy.in_database:
-                    judged[name] += _visit_if_due(workspace, sighting.standing, then_promote) if present else []
-                    backlogs |= survey(workspace, [name])
+                    if present:
+                        judged[name] += _visit_if_due(workspace, sighting.standing, then_promote)
+                        backlogs |= survey(workspace, [name])
                     continue
                 due = [version for version in backlogs[name].due if (version == sighting.latest) == present]
                 evaluate(workspace, sighting.standing, due, Request("reconciliation", with_samples=present))

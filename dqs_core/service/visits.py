@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from dqs_core.domain.canonical import digest
-from dqs_core.domain.databases import address_of, mark_of
+from dqs_core.domain.databases import address_of, is_visit_to, mark_of
 from dqs_core.domain.errors import UnreadableError
 from dqs_core.domain.gate import Look, Standing
 from dqs_core.domain.snapshot import VISIT, Snapshot, Table, Version
@@ -65,7 +65,7 @@ def _next_version(head: Version | None, standing: Standing, table: Table, starte
     Its id begins with the source's, since another table begins another generation.
     """
     generation, number, mark = (head.generation + 1 if head else 1), 0, mark_of(standing.policy.source)
-    if head and head.is_visit and str(head.commit_id).startswith(mark):
+    if head and is_visit_to(head, standing.policy.source):
         generation, number = head.generation, head.number + 1
     id = mark + digest(table.files[0].key)[len(mark) :]
     return Version(standing.dataset, generation, number, id, started, now, True, VISIT, logged=False)

@@ -20,14 +20,14 @@ import duckdb
 from dqs_core.adapters.duckdb.connection import Connection
 from dqs_core.adapters.duckdb.engine import DuckDBEngine, DuckDBSession
 from dqs_core.adapters.duckdb.relation import DuckDBRelation
-from dqs_core.adapters.duckdb.render import quote, stored_type, string
+from dqs_core.adapters.duckdb.render import stored_type, string
 from dqs_core.adapters.relational import clashes, states
-from dqs_core.adapters.relational.dialect import select_list
+from dqs_core.adapters.relational.dialect import quote, select_list
 from dqs_core.adapters.relational.explaining import SqlOnly, evenly_shared, sql_of
 from dqs_core.adapters.relational.relation import FILE, ROW
 from dqs_core.domain import schema
-from dqs_core.domain.databases import DUCKDB, address_of, name_parts, table_in
-from dqs_core.domain.errors import EvaluationError, UnreadableError, nearest
+from dqs_core.domain.databases import DUCKDB, StoredTable, address_of, name_parts, no_such_table, table_in
+from dqs_core.domain.errors import EvaluationError, UnreadableError
 from dqs_core.domain.schema import DataType, Field
 from dqs_core.domain.snapshot import DataFile, Table
 from dqs_core.planning.measures import ROW_BITS, Clashing, Measure, Need, Partial, Repeats
@@ -48,21 +48,13 @@ _TABLES = """
 _BYTES_PER_CELL = 4
 
 
-@dataclass(frozen=True)
-class _Stored(DataFile):
-    """Its `path` is the table's name in SQL."""
-
-    has_row_ids: bool = False
-    intervals: frozenset[str] = frozenset()
-
-
 class _Relation(DuckDBRelation):
     def _scan(self, stored: Mapping[str, Field], partitions: Mapping[str, Field]) -> str:
-        (file,) = self._table.files
+        file = StoredTable.of(self._table)
         hashed = f"CAST(hash(*COLUMNS(*)) >> {64 - ROW_BITS} AS BIGINT)"
-        selected = {FILE: "0", ROW: "rowid" if getattr(file, "has_row_ids", False) else hashed}
+        selected = {FILE: "0", ROW: "rowid" if file.has_row_ids else hashed}
         for alias, field in stored.items():
-            column, is_interval = quote(field.name), field.name in getattr(file, "intervals", ())
+            column, is_interval = quote(field.name), field.name in file.intervals
             selected[alias] = f"epoch({column})" if is_interval else _as_judged(column, field.type)
         return f"(SELECT {select_list(selected)} FROM {file.path})"
 
@@ -161,7 +153,7 @@ class DuckDBFile(DuckDBEngine):
             raise UnreadableError(str(error)) from None
         intervals = frozenset(column for column, type in types.items() if type.id == "interval")
         fields = tuple(Field(c, schema.DOUBLE if c in intervals else _type_of(type)) for c, type in types.items())
-        file = _Stored(
+        file = StoredTable(
             uuid.uuid4().hex,
             name,
             (rows or 0) * len(fields) * _BYTES_PER_CELL,
@@ -179,10 +171,7 @@ def _find(connection: Connection, path: Path, written: str) -> tuple[str, int | 
     for *parts, rows in known:
         if [part.lower() for part in parts] == wanted:
             return ".".join(map(quote, [_name_of(path), *parts])), rows
-    other = nearest(written, (f"{own}.{name}".removeprefix("main.") for own, name, _ in known))
-    raise UnreadableError(
-        f"{path.name} has no table {written}; {f'did you mean {other}?' if other else 'correct `table`'}"
-    )
+    raise no_such_table(path.name, written, (f"{own}.{name}".removeprefix("main.") for own, name, _ in known))
 
 
 def _type_of(type: Any) -> DataType:

@@ -11,10 +11,9 @@ from dqs_core.adapters.duckdb.relation import DuckDBRelation, path_list
 from dqs_core.adapters.duckdb.shortcuts import with_shortcuts
 from dqs_core.adapters.duckdb.sifting import measure_sifted
 from dqs_core.adapters.relational import clashes, states
+from dqs_core.adapters.relational.cells import fetch_cells
 from dqs_core.adapters.relational.explaining import SqlOnly, sql_of
-from dqs_core.adapters.relational.relation import ROW
 from dqs_core.domain.snapshot import DataFile, Table
-from dqs_core.domain.values import show
 from dqs_core.planning.measures import Blame, Clashing, Measure, Need, Overlaps, Partial, Queried, Query, Repeats
 from dqs_core.planning.tree import Column, Tree
 from dqs_core.service.ports import Cache
@@ -117,20 +116,7 @@ class DuckDBSession:
         self, table: Table, file: DataFile, rows: Sequence[int], columns: Sequence[Column]
     ) -> dict[int, list[str | None]]:
         one_file = replace(table, files=(replace(file, deleted=None),))
-        relation = self.connection.relation(one_file)
-        selected = [
-            relation.dialect.fetchable(relation.plain(c), c.type)
-            if c.type.is_scalar
-            else f"CAST({relation.logical(c)} AS VARCHAR)"
-            for c in columns
-        ]
-        query = (
-            f"SELECT {ROW}, {', '.join(selected)} FROM {relation.sql()} WHERE {ROW} IN ({', '.join(map(str, rows))})"
-        )
-        return {
-            row: [show(cell, c.type) for cell, c in zip(found, columns, strict=True)]
-            for row, *found in self.connection.fetch(query, one_file)
-        }
+        return fetch_cells(self.connection, one_file, self.connection.relation(one_file), rows, columns)
 
     def column_bytes(self, table: Table) -> Counter[str]:
         query = (

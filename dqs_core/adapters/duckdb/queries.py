@@ -7,15 +7,16 @@ from typing import Any
 
 from dqs_core.adapters.duckdb.connection import Connection
 from dqs_core.adapters.duckdb.relation import DuckDBRelation
-from dqs_core.adapters.duckdb.render import quote, string
+from dqs_core.adapters.duckdb.render import string
 from dqs_core.adapters.duckdb.vetting import vet
+from dqs_core.adapters.relational.dialect import quote
+from dqs_core.adapters.relational.queries import Prepared, answer_of
 from dqs_core.domain.errors import EvaluationError
-from dqs_core.domain.samples import Sample
 from dqs_core.domain.schema import Field
 from dqs_core.domain.snapshot import Table
 from dqs_core.planning.cells import value_of
 from dqs_core.planning.faults import fault_of
-from dqs_core.planning.measures import SAMPLE_ROWS, Queried, Query
+from dqs_core.planning.measures import Queried, Query
 from dqs_core.planning.tree import FALSE, Column
 
 _ONLY_IN_DUCKDB = re.compile(r"\b(INTERVAL|UNION|ENUM|BIT|BIGNUM|VARIANT|UUID)\b")
@@ -25,18 +26,14 @@ _NUMBERS = ("INT", "INTEGER", "DECIMAL", "FLOAT", "DOUBLE", "BIGNUM", '"NULL"')
 def answer(connection: Connection, table: Table, query: Query) -> Queried:
     result, tables = _prepare(connection, table, query)
     names, types = zip(*(row[:2] for row in connection.fetch(f"DESCRIBE {result}", *tables)), strict=True)
-    as_text = "CAST(COLUMNS(*) AS VARCHAR)"
-    if query.gives_number:
-        if len(types) != 1 or types[0].endswith("]") or not types[0].partition("(")[0].endswith(_NUMBERS):
-            raise EvaluationError(f"a query with bounds gives one number, not {', '.join(types)}; select only that")
-        found = connection.fetch(f"SELECT {as_text} FROM {result} LIMIT 2", *tables)
-        if len(found) > 1:
-            raise EvaluationError("a query with bounds gives one number, but this gives several rows; aggregate them")
-        return Queried(number=found[0][0] if found else None)
-    # Hashing every column makes DuckDB compute each, so that a query cannot pass by being pruned.
-    [(rows, _)] = connection.fetch(f"SELECT count(*), bit_xor(hash(*COLUMNS(*))) FROM {result}", *tables)
-    some = connection.fetch(f"SELECT {as_text} FROM {result} LIMIT {SAMPLE_ROWS}", *tables) if rows else []
-    return Queried(rows, Sample(names, tuple(some)) if some else None)
+    prepared = Prepared(
+        names,
+        types,
+        is_one_number=len(types) == 1 and not types[0].endswith("]") and types[0].partition("(")[0].endswith(_NUMBERS),
+        as_text=f"SELECT CAST(COLUMNS(*) AS VARCHAR) FROM {result}",
+        counting=f"SELECT count(*), bit_xor(hash(*COLUMNS(*))) FROM {result}",
+    )
+    return answer_of(prepared, lambda sql: connection.fetch(sql, *tables), gives_number=query.gives_number)
 
 
 def stream(connection: Connection, table: Table, query: Query) -> tuple[Any, Iterator[Any]]:

@@ -3,8 +3,8 @@
 import glob
 from collections.abc import Mapping
 
-from dqs_core.adapters.duckdb.render import DuckDBDialect, quote, stored_type, string, to_stored
-from dqs_core.adapters.relational.dialect import select_list
+from dqs_core.adapters.duckdb.render import DuckDBDialect, stored_type, string, to_stored
+from dqs_core.adapters.relational.dialect import quote, select_list
 from dqs_core.adapters.relational.relation import FILE, ROW, Relation
 from dqs_core.domain.schema import LONG, DataType, Field
 from dqs_core.domain.snapshot import Table

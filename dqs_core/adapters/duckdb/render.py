@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from types import MappingProxyType
 
-from dqs_core.adapters.relational.dialect import SHARED_TEMPLATES, Dialect
+from dqs_core.adapters.relational.dialect import SHARED_TEMPLATES, Dialect, quote
 from dqs_core.domain import schema
 from dqs_core.domain.schema import DataType
 from dqs_core.planning.measures import SAMPLE_ROWS
@@ -65,10 +65,6 @@ _TEMPLATES = {
         " * CASE WHEN {0} < 0 THEN -1 ELSE 1 END)"
     ),
 }
-
-
-def quote(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
 
 
 def string(text: str) -> str:

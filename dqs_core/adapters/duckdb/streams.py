@@ -13,6 +13,7 @@ from dqs_core.adapters.duckdb.connection import Connection
 from dqs_core.adapters.duckdb.relation import DuckDBRelation
 from dqs_core.adapters.duckdb.render import string
 from dqs_core.adapters.relational.blaming import blamed_rows, parents_of
+from dqs_core.adapters.relational.queries import REASON
 from dqs_core.adapters.relational.relation import FILE, ROW
 from dqs_core.domain.snapshot import Table
 from dqs_core.planning.measures import Blame, Query
@@ -101,7 +102,7 @@ def _queried(connect: Connect, table: Table, query: Query, reason: str) -> pa.Re
     def batches() -> Iterator[Any]:
         with closing(connect(query.seconds)) as connection:
             for batch in queries.stream(connection, table, query)[1]:
-                yield batch.append_column(reason, pa.repeat("the query gave this row", len(batch)))
+                yield batch.append_column(reason, pa.repeat(REASON, len(batch)))
 
     return pa.RecordBatchReader.from_batches(schema, batches())
 

@@ -8,6 +8,7 @@ from pyiceberg.utils.concurrent import ExecutorFactory
 
 from dqs_core.adapters.iceberg.storage import Stamp, reading, stamp_of
 from dqs_core.domain.canonical import digest
+from dqs_core.domain.s3_uris import is_s3
 from dqs_core.service.ports import Cache
 
 Notes = dict[str, Any]
@@ -25,7 +26,7 @@ class FileNotes:
     def of(self, locations: Iterable[str]) -> Mapping[str, tuple[Stamp, Notes]]:
         """Of at least those files, all of which are there."""
         new = [location for location in dict.fromkeys(locations) if location not in self._known]
-        is_remote = any(location.startswith("s3") for location in new)
+        is_remote = any(map(is_s3, new))
         each = ExecutorFactory.get_or_create().map if is_remote else map
         stamps = dict(zip(new, each(lambda location: stamp_of(self._io, self._what, location), new), strict=True))
         keys = {location: digest(stamp) for location, stamp in stamps.items()}

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from pyiceberg.io import FileIO
 
 from dqs_core.domain.errors import UnreachableError, UnreadableError
+from dqs_core.domain.s3_uris import SCHEMES
 
 _LOCAL = re.compile(r"^file:(//(localhost)?)?")
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+):/")
@@ -29,7 +30,7 @@ def name_of(location: str) -> str:
 def engine_path(location: str) -> str:
     """Locations are not percent-encoded, though they may look it."""
     scheme = found[1] if (found := _SCHEME.match(location)) else "file"
-    if scheme in ("s3", "s3a", "s3n"):
+    if scheme in SCHEMES:
         return "s3" + location.removeprefix(scheme)
     if scheme != "file":
         raise UnreadableError(f"the table has files at {scheme}://, and DQS reads only local ones and those at s3://")

@@ -6,6 +6,7 @@ from urllib.parse import quote
 
 from dqs_core.adapters.odcs.parts import Document, Part, UnenforceableError
 from dqs_core.adapters.odcs.tables import Table
+from dqs_core.adapters.relational.dialect import quote as quoted
 from dqs_core.domain.databases import POSTGRESQL, server_of
 
 FOREIGN_HOST = "DQS logs in to a contract's PostgreSQL only if PGHOST names its host; set that"
@@ -40,6 +41,5 @@ def in_duckdb(server: Part, table: Table) -> Document:
 
 
 def _name(server: Part, table: Table) -> str:
-    name = table.part["physicalName"].text(table.part["name"].text())
-    parts = [part for part in [server["schema"].text(""), *name.split(".")][-2:] if part]
-    return ".".join(part if part.isidentifier() else '"' + part.strip('"').replace('"', '""') + '"' for part in parts)
+    parts = [part for part in [server["schema"].text(""), *table.physical_name.split(".")][-2:] if part]
+    return ".".join(part if part.isidentifier() else quoted(part.strip('"')) for part in parts)

@@ -143,7 +143,7 @@ def _read_object(conversion: Conversion, table: Table) -> None:
             constraints.constrain(conversion, table, column)
             _read_rules(conversion, column.part, table, column)
     _read_rules(conversion, table.part, table, None)
-    if "table" not in table.settings and (types := text_columns(table)):
+    if types := text_columns(table):
         table.settings.setdefault("parsing", {})["types"] = types
 
 

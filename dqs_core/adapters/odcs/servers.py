@@ -22,7 +22,7 @@ _ADDRESSES = ("path", "location", "host", "account", "project", "catalog", "data
 
 def _filled(path: str, table: Table) -> str:
     name = table.part["name"].text()
-    names = {"model": name, "object": name, "table": table.part["physicalName"].text(name)}
+    names = {"model": name, "object": name, "table": table.physical_name}
     return re.sub(r"\$?\{(model|object|table)\}", lambda found: names[found[1]], path)
 
 
@@ -45,7 +45,7 @@ def _local(server: Part, table: Table) -> Document:
 
 def _iceberg(server: Part, table: Table) -> Document:
     """`catalogUrl` is not followed, so a contract cannot send the catalog's credentials elsewhere."""
-    names = server["namespace"].text(""), table.part["physicalName"].text(table.part["name"].text())
+    names = server["namespace"].text(""), table.physical_name
     source = f"{iceberg.SCHEME}{server['catalog'].text('')}/{'.'.join(filter(None, names))}"
     try:
         iceberg.catalog_and_table(source)

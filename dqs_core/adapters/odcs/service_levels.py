@@ -38,7 +38,7 @@ def promise(conversion: Conversion, level: Part, *, retention_is_a_minimum: bool
     elements = (level["element"] or conversion.contract["slaDefaultElement"]).text("")
     references = [each.strip() for each in elements.split(",") if each.strip()]
     if name == "frequency":
-        if any("table" in table.settings for table in conversion.tables):
+        if any(table.is_in_database for table in conversion.tables):
             raise UnenforceableError("a database has no commits to time; promise a `latency` of a column instead")
         named = [conversion.table(each) or _element(conversion, each)[0] for each in references]
         for table in named or conversion.tables:
@@ -50,8 +50,8 @@ def promise(conversion: Conversion, level: Part, *, retention_is_a_minimum: bool
     has_frequency = any(_name(each) == "frequency" for each in conversion.contract["slaProperties"])
     for table, column in [_element(conversion, each) for each in references]:
         conversion.enforce(table, level, _assertion(name, column, seconds, level, retention_is_a_minimum))
-        is_in_database = "table" in table.settings  # where each check is as of its own time
-        if not is_in_database and (name == "freshness" or (name == "latency" and not has_frequency)):
+        is_timed = name == "freshness" or (name == "latency" and not has_frequency)
+        if is_timed and not table.is_in_database:  # where each check is as of its own time
             _expect_arrivals(conversion, table, level, seconds)
 
 

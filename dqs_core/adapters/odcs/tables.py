@@ -115,6 +115,14 @@ class Table:
         return dataset_name(self.part["name"].text())
 
     @property
+    def physical_name(self) -> str:
+        return self.part["physicalName"].text(self.part["name"].text())
+
+    @property
+    def is_in_database(self) -> bool:
+        return "table" in self.settings
+
+    @property
     def format(self) -> str | None:
         """As its server says, or else as the name of a file of text ends."""
         source = self.settings.get("source", "").lower()

@@ -2,15 +2,14 @@
 
 import re
 import uuid
-from dataclasses import dataclass
 
 from dqs_core.adapters.postgres.connection import Transaction
-from dqs_core.adapters.postgres.render import quote, string
+from dqs_core.adapters.postgres.render import string
+from dqs_core.adapters.relational.dialect import quote
 from dqs_core.domain import schema
-from dqs_core.domain.databases import address_of, name_parts, table_in
-from dqs_core.domain.errors import UnreadableError, nearest
+from dqs_core.domain.databases import StoredTable, address_of, name_parts, no_such_table, table_in
 from dqs_core.domain.schema import DataType, Field
-from dqs_core.domain.snapshot import DataFile, Table
+from dqs_core.domain.snapshot import Table
 
 _TYPES = {
     "boolean": "boolean", "smallint": "short", "integer": "integer", "bigint": "long", "real": "float",
@@ -41,23 +40,12 @@ _OTHERS = f"""
 """
 
 
-@dataclass(frozen=True)
-class Heap(DataFile):
-    """Its `path` is the table's name in SQL. Rows of a view, or of several heaps, have no place to be found at."""
-
-    has_places: bool = False
-    intervals: frozenset[str] = frozenset()
-
-
 def describe(transaction: Transaction, location: str, deadline: float) -> Table:
     written = table_in(location)
     found = transaction.fetch(_RELATION.format(string(".".join(map(quote, name_parts(written))))), deadline)
     if not found:
-        other = nearest(written, (name for (name,) in transaction.fetch(_OTHERS, deadline)))
-        raise UnreadableError(
-            f"the database has no table {written}; {f'did you mean {other}?' if other else 'correct `table`'}"
-        )
-    [(oid, name, has_places, size)] = found
+        raise no_such_table("the database", written, (name for (name,) in transaction.fetch(_OTHERS, deadline)))
+    [(oid, name, is_one_heap, size)] = found
     declared = dict(transaction.fetch(_COLUMNS.format(oid), deadline))
     types = {column: type_named(text) for column, text in declared.items()}
     unsized = [
@@ -68,8 +56,8 @@ def describe(transaction: Transaction, location: str, deadline: float) -> Table:
     types |= _sized_by_values(transaction, name, unsized, deadline) if unsized else {}
     intervals = frozenset(column for column, text in declared.items() if re.fullmatch(r"interval\b[\w ()]*", text))
     types |= dict.fromkeys(intervals, schema.DOUBLE)  # as text, 10 days would be less than 2 days
-    heap = Heap(uuid.uuid4().hex, name, size or 0, has_places=has_places, intervals=intervals)
-    return Table(tuple(Field(*each) for each in types.items()), (), (heap,), database=address_of(location))
+    file = StoredTable(uuid.uuid4().hex, name, size or 0, has_row_ids=is_one_heap, intervals=intervals)
+    return Table(tuple(Field(*each) for each in types.items()), (), (file,), database=address_of(location))
 
 
 def type_named(text: str) -> DataType:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from dqs_core.adapters.postgres.render import quote
+from dqs_core.adapters.relational.dialect import quote
 from dqs_core.domain.databases import Server
 from dqs_core.domain.errors import DqsError, EvaluationError, TimeLimitError, UnreadableError
 

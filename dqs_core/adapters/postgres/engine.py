@@ -12,13 +12,14 @@ from dqs_core.adapters.postgres.connection import Transaction
 from dqs_core.adapters.postgres.relation import PostgresRelation, as_judged
 from dqs_core.adapters.relational import clashes, states
 from dqs_core.adapters.relational.blaming import blamed_rows
+from dqs_core.adapters.relational.cells import fetch_cells
 from dqs_core.adapters.relational.explaining import SqlOnly, evenly_shared, sql_of
-from dqs_core.adapters.relational.relation import ROW, confirm
+from dqs_core.adapters.relational.queries import REASON
+from dqs_core.adapters.relational.relation import confirm
 from dqs_core.domain.databases import Server, name_parts, table_in
 from dqs_core.domain.errors import EvaluationError, UnreadableError
 from dqs_core.domain.schema import STRING, DataType
 from dqs_core.domain.snapshot import DataFile, Table
-from dqs_core.domain.values import show
 from dqs_core.planning.measures import Blame, Clashing, Measure, Need, Overlaps, Partial, Queried, Query, Repeats
 from dqs_core.planning.tree import Column, Tree
 
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 _MEASURES_PER_SCAN = 1_000  # a query may select 1,664 values
+_SQL_ONLY = SqlOnly(lambda table, _: PostgresRelation(table))
 _Columns = Sequence[tuple[str, Tree]]
 
 
@@ -61,7 +63,7 @@ class Postgres:
             yield _Session(transaction, None if seconds is None else time.monotonic() + seconds)
 
     def sql(self, table: Table, needs: Sequence[Need]) -> str:
-        return sql_of(SqlOnly(lambda own, _: PostgresRelation(own)), table, needs)
+        return sql_of(_SQL_ONLY, table, needs)
 
     def files_read_for(self, table: Table, repeats: Repeats) -> Sequence[DataFile]:
         return table.files
@@ -77,12 +79,12 @@ class Postgres:
     ) -> "pa.RecordBatchReader":
         if isinstance(blames[0], Query):
             return self._queried(table, blames[0], reason)
-        queries, writer = [], SqlOnly(lambda own, _: PostgresRelation(own))
+        queries = []
         for blame in blames:
             assert isinstance(blame, Blame)
             relation = PostgresRelation(table)
             values = [relation.logical(value) for value in (*(value for _, value in columns), blame.reason)]
-            queries.append(blamed_rows(writer, table, relation, values, blame))
+            queries.append(blamed_rows(_SQL_ONLY, table, relation, values, blame))
         return self._reader([*((name, value.type) for name, value in columns), (reason, STRING)], queries)
 
     def _queried(self, table: Table, query: Query, reason: str) -> "pa.RecordBatchReader":
@@ -92,7 +94,7 @@ class Postgres:
         with self._transaction() as transaction:
             result = prepare(transaction, table, query, deadline)
         values = (as_judged(column, field.type) for column, field in zip(result.columns, result.schema, strict=True))
-        rows = f"SELECT {', '.join(values)}, 'the query gave this row' FROM {result.sql}"
+        rows = f"SELECT {', '.join(values)}, '{REASON}' FROM {result.sql}"
         columns = [*((field.name, field.type) for field in result.schema), (reason, STRING)]
         return self._reader(columns, [rows], deadline, query.timezone)
 
@@ -174,17 +176,7 @@ class _Session:
     def cells(
         self, table: Table, file: DataFile, rows: Sequence[int], columns: Sequence[Column]
     ) -> dict[int, list[str | None]]:
-        relation = PostgresRelation(table, rows)
-        selected = [
-            relation.dialect.fetchable(relation.plain(c), c.type)
-            if c.type.is_scalar
-            else f"CAST({relation.logical(c)} AS TEXT)"
-            for c in columns
-        ]
-        return {
-            row: [show(cell, c.type) for cell, c in zip(found, columns, strict=True)]
-            for row, *found in self.fetch(f"SELECT {ROW}, {', '.join(selected)} FROM {relation.sql()}", table)
-        }
+        return fetch_cells(self, table, PostgresRelation(table, rows), rows, columns)
 
     def column_bytes(self, table: Table) -> Counter[str]:
         return evenly_shared(table)

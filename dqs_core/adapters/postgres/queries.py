@@ -7,13 +7,13 @@ from sqlglot.errors import TokenError
 
 from dqs_core.adapters.postgres.catalog import type_named
 from dqs_core.adapters.postgres.connection import Transaction
-from dqs_core.adapters.postgres.render import quote
+from dqs_core.adapters.relational.dialect import quote
+from dqs_core.adapters.relational.queries import Prepared, answer_of
 from dqs_core.domain.errors import EvaluationError
-from dqs_core.domain.samples import Sample
 from dqs_core.domain.schema import Field, Schema
 from dqs_core.domain.snapshot import Table
 from dqs_core.domain.values import from_micros
-from dqs_core.planning.measures import SAMPLE_ROWS, Queried, Query
+from dqs_core.planning.measures import Queried, Query
 
 _NUMBERS = ("int2", "int4", "int8", "float4", "float8", "numeric")
 _SPELT_OUT = {
@@ -37,20 +37,16 @@ class Result:
 
 def answer(transaction: Transaction, table: Table, query: Query, deadline: float) -> Queried:
     result = prepare(transaction, table, query, deadline)
-    as_text = f"SELECT {', '.join(f'CAST({column} AS TEXT)' for column in result.columns)} FROM {result.sql}"
-    if query.gives_number:
-        if len(result.declared) != 1 or result.declared[0].partition("(")[0] not in _NUMBERS:
-            types = ", ".join(result.declared)
-            raise EvaluationError(f"a query with bounds gives one number, not {types}; select only that")
-        found = transaction.fetch(f"{as_text} LIMIT 2", deadline, query.timezone)
-        if len(found) > 1:
-            raise EvaluationError("a query with bounds gives one number, but this gives several rows; aggregate them")
-        return Queried(number=found[0][0] if found else None)
-    # As text, every column has to be computed, so that a query cannot pass by being pruned.
-    counting = f"SELECT count(CAST(ROW(result.*) AS TEXT)) FROM {result.sql}"
-    [(rows,)] = transaction.fetch(counting, deadline, query.timezone)
-    some = transaction.fetch(f"{as_text} LIMIT {SAMPLE_ROWS}", deadline, query.timezone) if rows else []
-    return Queried(rows, Sample(tuple(field.name for field in result.schema), tuple(some)) if some else None)
+    prepared = Prepared(
+        tuple(field.name for field in result.schema),
+        result.declared,
+        is_one_number=len(result.declared) == 1 and result.declared[0].partition("(")[0] in _NUMBERS,
+        as_text=f"SELECT {', '.join(f'CAST({column} AS TEXT)' for column in result.columns)} FROM {result.sql}",
+        counting=f"SELECT count(CAST(ROW(result.*) AS TEXT)) FROM {result.sql}",
+    )
+    return answer_of(
+        prepared, lambda sql: transaction.fetch(sql, deadline, query.timezone), gives_number=query.gives_number
+    )
 
 
 def prepare(transaction: Transaction, table: Table, query: Query, deadline: float) -> Result:

@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from dqs_core.adapters.postgres.render import BYTEWISE, PostgresDialect, quote, string
-from dqs_core.adapters.relational.dialect import select_list
+from dqs_core.adapters.postgres.render import BYTEWISE, PostgresDialect, string
+from dqs_core.adapters.relational.dialect import quote, select_list
 from dqs_core.adapters.relational.relation import FILE, ROW, Relation
+from dqs_core.domain.databases import StoredTable
 from dqs_core.domain.schema import DataType, Field
 from dqs_core.domain.snapshot import Table
 from dqs_core.planning.measures import ROW_BITS
@@ -23,7 +24,8 @@ class PostgresRelation(Relation):
 
     dialect = PostgresDialect()
 
-    def __init__(self, table: Table, rows: Sequence[int] | None = None) -> None:
+    def __init__(self, table: Table, rows: Sequence[int] = ()) -> None:
+        """Where only some `rows` are wanted, and have places, the scan goes straight to those."""
         super().__init__(table, _inline)
         self._rows = rows
 
@@ -35,17 +37,14 @@ class PostgresRelation(Relation):
         return self._stored(tree) if isinstance(tree, Column) else self.plain(tree)
 
     def _scan(self, stored: Mapping[str, Field], partitions: Mapping[str, Field]) -> str:
-        (heap,) = self._table.files
-        has_places = getattr(heap, "has_places", False)
-        selected = {FILE: "0", ROW: _PLACE if has_places else _HASH}
+        table = StoredTable.of(self._table)
+        selected = {FILE: "0", ROW: _PLACE if table.has_row_ids else _HASH}
         for alias, field in stored.items():
-            column, is_interval = f"stored.{quote(field.name)}", field.name in getattr(heap, "intervals", ())
+            column, is_interval = f"stored.{quote(field.name)}", field.name in table.intervals
             selected[alias] = as_judged(f"extract(epoch FROM {column})" if is_interval else column, field.type)
-        narrowed = ""
-        if self._rows is not None:
-            wanted = (f"'{divmod(row, _ROWS_PER_PAGE)}'" if has_places else str(row) for row in self._rows)
-            narrowed = f" WHERE {'stored.ctid' if has_places else _HASH} IN ({', '.join(wanted)})"
-        return f"(SELECT {select_list(selected)} FROM {heap.path} AS stored{narrowed})"
+        places = ", ".join(f"'{divmod(row, _ROWS_PER_PAGE)}'" for row in self._rows if table.has_row_ids)
+        narrowed = f" WHERE stored.ctid IN ({places})" if places else ""
+        return f"(SELECT {select_list(selected)} FROM {table.path} AS stored{narrowed})"
 
 
 def as_judged(sql: str, type: DataType) -> str:

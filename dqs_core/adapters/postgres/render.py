@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from types import MappingProxyType
 
 from dqs_core.adapters.relational.casing import CONTEXTUAL_CAPITALS, letters_that_expand
-from dqs_core.adapters.relational.dialect import SHARED_TEMPLATES, Dialect, as_text
+from dqs_core.adapters.relational.dialect import SHARED_TEMPLATES, Dialect, as_text, constant, quote
 from dqs_core.domain import schema
 from dqs_core.domain.errors import EvaluationError
 from dqs_core.domain.schema import DataType
 from dqs_core.domain.values import DAY, Plain, show
 from dqs_core.planning.sums import LIMB_BITS
-from dqs_core.planning.tree import Op, Tree, Value
+from dqs_core.planning.tree import Op, Tree
 
 #: Orders text by its code points, and lets nothing but equal text be equal, whatever the column's collation.
 BYTEWISE = 'COLLATE "C"'
@@ -106,10 +106,6 @@ _AGGREGATES = {
 }
 
 
-def quote(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
-
-
 def string(text: str) -> str:
     if "\0" in text:
         raise EvaluationError("PostgreSQL's text cannot hold a NUL character; take it out of the assertion")
@@ -178,7 +174,7 @@ class PostgresDialect(Dialect):
             case "parse":
                 return self._parse(parts[0], tree)
             case "limb" | "high_limb":
-                return _limb(parts[0], int(_constant(tree.arguments[1])), tree.arguments[0].type, tree.name == "limb")
+                return _limb(parts[0], int(constant(tree.arguments[1])), tree.arguments[0].type, tree.name == "limb")
             case "checksum":
                 return f"({self.hash(parts[1:])} >> 1)"
         return super().render(tree, parts)
@@ -217,13 +213,8 @@ class PostgresDialect(Dialect):
         return f"CAST({admitted} AS {self.plain_type(target)})"
 
 
-def _constant(tree: Tree) -> str:
-    assert isinstance(tree, Value)
-    return str(tree.value)
-
-
 def _matches(text: str, pattern: Tree, *, whole: bool) -> str:
-    written = re.sub(r"\\x\{(\w+)\}", lambda point: rf"\U{point[1]:0>8}", _constant(pattern)).replace(r"\z", r"\Z")
+    written = re.sub(r"\\x\{(\w+)\}", lambda point: rf"\U{point[1]:0>8}", constant(pattern)).replace(r"\z", r"\Z")
     if any(int(count or 0) > _MOST_REPEATS for counts in _REPEAT.findall(written) for count in counts):
         raise EvaluationError(f"PostgreSQL counts up to {_MOST_REPEATS} repeats; use * with a length assertion")
     return f"({text} ~ {string(f'^(?:{written})$' if whole else written)})"

@@ -6,7 +6,7 @@ from typing import ClassVar
 from dqs_core.domain import schema
 from dqs_core.domain.schema import DataType
 from dqs_core.domain.values import Plain, show
-from dqs_core.planning.tree import Op, Tree
+from dqs_core.planning.tree import Op, Tree, Value
 
 LONG_DIGITS = 18
 SHARED_TEMPLATES = {
@@ -108,6 +108,16 @@ class Dialect:
             case "unscaled":
                 return self.unscaled(parts[0], tree.arguments[0].type, wide=tree.type != schema.LONG)
         raise AssertionError(f"{type(self).__name__} has no rendering of {tree.name}")
+
+
+def quote(name: str) -> str:
+    """As in standard SQL."""
+    return '"' + name.replace('"', '""') + '"'
+
+
+def constant(tree: Tree) -> str:
+    assert isinstance(tree, Value)
+    return str(tree.value)
 
 
 def as_text(value: Plain, type: DataType) -> str | None:

@@ -76,6 +76,10 @@ class Relation:
         stored = self._stored(tree)
         return stored if self._is_partition(tree) else self.dialect.to_plain(stored, tree.type)
 
+    def logical(self, tree: Tree) -> str:
+        """A value in its own type, for an engine that gives rows."""
+        raise NotImplementedError
+
     def test(self, tree: Tree) -> str:
         return render_test(tree, self.plain)
 

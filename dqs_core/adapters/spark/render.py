@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from types import MappingProxyType
 
 from dqs_core.adapters.relational.casing import CONTEXTUAL_CAPITALS, letters_that_expand
-from dqs_core.adapters.relational.dialect import LONG_DIGITS, SHARED_TEMPLATES, Dialect
+from dqs_core.adapters.relational.dialect import LONG_DIGITS, SHARED_TEMPLATES, Dialect, constant
 from dqs_core.domain import schema
 from dqs_core.domain.schema import DataType
 from dqs_core.domain.values import DAY
 from dqs_core.planning.measures import SAMPLE_ROWS
 from dqs_core.planning.sums import LIMB_BITS
-from dqs_core.planning.tree import Op, Tree, Value
+from dqs_core.planning.tree import Op
 
 _TYPES = {
     "boolean": "BOOLEAN", "byte": "TINYINT", "short": "SMALLINT", "integer": "INT", "long": "BIGINT",
@@ -128,7 +128,7 @@ class SparkDialect(Dialect):
                 expanding, stand_ins, capitals = map(self.string, letters_that_expand())
                 return f"translate(upper(translate({parts[0]}, {expanding}, {stand_ins})), {stand_ins}, {capitals})"
             case "calendar_part":
-                time, part = _TIME.format(parts[0]), _constant(tree.arguments[1])
+                time, part = _TIME.format(parts[0]), constant(tree.arguments[1])
                 return f"CAST({f'weekday({time}) + 1' if part == 'isodow' else f'{part}({time})'} AS BIGINT)"
             case "parse":
                 admitted = f"CASE WHEN {_TEMPLATES['matches'].format(*parts)} THEN {parts[0]} END"
@@ -137,10 +137,10 @@ class SparkDialect(Dialect):
                 target = "TIMESTAMP" if tree.type.is_temporal else self.plain_type(tree.type)
                 return self.to_plain(f"TRY_CAST({admitted} AS {target})", tree.type)
             case "parse_time":
-                times = (self._parse_time(parts[0], _constant(format)) for format in tree.arguments[1:])
+                times = (self._parse_time(parts[0], constant(format)) for format in tree.arguments[1:])
                 return f"unix_micros(coalesce({', '.join(times)}))"
             case "limb" | "high_limb":
-                return _limb(parts[0], int(_constant(tree.arguments[1])), tree.arguments[0].type, tree.name == "limb")
+                return _limb(parts[0], int(constant(tree.arguments[1])), tree.arguments[0].type, tree.name == "limb")
             case "checksum":  # a NULL does not change the hash, so it could swap places with a value
                 return self.hash([each for part in parts[1:] for each in (part, f"({part} IS NULL)")])
         return super().render(tree, parts)
@@ -160,11 +160,6 @@ class SparkDialect(Dialect):
             if "%y" in format
             else time
         )
-
-
-def _constant(tree: Tree) -> str:
-    assert isinstance(tree, Value)
-    return str(tree.value)
 
 
 def _limb(sql: str, shift: int, type: DataType, masked: bool) -> str:
