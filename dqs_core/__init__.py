@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from dqs_core.client import Client
     from dqs_core.domain.assertions import (
         AcceptedValues,
         Anomaly,
@@ -44,7 +45,7 @@ if TYPE_CHECKING:
     from dqs_core.domain.decision import State
     from dqs_core.domain.detectors import flag_anomalies
     from dqs_core.domain.errors import DefinitionError, DqsError, RefusedError, StoreError, UnreadableError, UsageError
-    from dqs_core.domain.gate import DatasetState
+    from dqs_core.domain.outlook import DatasetState
     from dqs_core.domain.sql_lineage import column_lineage
     from dqs_core.domain.verdict import Outcome
     from dqs_core.frames import check_frame
@@ -56,6 +57,7 @@ __all__ = [
     "Anomaly",
     "ArrayLength",
     "Assertion",
+    "Client",
     "Dataset",
     "DatasetState",
     "DefinitionError",
@@ -102,8 +104,9 @@ __all__ = [
 ]
 
 _HOMES = {
+    "Client": "client",
     "Dataset": "domain.dataset",
-    "DatasetState": "domain.gate",
+    "DatasetState": "domain.outlook",
     "Outcome": "domain.verdict",
     "Project": "project",
     "Report": "service.reports",

@@ -1,15 +1,17 @@
 """Compares the definitions with those of a git revision. It needs no table and no store."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from dqs_core.adapters.definitions import DefinitionFolder
 from dqs_core.adapters.definitions.lone_contracts import terms_in
+from dqs_core.adapters.definitions.yaml_text import Node, read_documents
 from dqs_core.adapters.git import copy_at
 from dqs_core.domain.compatibility import Difference, Promises, differences
 from dqs_core.domain.errors import DefinitionError, UsageError, suggest
+from dqs_core.service.definition import Definition
 
 
 @dataclass(frozen=True)
@@ -38,5 +40,10 @@ def compare_with(folder: Path, revision: str, datasets: Sequence[str]) -> Compar
 def _load(folder: Path) -> dict[str, Promises]:
     definitions = DefinitionFolder(folder)()
     files = {Path(each.file) for each in definitions.values() if each.file}
-    terms = {name: own for file in files for name, own in terms_in(file, definitions).items()}
+    return promises_of(definitions, [node for file in files for node in read_documents(file)[0]])
+
+
+def promises_of(definitions: Mapping[str, Definition], documents: Sequence[Node]) -> dict[str, Promises]:
+    """With the terms of any contracts among the documents."""
+    terms = terms_in(documents, definitions)
     return {name: Promises(each.dataset, each.policy({}), terms.get(name, ())) for name, each in definitions.items()}

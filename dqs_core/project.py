@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from dqs_core.alerts import Alerts
     from dqs_core.domain.dataset import Dataset
     from dqs_core.domain.errors import Problem
-    from dqs_core.domain.gate import DatasetState
+    from dqs_core.domain.outlook import DatasetState
     from dqs_core.domain.policy import AssertionRevision
     from dqs_core.examples import Tests
     from dqs_core.lineage import Lineage

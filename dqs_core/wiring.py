@@ -41,6 +41,12 @@ def definitions_folder(chosen: Location | None = None) -> Path:
     return Path(chosen or os.environ.get("DQS_DEFINITIONS") or "quality").absolute()
 
 
+def own_folders(home: Location | None = None) -> tuple[Path, Path]:
+    """Of the store and the cache, and of the quarantine."""
+    folder = Path(home or os.environ.get("DQS_HOME") or ".dqs").absolute()
+    return folder, Path(os.environ.get("DQS_QUARANTINE") or folder / "quarantine").absolute()
+
+
 def open_workspace(
     definitions: "Location | Sequence[Dataset] | None" = None,
     home: Location | None = None,
@@ -53,18 +59,21 @@ def open_workspace(
     select: Collection[str] | None = None,
     sources: Mapping[str, str] = MappingProxyType({}),
     alerts: Location | Mapping[str, Any] | None = None,
+    serving: bool = False,
 ) -> Workspace:
-    """Only the datasets in `select` are defined here. `sources` are those that Dagster assets were found to have."""
+    """Only the datasets in `select` are defined here. `sources` are those that Dagster assets were found to have.
+
+    A process that is `serving` keeps its connections to the store.
+    """
     from dqs_core.adapters.store.database import SqlStore, parse_url, sqlite_url
 
-    folder = Path(home or os.environ.get("DQS_HOME") or ".dqs").absolute()
+    folder, quarantine = own_folders(home)
     written, in_files = store or os.environ.get("DQS_STORE"), _definitions(definitions)
     url = parse_url(written) if written else sqlite_url(folder / "store.sqlite")
-    quarantine = Path(os.environ.get("DQS_QUARANTINE") or folder / "quarantine").absolute()
     find_spark, routing = partial(_find_spark, spark, in_files), _routing(alerts, definitions)
 
     def workspace_of(own: Environment, *, writable: bool) -> Workspace:
-        records = SqlStore(url, clock, own.namespace, writable=writable)
+        records = SqlStore(url, clock, own.namespace, writable=writable, keeps_connections=serving)
         defined, cache = partial(completed, in_files, records, select, sources), FileCache(folder / "cache.sqlite")
         return Workspace(
             definitions=defined,

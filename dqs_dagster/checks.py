@@ -20,6 +20,7 @@ from dqs_core.service.spending import spending_in_run
 from dqs_core.service.workspace import Workspace
 from dqs_dagster import tags
 from dqs_dagster.arrival import arrival_evaluation, arrival_specs
+from dqs_dagster.console import console_link
 from dqs_dagster.materializations import Materializations
 from dqs_dagster.resource import DqsResource, as_failure, workspace_of
 from dqs_dagster.results import as_markdown, evaluations
@@ -74,7 +75,19 @@ def judge_in_run(context: dg.OpExecutionContext, dqs: DqsResource, guarded: Guar
         blocks = not report.eligible or _is_held(context, workspace, guarded, report)
         arrival = [arrival_evaluation(context.instance, workspace, guarded)] if guarded.arrival else []
     seconds, names = time.monotonic() - started, guarded.dataset.named_assertions
-    return [*arrival, *evaluations(guarded.candidate, names, report, materialization, seconds, spent, blocks=blocks)]
+    return [
+        *arrival,
+        *evaluations(
+            guarded.candidate,
+            names,
+            report,
+            materialization,
+            seconds,
+            spent,
+            blocks=blocks,
+            links=console_link(report.dataset, report.version),
+        ),
+    ]
 
 
 def _record_write(workspace: Workspace, guarded: Guarded, version: int, run_id: str) -> None:

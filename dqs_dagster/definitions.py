@@ -16,6 +16,7 @@ from dqs_dagster.backfill import build_backfill_job
 from dqs_dagster.check_job import build_check_job
 from dqs_dagster.checks import build_checks
 from dqs_dagster.commit_sensor import notice_commits
+from dqs_dagster.console import console_link
 from dqs_dagster.gate import build_published
 from dqs_dagster.io_manager import PromotedVersionIOManager
 from dqs_dagster.reconciliation_sensor import sweep
@@ -66,7 +67,10 @@ def build_definitions(
 def datasets_of(resource: DqsResource, translator: DqsTranslator) -> list[Guarded]:
     datasets = [definition.dataset for definition in written_definitions(resource).values()]
     _refuse_unknown(translator.asset_keys, [dataset.name for dataset in datasets])
-    specs = [translator.published_spec(each).merge_attributes(metadata={DATASET_KEY: each.name}) for each in datasets]
+    specs = [
+        translator.published_spec(each).merge_attributes(metadata={DATASET_KEY: each.name, **console_link(each.name)})
+        for each in datasets
+    ]
     return [Guarded(each, translator.candidate_key(each), spec) for each, spec in zip(datasets, specs, strict=True)]
 
 

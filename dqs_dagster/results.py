@@ -1,7 +1,7 @@
 """Turns a report into asset check results."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import dagster as dg
@@ -38,6 +38,7 @@ def evaluations(
     spent: Spending | None,
     *,
     blocks: bool,
+    links: Mapping[str, dg.UrlMetadataValue] | None = None,
 ) -> Iterator[dg.AssetCheckEvaluation]:
     """One for each assertion and, last, the summary. An assertion with no verdict does not pass."""
 
@@ -49,6 +50,7 @@ def evaluations(
             **metadata,
             "score": rounded(report.score),
             "duration_seconds": round(seconds, 3),
+            **(links or {}),
         }
         return dg.AssetCheckEvaluation(
             asset_key=asset,

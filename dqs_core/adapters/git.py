@@ -1,8 +1,10 @@
-"""Reads a folder as it was at a git revision. It changes nothing in the repository."""
+"""Reads a folder as it was at a git revision, and adds branches. It touches neither the checkout nor its index."""
 
 import os
 import subprocess
+from collections.abc import Mapping
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from dqs_core.domain.errors import UsageError
 
@@ -30,9 +32,40 @@ def copy_at(folder: Path, revision: str, target: Path) -> None:
             path.write_bytes(_git(inside, "cat-file", "blob", blob))
 
 
-def _git(folder: Path, *arguments: str, remedy: str | None = None) -> bytes:
+def add_branch(path: Path, content: bytes, prefix: str, message: str, author: str) -> str:
+    """One commit on top of HEAD, in which the file has that content. Returns the name of the branch."""
+    outside = "the definitions are in no git repository; run `git init` there, or save the file instead"
+    top = Path(os.fsdecode(_git(path.parent, "rev-parse", "--show-toplevel", remedy=outside)).rstrip("\n"))
+    head = _git(top, "rev-parse", "--verify", "HEAD", remedy="the repository has no commit; make one").decode().strip()
+    name = path.relative_to(top).as_posix()
+    with TemporaryDirectory(prefix="dqs-") as scratch:
+        people = {"NAME": author, "EMAIL": ""}
+        settings = {f"GIT_{role}_{key}": text for role in ("AUTHOR", "COMMITTER") for key, text in people.items()}
+
+        def git(*arguments: str, given: bytes = b"") -> str:
+            own = settings | {"GIT_INDEX_FILE": f"{scratch}/index"}
+            return _git(top, *arguments, given=given, settings=own).decode().strip()
+
+        git("read-tree", head)
+        blob = git("hash-object", "-w", "--stdin", f"--path={name}", given=content)
+        git("update-index", "--add", "--cacheinfo", "100644", blob, name)
+        if (tree := git("write-tree")) == git("rev-parse", f"{head}^{{tree}}"):
+            raise UsageError("the last commit already has this text, so there is nothing to propose; change it first")
+        commit = git("commit-tree", "--no-gpg-sign", tree, "-p", head, given=message.encode(errors="replace"))
+        git("update-ref", f"refs/heads/{(branch := f'{prefix}-{commit[:8]}')}", commit)
+    return branch
+
+
+def _git(
+    folder: Path,
+    *arguments: str,
+    remedy: str | None = None,
+    given: bytes = b"",
+    settings: Mapping[str, str] | None = None,
+) -> bytes:
+    command, environment = ["git", "--literal-pathspecs", *arguments], {**os.environ, **(settings or {})}
     try:
-        done = subprocess.run(["git", "--literal-pathspecs", *arguments], cwd=folder, capture_output=True, check=False)
+        done = subprocess.run(command, cwd=folder, env=environment, input=given, capture_output=True, check=False)
     except OSError as error:
         raise UsageError(f"git cannot be run ({error.strerror}); install it") from None
     if done.returncode:

@@ -16,6 +16,7 @@ from dqs_core.cli import (
     past,
     rows,
     scorecard,
+    serving,
     setup,
     waivers,
 )
@@ -39,6 +40,7 @@ for commands in (
     lineage,
     scorecard,
     costs,
+    serving,
     setup,
     drafting,
     importing,

@@ -50,7 +50,9 @@ def reporting_errors(as_json: bool, *, github: bool = False) -> Iterator[None]:
             from dqs_core.cli.views.ci import annotate_problems
 
             annotate_problems("error", getattr(error, "problems", [errors.Problem(str(error))]), err=as_json)
-        raise typer.Exit(_EXIT_CODES.get(type(error), UNDECIDED)) from None
+        raise typer.Exit(
+            next((code for kind, code in _EXIT_CODES.items() if isinstance(error, kind)), UNDECIDED)
+        ) from None
     except KeyboardInterrupt:
         typer.echo("Interrupted. What was finished is kept, and the same command resumes from there.", err=True)
         raise typer.Exit(130) from None

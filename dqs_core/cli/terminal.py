@@ -8,8 +8,6 @@ from datetime import datetime
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from dqs_core.domain.score import rounded
-
 if TYPE_CHECKING:
     from rich.console import Console
     from rich.text import Text
@@ -68,10 +66,6 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str | Text]], indent: i
     for row in rows:
         grid.add_row(*map(_text, row))
     _console().print(Padding(grid, (0, 0, 0, indent), expand=False))
-
-
-def score_text(score: float | None) -> str:
-    return "-" if score is None else f"{rounded(score):g}"
 
 
 def when(moment: datetime) -> str:

@@ -26,7 +26,7 @@ from dqs_core.domain.score import DIMENSIONS, WEIGHTS
 MAX_ASSERTIONS = 5_000
 
 
-def _check_name(text: str) -> None:
+def check_name(text: str) -> None:
     if not re.fullmatch(r"\w(?:[\w.-]{0,118}\w)?", text):
         raise ValueError(f"{text!r} cannot name a dataset; use up to 120 letters and digits, with _ . - between")
 
@@ -118,7 +118,7 @@ class Dataset:
     table or view there, and is by default the dataset's name.
     """
 
-    name: Annotated[str, checked_by(_check_name)]
+    name: Annotated[str, checked_by(check_name)]
     _: KW_ONLY
     source: Annotated[str | PurePath, PlainValidator(_source)] = FROM_ASSET
     table: Annotated[str, checked_by(name_parts)] | None = None

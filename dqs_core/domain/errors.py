@@ -13,8 +13,16 @@ class UsageError(DqsError):
     """The request names something that does not exist, or makes no sense. Nothing was changed."""
 
 
+class NotFoundError(UsageError):
+    """The very thing that the request is about does not exist."""
+
+
 class RefusedError(DqsError):
     """The request is well formed, but the gate or probation does not allow it."""
+
+
+class BusyError(DqsError):
+    """Too much has been asked at once. The same request may succeed later."""
 
 
 class UnreadableError(DqsError):

@@ -1,21 +1,19 @@
-"""The pointer that consumers follow, and what may be said about it at a given time."""
+"""The pointer that consumers follow, and why they may be refused."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
-from datetime import datetime, timedelta
+from dataclasses import dataclass, field
+from datetime import datetime
 
-from dqs_core.domain.arrival import Arrival, arrival_at
 from dqs_core.domain.databases import NO_PAST, is_visit_to
 from dqs_core.domain.decision import State, decide
 from dqs_core.domain.dossier import Dossier
 from dqs_core.domain.lineage.suspects import Suspect
 from dqs_core.domain.moves import Move
-from dqs_core.domain.partitions import Partitions, some_of
+from dqs_core.domain.partitions import Partitions
 from dqs_core.domain.policy import PREVIOUS, Policy
-from dqs_core.domain.quantities import show_duration
 from dqs_core.domain.quarantine import are_left_out, to_quarantine
 from dqs_core.domain.snapshot import Position, Version
-from dqs_core.domain.verdict import Finding, Outcome
+from dqs_core.domain.verdict import Outcome
 from dqs_core.domain.waivers import NEVER, Waiver
 
 
@@ -156,35 +154,6 @@ class Standing:
         return self.promoted_parents | ({PREVIOUS: before} if before else {})
 
 
-@dataclass(frozen=True)
-class DatasetState:
-    """`state` and `score` speak of the newest version; `safe_to_read` and `quarantined_rows` of the promoted one.
-
-    `waivers` describes each override, suppression, open circuit and demotion that is in force. `late` means that no
-    commit has come in time, and `old_events` that the newest version failed a `freshness` assertion.
-    """
-
-    dataset: str
-    state: State
-    latest_version: int | None = None
-    promoted_version: int | None = None
-    promoted_state: State | None = None
-    safe_to_read: bool = False
-    score: float | None = None
-    reasons: tuple[str, ...] = ()
-    staleness_seconds: float | None = None
-    staleness_bound_seconds: float | None = None
-    quarantined_rows: int = 0
-    withheld_partitions: tuple[str, ...] = ()
-    suspect_versions: tuple[int, ...] = ()
-    waivers: tuple[str, ...] = ()
-    awaiting_approval: tuple[str, ...] = ()
-    late: bool = False
-    arrival: Arrival | None = None
-    old_events: bool = False
-    event_age_seconds: float | None = None
-
-
 def is_unended(dossier: Dossier) -> bool:
     """Whether it is a visit that is under way, or was cut short."""
     return dossier.version.is_visit and dossier.snapshot is None and not dossier.problem
@@ -192,90 +161,6 @@ def is_unended(dossier: Dossier) -> bool:
 
 def newest_eligible(policy: Policy, newest_first: Iterable[Dossier]) -> Dossier | None:
     return next((dossier for dossier in newest_first if decide(policy, dossier).eligible), None)
-
-
-def state_at(now: datetime, standing: Standing, look: Look | None) -> DatasetState:
-    policy = standing.policy
-    if look and standing.visit_before:  # or visits that all die would keep the answer fresh
-        look = replace(look, looked_at=standing.visit_before.version.committed_at)
-    age = None if look is None else max(0.0, (now - look.looked_at).total_seconds())
-    doubts = _doubts(policy, look, age)
-    if look and standing.latest and policy.in_database and not standing.is_visited:
-        doubts.append("its source has changed since the last check; run `dqs check`")
-    reasons = list(doubts)
-
-    latest = decide(policy, standing.latest) if standing.latest else None
-    if standing.latest and latest:
-        reasons += [f"version {standing.latest.version.number}: {reason}" for reason in latest.reasons]
-
-    promoted = decide(policy, standing.promoted) if standing.promoted else None
-    if standing.promoted is None or promoted is None:
-        reasons.append("no version has been promoted")
-    elif standing.replaced:
-        reasons.append(f"promoted version {standing.promoted.version.number} belongs to a table since replaced")
-    elif not promoted.state.vouched_for and standing.promoted != standing.latest:
-        reasons += [f"promoted version {standing.promoted.version.number}: {r}" for r in promoted.reasons]
-    elif standing.awaits_quarantine:
-        reasons.append(f"promoted version {standing.promoted.version.number} has rows that are not yet in quarantine")
-    pointer = standing.pointer
-    if pointer and pointer.pin:
-        reasons.append(pointer.pin)
-    if pointer and pointer.held:
-        reasons.append(f"version {pointer.position.number} is promoted without {pointer.held}")
-    own = [suspect for suspect in standing.suspects if pointer and suspect.may_reach(pointer.position)]
-    suspected = sorted({suspect.position.number for suspect in standing.suspects})
-    reasons += [str(each) for each in own[-1:]]
-    if suspected:
-        reasons.append(
-            f"suspect versions: {some_of(list(map(str, suspected)))}; see `dqs lineage suspects {standing.dataset}`"
-        )
-    arrival, ages = None, _event_ages(standing)
-    if look and standing.latest and policy.arrives_every_seconds:
-        arrival = arrival_at(now, look.looked_at, standing.latest.version.as_of, policy.arrives_every_seconds)
-        reasons += [str(arrival)] * arrival.late
-    served = standing.last_visit or standing.promoted
-    decision = decide(policy, served) if served and standing.last_visit else promoted
-    judged = served is not None and served.rows is not None
-    accepted = decision is not None and (decision.state.vouched_for or (decision.excused and judged))
-
-    return DatasetState(
-        dataset=standing.dataset,
-        state=latest.state if latest and not doubts else State.UNKNOWN,
-        latest_version=standing.latest.version.number if standing.latest else None,
-        promoted_version=standing.pointer.position.number if standing.pointer else None,
-        promoted_state=promoted.state if promoted else None,
-        safe_to_read=accepted and not (doubts or own or refusal(standing) or (pointer and pointer.held)),
-        withheld_partitions=pointer.held.names if pointer and pointer.held else (),
-        score=latest.score if latest else None,
-        reasons=(*reasons, *map(str, policy.waivers)),
-        quarantined_rows=pointer.left_out.rows if pointer and pointer.left_out else 0,
-        waivers=tuple(map(str, policy.waivers)),
-        suspect_versions=tuple(suspected),
-        staleness_seconds=age,
-        staleness_bound_seconds=policy.stale_after_seconds,
-        awaiting_approval=standing.awaiting_approval,
-        late=bool(arrival and arrival.late),
-        arrival=arrival,
-        old_events=any(finding.outcome == Outcome.FAIL for finding in ages),
-        event_age_seconds=max((age.value for age in ages if isinstance(age.value, int | float)), default=None),
-    )
-
-
-def _event_ages(standing: Standing) -> list[Finding]:
-    results = standing.latest.results if standing.latest else {}
-    found = (results.get(rule.fingerprint) for rule in standing.policy.rules if rule.kind == "freshness")
-    return [result.verdict.finding for result in found if result and result.verdict]
-
-
-def _doubts(policy: Policy, look: Look | None, age: float | None) -> list[str]:
-    """Why the store may not describe the table as it is now."""
-    if look is None or age is None:
-        return ["the table has never been looked at; run `dqs check`"]
-    doubts = [f"the table cannot be read: {look.problem}"] if look.problem else []
-    if age > policy.stale_after_seconds:
-        ago, bound = (show_duration(timedelta(seconds=s)) for s in (age, policy.stale_after_seconds))
-        doubts.append(f"this answer is stale: the table was last looked at {ago} ago, and the bound is {bound}")
-    return doubts
 
 
 def refusal(standing: Standing) -> str | None:

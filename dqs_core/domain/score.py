@@ -57,6 +57,10 @@ def rounded(score: float | None) -> float | None:
     return None if score is None else math.floor(round(score * 100, 9)) / 100
 
 
+def score_text(score: float | None) -> str:
+    return "-" if score is None else f"{rounded(score):g}"
+
+
 def _rates(policy: Policy, rules: Iterable[Rule], results: Mapping[str, Result]) -> Iterator[_Rate]:
     """Each with its weight. What is learning has no part in a score."""
     weights = _exact(tuple((WEIGHTS | policy.score_weights).items()))

@@ -25,7 +25,7 @@ def describe_series(detail: Facts) -> str:
         return _one(series[0])
     if failing:
         mixed = len({each.get("metric") for each in series}) > 1 or len({each.get("of") for each in series}) > 1
-        shown = "; ".join(f"{_name(each, mixed)}: {_one(each)}" for each in failing[:_MOST_SHOWN])
+        shown = "; ".join(f"{name_of_series(each, mixed)}: {_one(each)}" for each in failing[:_MOST_SHOWN])
         return f"{counts['fail']:,} of {total:,} series ({shown}{'; ...' * (counts['fail'] > _MOST_SHOWN)})"
     if counts["learning"]:
         rest = ", and the others are as usual" if counts["pass"] else ""
@@ -33,7 +33,7 @@ def describe_series(detail: Facts) -> str:
     return f"{total:,} series as usual"
 
 
-def _name(facts: Facts, with_metric: bool) -> str:
+def name_of_series(facts: Facts, with_metric: bool) -> str:
     group = ", ".join("NULL" if part is None else part for part in facts["group"])
     if not with_metric:
         return group
@@ -60,7 +60,7 @@ def _one(facts: Facts) -> str:
         )
     if value is None or isinstance(value, str):
         return _NO_NUMBER.get(value, str(value))
-    show = _time if facts.get("unit") == "time" else _number
+    show = show_time if facts.get("unit") == "time" else show_number
     if low is None or high is None:
         return f"{show(value, 0)}, with {history}"
     if math.isclose(low, high, rel_tol=1e-11):
@@ -83,8 +83,8 @@ def _drifted(facts: Facts) -> str:
 def _moved_quantile(move: list[Any]) -> str:
     name, before, now = move
     ratio = now / before if before else 0
-    factor = f" ({_number(ratio, 0, 2)} times as much)" if ratio >= 2 or 0 < ratio <= 0.5 else ""
-    return f"{name} went from {_number(before, abs(now - before))} to {_number(now, abs(now - before))}{factor}"
+    factor = f" ({show_number(ratio, 0, 2)} times as much)" if ratio >= 2 or 0 < ratio <= 0.5 else ""
+    return f"{name} went from {show_number(before, abs(now - before))} to {show_number(now, abs(now - before))}{factor}"
 
 
 def _moved_category(move: list[Any]) -> str:
@@ -92,7 +92,7 @@ def _moved_category(move: list[Any]) -> str:
     return f"{'rare values' if name is None else repr(name)} went from {100 * before:.3g}% to {100 * now:.3g}%"
 
 
-def _number(value: float, step: float, digits: int = 4) -> str:
+def show_number(value: float, step: float, digits: int = 4) -> str:
     """With enough digits to show a difference of `step`."""
     if not value or not math.isfinite(value):
         return f"{abs(value):g}"
@@ -105,8 +105,8 @@ def _number(value: float, step: float, digits: int = 4) -> str:
     return text.rstrip("0").rstrip(".") if "." in text else text
 
 
-def _time(seconds: float, step: float) -> str:
+def show_time(seconds: float, step: float) -> str:
     try:
         return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d %H:%M:%S} UTC"
     except (OverflowError, OSError, ValueError):
-        return f"{_number(seconds, step)} s from 1970"
+        return f"{show_number(seconds, step)} s from 1970"

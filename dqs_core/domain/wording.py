@@ -114,3 +114,10 @@ _BY_KIND: dict[str, Callable[[Facts], str]] = {
     "no_gaps": _gaps,
     "schema": _differences,
 }
+GAP_CAUSES = {
+    "not_judged": "not judged yet; run `dqs backfill`",
+    "unreadable": "vacuumed or unreadable",
+    "error": "in error",
+    "learning": "too early to be judged by a baseline",
+    "expired": "expired from the log",
+}

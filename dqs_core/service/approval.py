@@ -12,7 +12,7 @@ from dqs_core.domain.policy import Rule
 from dqs_core.domain.probation import Change, changes, lookback_start, reinstatements
 from dqs_core.domain.quantities import count_of
 from dqs_core.domain.windows import Mark, marks_by_rule
-from dqs_core.service.index import history_of, recorded_standing, refresh_with_children
+from dqs_core.service.index import history_of, project_standing, recorded_standing, refresh_with_children
 from dqs_core.service.lineage.blast import mark_suspects
 from dqs_core.service.lineage.datasets import record_table
 from dqs_core.service.observation import observe
@@ -40,13 +40,14 @@ class Replay:
 
 @dataclass(frozen=True)
 class Probation:
-    """The edits that wait for approval, or that were just given it."""
+    """The edits that wait for approval, or that were just given it. `digest` is that of the definition."""
 
     dataset: str
     changes: tuple[Change, ...]
     replays: tuple[Replay, ...]
     approved_by: str | None = None
     warnings: tuple[str, ...] = ()
+    digest: str | None = None
 
 
 def replay_of(rule: Rule, history: Sequence[Dossier], now: datetime) -> Replay:
@@ -81,23 +82,33 @@ def _probation(ledger: Ledger, standing: Standing, now: datetime) -> Probation:
     rules = [rule for rule in revision.enforced.rules if rule.status == "probation"]
     history = history_of(ledger, standing) if rules else []
     pending = (*changes(revision.enforced, revision.written), *reinstatements(standing.policy))
-    return Probation(standing.dataset, pending, tuple(replay_of(rule, history, now) for rule in rules))
+    replays = tuple(replay_of(rule, history, now) for rule in rules)
+    return Probation(standing.dataset, pending, replays, digest=revision.digest)
+
+
+def probation_of(ledger: Ledger, dataset: str) -> Probation:
+    """From the store alone."""
+    standing = project_standing(ledger, dataset)
+    return _probation(ledger, standing, ledger.now) if standing else Probation(dataset, (), ())
 
 
 def probation(workspace: Workspace, dataset: str) -> Probation:
     observe(workspace, dataset)
     with workspace.store.reading() as ledger:
-        return _probation(ledger, recorded_standing(ledger, dataset), workspace.now())
+        return probation_of(ledger, dataset)
 
 
-def approve(workspace: Workspace, dataset: str, by: str, reason: str) -> Probation:
-    """Puts the definition into force as it is written. With nothing to approve, nothing is recorded."""
+def approve(workspace: Workspace, dataset: str, by: str, reason: str, seen: str | None = None) -> Probation:
+    """Puts the definition into force as it is written. With nothing to approve, nothing is recorded.
+
+    `seen` is the digest of the definition that the person was shown.
+    """
     require_signature(by, reason)
     sighting = observe(workspace, dataset)
     with workspace.store.writing() as ledger:
         standing, revision, now = (recorded_standing(ledger, dataset), ledger.revision(dataset), workspace.now())
         assert revision is not None
-        if revision.digest != sighting.standing.definition_digest:
+        if revision.digest != sighting.standing.definition_digest or seen not in (None, revision.digest):
             raise RefusedError(f"another definition of {dataset} was recorded just now; look again, then approve")
         report = _probation(ledger, standing, now)
         if not report.changes:

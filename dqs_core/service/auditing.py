@@ -38,11 +38,11 @@ class Verification:
     problems: tuple[str, ...]
 
 
-def audit(workspace: Workspace, dataset: str | None, limit: int) -> Audit:
+def audit(workspace: Workspace, dataset: str | None, limit: int, before: int | None = None) -> Audit:
     if limit < 1:
         raise UsageError("the limit is a number of entries, from 1")
     with workspace.store.reading() as ledger:
-        found = ledger.audit.newest(dataset, limit)
+        found = ledger.audit.newest(dataset, limit, before)
         known = dataset is None or ledger.revision(dataset) is not None
     if dataset and not known:
         workspace.definition(dataset)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from dqs_core.domain.audit import Act, require_signature
-from dqs_core.domain.errors import RefusedError, UsageError
+from dqs_core.domain.errors import NotFoundError, RefusedError
 from dqs_core.domain.waivers import CLOSURE, NEVER, Kind, Waiver
 from dqs_core.service.index import refresh
 from dqs_core.service.ports import Ledger
@@ -65,7 +65,7 @@ def debts(workspace: Workspace, datasets: Collection[str], owner: str | None) ->
 
 def find_debt(ledger: Ledger, id: int) -> Waiver:
     if (waiver := next((each for each in ledger.audit.debts(None) if each.id == id), None)) is None:
-        raise UsageError(f"there is no open debt {id}; `dqs debt` lists them")
+        raise NotFoundError(f"there is no open debt {id}; `dqs debt` lists them")
     return waiver
 
 

@@ -1,12 +1,15 @@
 """A table's past under today's assertions: the timeline, and the corruption windows."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
 
 from dqs_core.domain.decision import State
+from dqs_core.domain.dossier import Dossier
 from dqs_core.domain.errors import UsageError
 from dqs_core.domain.gate import Standing
 from dqs_core.domain.iceberg import snapshot_id_of
+from dqs_core.domain.snapshot import Position, Version
 from dqs_core.domain.windows import (
     Exposure,
     Gap,
@@ -56,21 +59,24 @@ class Windows:
     predate_column: tuple[int, ...]
 
 
-def _known(workspace: Workspace, dataset: str) -> tuple[Standing, int, int]:
-    """The standing, generation and newest version. What was recorded outlives the table."""
+def _known(workspace: Workspace, dataset: str) -> tuple[Standing, Version]:
+    """With the newest version. What was recorded outlives the table."""
     sighting = observe(workspace, dataset)
     latest = sighting.standing.latest
-    return sighting.standing, *(latest.version if latest else sighting.latest).position
+    return sighting.standing, latest.version if latest else sighting.latest
 
 
 def history(workspace: Workspace, dataset: str, limit: int | None = None) -> History:
     if limit is not None and limit < 1:
         raise UsageError("the limit is a number of versions, from 1")
-    standing, generation, newest = _known(workspace, dataset)
+    standing, newest = _known(workspace, dataset)
     with workspace.store.reading() as ledger:
-        dossiers = history_of(ledger, standing, 0 if limit is None else max(0, newest - limit + 1))
-        served = list(exposures(ledger.moves(dataset), workspace.now()))
-    entries = []
+        first = 0 if limit is None else max(0, newest.number - limit + 1)
+        return History(dataset, _timeline(ledger, standing, history_of(ledger, standing, first)))
+
+
+def _timeline(ledger: Ledger, standing: Standing, dossiers: Iterable[Dossier]) -> tuple[TimelineEntry, ...]:
+    served, entries = list(exposures(ledger.moves(standing.dataset), ledger.now)), []
     for dossier in dossiers:
         version, report = dossier.version, report_on(dossier, standing.policy)
         entries.append(
@@ -81,13 +87,31 @@ def history(workspace: Workspace, dataset: str, limit: int | None = None) -> His
                 state=report.state,
                 score=report.score,
                 rows=report.rows,
-                promoted=tuple(exposure for at, exposure in served if at == (generation, version.number)),
+                promoted=tuple(exposure for at, exposure in served if at == version.position),
                 reasons=report.reasons,
                 verdicts=report.verdicts,
                 snapshot_id=snapshot_id_of(version),
             )
         )
-    return History(dataset, tuple(entries))
+    return tuple(entries)
+
+
+def timeline_before(
+    ledger: Ledger, standing: Standing | None, before: int | None, count: int
+) -> tuple[tuple[TimelineEntry, ...], int | None]:
+    """From the store alone: a page of versions, oldest first, and the `before` of the page that precedes it, if any.
+
+    The newest and the promoted version are as the gate sees them.
+    """
+    if standing is None or standing.latest is None:
+        return (), None
+    head = standing.latest.version
+    last = head.number if before is None else min(before - 1, head.number)
+    first = max(0, last - count + 1)
+    earlier = ledger.last_change(standing.dataset, Position(head.generation, first - 1))
+    current = {each.version: each for each in (standing.latest, standing.promoted) if each}
+    dossiers = (current.get(each.version, each) for each in history_of(ledger, standing, first, last))
+    return _timeline(ledger, standing, dossiers), first if earlier else None
 
 
 def windows(workspace: Workspace, dataset: str, assertion: str | None = None) -> Windows:
@@ -99,21 +123,31 @@ def windows(workspace: Workspace, dataset: str, assertion: str | None = None) ->
         return windows_of(ledger, standing, assertion)
 
 
-def windows_of(ledger: Ledger, standing: Standing, assertion: str | None = None) -> Windows:
+def windows_of(ledger: Ledger, standing: Standing, assertion: str | None = None, among: range | None = None) -> Windows:
+    """With `among`, only the windows that reach into those versions, at a cost that a long history does not raise."""
     # A suppression lets a fault through; it must not hide one.
     lasting = (waiver for waiver in standing.policy.waivers if waiver.kind != "suppression")
     standing, dataset = replace(standing, policy=standing.policy.under(lasting)), standing.dataset
-    dossiers, moves = history_of(ledger, standing), ledger.moves(dataset)
+    rule = None if assertion is None else rule_named(dataset, standing.policy, assertion)
+    newest = standing.latest.version.number if standing.latest else 0
+    among = range(newest + 1) if among is None else among
+    first, last = max(among.start - 1, 0), min(among.stop, newest)
+    while True:  # until a sound version, or the table's end, closes each side
+        dossiers = history_of(ledger, standing, first, last)
+        marks = marks_by_rule(dossiers, rule) if rule else marks_by_state(dossiers, standing.policy)
+        sound, step = [number for number, mark in marks.items() if mark == "sound"], max(last - first, 1)
+        earlier = first if sound and sound[0] <= among.start else max(first - step, 0)
+        later = last if sound and sound[-1] >= among.stop - 1 else min(last + step, newest)
+        if (earlier, later) == (first, last):
+            break
+        first, last = earlier, later
     reads = ledger.reads(dataset, standing.latest.version.generation) if standing.latest else []
-    if assertion is None:
-        marks = marks_by_state(dossiers, standing.policy)
-    else:
-        marks = marks_by_rule(dossiers, rule_named(dataset, standing.policy, assertion))
     versions = {dossier.version.number: dossier.version for dossier in dossiers}
+    found = find_windows(versions, marks, ledger.moves(dataset), reads, ledger.now)
     return Windows(
         dataset,
         assertion,
-        tuple(find_windows(versions, marks, moves, reads, ledger.now)),
-        tuple(gaps_in(marks)),
-        tuple(number for number, mark in marks.items() if mark == "predates_column"),
+        tuple(window for window in found if window.first_bad < among.stop and window.last_bad >= among.start),
+        tuple(gap for gap in gaps_in(marks) if gap.first < among.stop and gap.last >= among.start),
+        tuple(number for number, mark in marks.items() if mark == "predates_column" and number in among),
     )

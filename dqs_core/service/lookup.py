@@ -3,16 +3,13 @@
 from contextlib import suppress
 from dataclasses import replace
 
-from dqs_core.domain.decision import State
-from dqs_core.domain.errors import UnreachableError, UnreadableError, UsageError
-from dqs_core.domain.gate import DatasetState, state_at
+from dqs_core.domain.errors import NotFoundError, UnreachableError, UnreadableError, UsageError
+from dqs_core.domain.outlook import DatasetState, never_checked, state_at
 from dqs_core.domain.policy import Policy
 from dqs_core.service.index import candidates, find_standing, history_of
 from dqs_core.service.reports import Report, report_on, unknown_report
 from dqs_core.service.sources import open_source
 from dqs_core.service.workspace import Workspace
-
-_NEVER_CHECKED = "the dataset has never been checked; run `dqs check`"
 
 
 def serving_workspace(workspace: Workspace, dataset: str) -> Workspace:
@@ -33,7 +30,7 @@ def state(workspace: Workspace, dataset: str) -> DatasetState:
         standing, look = find_standing(ledger, dataset), ledger.look(dataset)
     if standing is None:
         workspace.definition(dataset)
-        return DatasetState(dataset, State.UNKNOWN, reasons=(_NEVER_CHECKED,))
+        return never_checked(dataset)
     return state_at(workspace.now(), standing, look)
 
 
@@ -46,7 +43,7 @@ def verdicts(workspace: Workspace, dataset: str, version: int | None = None, *, 
             if standing is None:
                 refuse_beyond_newest(workspace, dataset, workspace.definition(dataset).policy({}), version)
             look = ledger.look(dataset)
-            return unknown_report(dataset, version, (look and look.problem) or _NEVER_CHECKED)
+            return unknown_report(dataset, version, (look and look.problem) or never_checked(dataset).reasons[0])
         head = standing.latest.version
         number = head.number if version is None else version
         current = (standing.latest, standing.promoted)
@@ -69,7 +66,7 @@ def verdicts(workspace: Workspace, dataset: str, version: int | None = None, *, 
 def refuse_beyond_newest(workspace: Workspace, dataset: str, policy: Policy, version: int | None) -> None:
     with suppress(UnreadableError, UnreachableError):
         if version is not None and version > (newest := open_source(workspace, dataset, policy).versions()[-1]):
-            raise UsageError(f"{dataset} has no version {version}; the newest is {newest}")
+            raise NotFoundError(f"{dataset} has no version {version}; the newest is {newest}")
 
 
 def check_number(version: int | None) -> None:

@@ -15,6 +15,8 @@ from dqs_core.domain.policy import AssertionRevision, Revision
 from dqs_core.domain.quarantine import LeftOut
 from dqs_core.domain.samples import Sample
 from dqs_core.domain.snapshot import Commit, DataFile, Position, Snapshot, Table, TextColumn, Turnover, Version
+from dqs_core.domain.tickets import Ticket
+from dqs_core.domain.tokens import Token
 from dqs_core.domain.verdict import Evaluation, Verdict
 from dqs_core.domain.waivers import Waiver
 from dqs_core.service.alerts.ports import AlertLog
@@ -196,7 +198,7 @@ class AuditLog(Protocol):
     def end(self) -> Link:
         """Of the last entry that was added, kept apart from it."""
 
-    def newest(self, dataset: str | None, limit: int) -> list[Entry]: ...
+    def newest(self, dataset: str | None, limit: int, before: int | None = None) -> list[Entry]: ...
 
     def of(self, dataset: str, actions: Collection[str]) -> list[Entry]: ...
 
@@ -214,6 +216,21 @@ class Readings(Protocol):
 
     def failures(self, dataset: str, fingerprint: str, first: Position) -> dict[Position, bool]:
         """For each version from `first` on that history has a verdict on, whether the last one failed."""
+
+
+class Tokens(Protocol):
+    def by_hash(self) -> dict[str, Token]: ...
+    def put(self, token: Token, hash: str) -> None: ...
+    def remove(self, name: str) -> None: ...
+
+
+class Tickets(Protocol):
+    def get(self, id: str) -> Ticket | None: ...
+    def unfinished(self) -> list[Ticket]:
+        """Oldest first."""
+
+    def put(self, ticket: Ticket) -> None: ...
+    def drop_finished(self, before: datetime) -> None: ...
 
 
 class Ledger(Protocol):
@@ -234,6 +251,12 @@ class Ledger(Protocol):
 
     @property
     def readings(self) -> Readings: ...
+
+    @property
+    def tokens(self) -> Tokens: ...
+
+    @property
+    def tickets(self) -> Tickets: ...
 
     def datasets(self) -> list[str]: ...
     def revision(self, dataset: str) -> Revision | None: ...
@@ -306,6 +329,9 @@ class Ledger(Protocol):
     def put_looks(self, looks: Iterable[Look]) -> None: ...
 
     def standings(self, datasets: Collection[str]) -> dict[str, Standing]: ...
+    def glances(self, datasets: Collection[str]) -> dict[str, tuple[str, Look | None]]:
+        """Of those in the index: a stamp that changes with every `put_standing`, and the last look."""
+
     def children(self, dataset: str) -> list[str]: ...
     def put_standing(self, standing: Standing) -> None: ...
     def settled(self) -> dict[str, tuple[int, Position]]:

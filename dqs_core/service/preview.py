@@ -1,11 +1,14 @@
 """Shows what edited definitions would do, without changing the store."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from dqs_core.domain.decision import State
 from dqs_core.domain.policy import Policy
 from dqs_core.domain.probation import Change, changes, lookback_start
+from dqs_core.domain.samples import exposure_of, strictest
 from dqs_core.service.approval import Replay, replay_of
 from dqs_core.service.checking import check, draft_of
 from dqs_core.service.engines import open_session
@@ -13,9 +16,13 @@ from dqs_core.service.evaluation import Evaluator, Request, evaluate
 from dqs_core.service.index import history_of, owner_of
 from dqs_core.service.lookup import state
 from dqs_core.service.observation import Sighting, observe
+from dqs_core.service.reports import Report
 from dqs_core.service.revisions import next_revision
 from dqs_core.service.visits import visiting
 from dqs_core.service.workspace import Workspace
+
+if TYPE_CHECKING:
+    from dqs_core.service.definition import Definition
 
 
 @dataclass(frozen=True)
@@ -42,6 +49,39 @@ class Plan:
 
     datasets: tuple[DatasetPlan, ...]
     undefined: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Trial:
+    """`report` is of the newest version, judged by the definition as it is written."""
+
+    report: Report
+    plan: DatasetPlan
+
+
+def trial(workspace: Workspace, dataset: str, others: Iterable["Definition"]) -> Trial:
+    """Samples are masked as strictly as any of the `others` asks, if that is the same dataset or table, or a parent."""
+    definition = workspace.definition(dataset)
+    with workspace.store.reading() as ledger:
+        recorded = ledger.revision(dataset)
+    names = {dataset, *definition.policy({}).parents}
+    related = (each for each in others if each.dataset.name in names or _overlap(each.location, definition.location))
+    labels = [
+        recorded.enforced.classification if recorded else None,
+        *(each.dataset.classification for each in related),
+    ]
+    exposure = strictest(*map(exposure_of, labels))
+    report = check(draft_of(workspace, dataset), dataset, None, Request("plan"))
+    verdicts = (
+        replace(v, failing_rows=v.failing_rows and v.failing_rows.exposed_as(exposure)) for v in report.verdicts
+    )
+    return Trial(replace(report, verdicts=tuple(verdicts)), _plan(workspace, dataset))
+
+
+def _overlap(one: str, other: str) -> bool:
+    """Whether they may name the same files."""
+    first, second = (re.split(r"[*?\[]", each.removeprefix("file://"))[0].casefold() for each in (one, other))
+    return first.startswith(second) or second.startswith(first)
 
 
 def plan(workspace: Workspace, datasets: Sequence[str]) -> Plan:

@@ -7,7 +7,8 @@ from datetime import datetime
 from dqs_core.domain.decision import State
 from dqs_core.domain.dossier import Dossier
 from dqs_core.domain.errors import DqsError, RefusedError, StoreError
-from dqs_core.domain.gate import Look, Standing, state_at
+from dqs_core.domain.gate import Look, Standing
+from dqs_core.domain.outlook import state_at
 from dqs_core.domain.probation import lookback_start
 from dqs_core.domain.retries import next_attempt
 from dqs_core.domain.snapshot import Position, Version

@@ -20,11 +20,11 @@ def history_since(ledger: Ledger, standing: Standing, since: datetime) -> list[D
     return history_of(ledger, standing, first.number if first else 0)
 
 
-def score_points(policy: Policy, dossiers: Iterable[Dossier], since: datetime) -> list[ScorePoint]:
+def score_points(policy: Policy, dossiers: Iterable[Dossier], since: datetime | None = None) -> list[ScorePoint]:
     return [
         ScorePoint(each.version.number, each.version.committed_at, overall, scores_by_dimension(policy, each.results))
         for each in dossiers
-        if each.version.changes_data and each.version.committed_at >= since
+        if each.version.changes_data and (since is None or each.version.committed_at >= since)
         if (overall := score(policy, each)) is not None
     ]
 

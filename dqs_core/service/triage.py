@@ -68,7 +68,7 @@ class Listing:
     rows: tuple[QuarantinedRow, ...]
 
 
-def listing(workspace: Workspace, dataset: str, choice: Choice, limit: int) -> Listing:
+def listing(workspace: Workspace, dataset: str, choice: Choice, limit: int, offset: int = 0) -> Listing:
     """Values are masked by the stricter of the row's classification and the dataset's today."""
     if limit < 1:
         raise UsageError("the limit is a number of rows, from 1")
@@ -76,8 +76,8 @@ def listing(workspace: Workspace, dataset: str, choice: Choice, limit: int) -> L
     with workspace.store.reading() as ledger:
         standing = find_standing(ledger, dataset)
     for batch in quarantined(workspace, dataset, choice):
-        total += len(batch)
-        for row in batch.slice(0, limit - len(shown)).to_pylist():
+        start, total = min(max(offset - total, 0), len(batch)), total + len(batch)
+        for row in batch.slice(start, limit - len(shown)).to_pylist():
             labels = row["dqs_classification"], standing.policy.classification if standing else None
             exposure = strictest(*map(exposure_of, labels))
             own = {} if exposure == "withheld" else {name: value for name, value in row.items() if name not in _OURS}

@@ -7,7 +7,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from dqs_core.domain.environments import DEFAULT
-from dqs_core.domain.errors import UsageError, suggest
+from dqs_core.domain.errors import NotFoundError, suggest
 from dqs_core.domain.gate import Served
 from dqs_core.domain.policy import Policy
 from dqs_core.domain.snapshot import Snapshot, Table
@@ -98,5 +98,5 @@ class Workspace:
     def definition(self, name: str) -> "Definition":
         definitions = self.definitions()
         if name not in definitions:
-            raise UsageError(f"there is no dataset {name!r}; {suggest(name, definitions)}")
+            raise NotFoundError(f"there is no dataset {name!r}; {suggest(name, definitions)}")
         return definitions[name]

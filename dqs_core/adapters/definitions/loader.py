@@ -2,6 +2,7 @@
 
 import os
 import re
+import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from dqs_core.adapters.definitions.groups import Group, expand
 from dqs_core.adapters.definitions.own_code import KINDS_FILE, load_kinds
 from dqs_core.adapters.definitions.variables import Variables
-from dqs_core.adapters.definitions.yaml_text import Node, read_documents
+from dqs_core.adapters.definitions.yaml_text import Node, parse_documents, read_documents
 from dqs_core.adapters.odcs.header import dataset_names, is_contract
 from dqs_core.domain.alerts import FILE_NAMES
 from dqs_core.domain.assertions import Assertion, Sql
@@ -22,6 +23,8 @@ from dqs_core.service.definition import Definition, Skipped
 
 if TYPE_CHECKING:
     from dqs_core.adapters.definitions.contracts import Translation
+
+_LOADING = threading.RLock()  # a project's own kinds are the whole process's
 
 
 def define(datasets: Sequence[Dataset]) -> dict[str, Definition]:
@@ -47,24 +50,28 @@ def place_of(path: Path) -> str:
 
 
 class DefinitionFolder:
-    """Loads the folder again whenever a file in it changes, so a long-lived process never judges by old files."""
+    """Loads the folder again whenever a file in it changes, so a long-lived process never judges by old files.
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder.absolute()
+    `edited` gives texts that stand in for files, whether those exist or not.
+    """
+
+    def __init__(self, folder: Path, edited: Mapping[Path, str] | None = None) -> None:
+        self._folder, self._edited = folder.absolute(), {str(path): text for path, text in (edited or {}).items()}
         self._loaded: tuple[object, Variables, dict[str, Definition]] | None = None
 
     def __call__(self) -> dict[str, Definition]:
         if not self._folder.is_dir():
             remedy = "run `dqs init`, or name the folder in DQS_DEFINITIONS"
             raise DefinitionError([Problem(f"there is no folder of definitions at {self._folder}; {remedy}")])
-        files = sorted(_definition_files(self._folder))
+        files = sorted({*_definition_files(self._folder), *self._edited})
         signature = [(path, _stamp(path)) for path in [*files, f"{self._folder}/{KINDS_FILE}"]]
-        if self._loaded is None or self._loaded[0] != signature or self._loaded[1].have_changed:
-            variables = Variables()
-            drafts = _with_contracts([draft for path in files for draft in _read(Path(path))], self._folder, variables)
-            drafts = _load(self._folder / KINDS_FILE, drafts, variables)
-            self._loaded = signature, variables, _finish(drafts, self._folder)
-        return self._loaded[2]
+        with _LOADING:
+            if self._loaded is None or self._loaded[0] != signature or self._loaded[1].have_changed:
+                variables = Variables()
+                drafts = [draft for path in files for draft in _read(Path(path), self._edited.get(path))]
+                drafts = _load(self._folder / KINDS_FILE, _with_contracts(drafts, self._folder, variables), variables)
+                self._loaded = signature, variables, _finish(drafts, self._folder)
+            return self._loaded[2]
 
 
 def dataset_in(path: Path) -> Dataset:
@@ -202,10 +209,10 @@ def _add_group(draft: _Draft, node: Node, groups: dict[str, Group]) -> None:
             draft.report([Problem(f"the group {group.name} is defined twice; rename or remove one")], "group")
 
 
-def _read(path: Path) -> list[_Draft]:
+def _read(path: Path, text: str | None = None) -> list[_Draft]:
     file = _Draft(path=path)
     try:
-        documents, problems = read_documents(path)
+        documents, problems = read_documents(path) if text is None else parse_documents(text)
     except DefinitionError as error:
         file.report(error.problems)
         return [file]

@@ -1,13 +1,13 @@
 """A contract by itself, outside any folder of definitions."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from dqs_core.adapters.definitions.contracts import Translation, translate
 from dqs_core.adapters.definitions.loader import define_translated, place_of
 from dqs_core.adapters.definitions.variables import Variables
-from dqs_core.adapters.definitions.yaml_text import Node, decode, parse_documents, read_documents
+from dqs_core.adapters.definitions.yaml_text import Node, decode, parse_documents
 from dqs_core.adapters.odcs.header import is_contract
 from dqs_core.adapters.odcs.importing import convert
 from dqs_core.domain.compatibility import Term
@@ -44,9 +44,9 @@ def contract_in(path: Path, server: str | None = None, *, fill_variables: bool =
     return Contract(define_translated(translation, path), translation)
 
 
-def terms_in(path: Path, neighbours: Collection[str]) -> dict[str, list[Term]]:
-    """By dataset, of any contracts in a file of definitions that is known to load."""
-    contracts = (node.value for node in read_documents(path)[0] if is_contract(node.value))
+def terms_in(documents: Sequence[Node], neighbours: Collection[str]) -> dict[str, list[Term]]:
+    """By dataset, of any contracts among documents that are known to load."""
+    contracts = (node.value for node in documents if is_contract(node.value))
     converted = (convert(each, None, Variables().get("DQS_ENVIRONMENT"), neighbours) for each in contracts)
     return {dataset: terms for each in converted for dataset, terms in each.terms.items()}
 

@@ -51,3 +51,11 @@ def _texts(node: Node) -> Iterator[str]:
         yield node.value
     for child in node.children.values():
         yield from _texts(child)
+
+
+def uses_of_variables(node: Node, keys: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Node]]:
+    """Each value that would be filled in, with the keys that lead to it."""
+    if isinstance(node.value, str) and any(not found[1] for found in _REFERENCE.finditer(node.value)):
+        yield keys, node
+    for key, child in node.children.items():
+        yield from uses_of_variables(child, (*keys, key) if isinstance(key, str) else keys)

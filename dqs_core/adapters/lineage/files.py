@@ -6,7 +6,8 @@ import gzip
 import io
 import json
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import islice
@@ -120,6 +121,15 @@ def arrival_of(origin: str, message: bytes) -> Arrival:
     except (ValueError, RecursionError) as error:
         reason = f"it is not JSON ({error})"
     return Rejected(origin, reason, message.decode(errors="backslashreplace"))
+
+
+def arrivals_of(origin: str, message: bytes, require_room: Callable[[int], None]) -> list[Arrival]:
+    """One event, or an array of them, whose length is first put to `require_room`."""
+    with suppress(ValueError, RecursionError):
+        if message.lstrip()[:1] == b"[":
+            require_room(len(items := _parsed(message)))
+            return [arrival_of(f"{origin}, item {n}", json.dumps(item).encode()) for n, item in enumerate(items, 1)]
+    return [arrival_of(origin, message)]
 
 
 def _of_document(origin: str, document: Any, path: Path, reading: Reading, written_at: str) -> Iterator[Arrival]:

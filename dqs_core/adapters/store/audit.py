@@ -40,8 +40,9 @@ class SqlAuditLog:
             yield from page
             page = self._entries(query.where(audit.c.sequence > page[-1].sequence))
 
-    def newest(self, dataset: str | None, limit: int) -> list[Entry]:
+    def newest(self, dataset: str | None, limit: int, before: int | None = None) -> list[Entry]:
         query = select(audit).order_by(audit.c.sequence.desc()).limit(limit)
+        query = query if before is None else query.where(audit.c.sequence < before)
         return self._entries(query if dataset is None else query.where(audit.c.dataset == dataset))[::-1]
 
     def of(self, dataset: str, actions: Collection[str]) -> list[Entry]:

@@ -47,7 +47,13 @@ class SqlStore:
     """Writers take turns: by an immediate transaction on SQLite, and an advisory lock on PostgreSQL."""
 
     def __init__(
-        self, url: URL, clock: Callable[[], datetime], namespace: str | None = None, *, writable: bool = True
+        self,
+        url: URL,
+        clock: Callable[[], datetime],
+        namespace: str | None = None,
+        *,
+        writable: bool = True,
+        keeps_connections: bool = False,
     ) -> None:
         """A namespace is a file of its own on SQLite, and a schema on PostgreSQL."""
         self.now, self._writable = clock, writable
@@ -57,7 +63,7 @@ class SqlStore:
         self._schema = None if namespace is None or self._sqlite else f"dqs_{namespace}"
         if self._path and namespace:
             self._path = self._path.with_stem(f"{self._path.stem}.{namespace}")
-        self._current = self._in_memory
+        self._current, self._keeps_connections = self._in_memory, keeps_connections
 
     def scratch(self) -> "SqlStore":
         return SqlStore(make_url("sqlite://"), self.now)
@@ -95,9 +101,15 @@ class SqlStore:
         metadata.create_all(engine := create_engine(self._url, poolclass=StaticPool, connect_args=_SQLITE))
         return engine
 
+    def _connect(self) -> Connection:
+        """A kept connection would go on reading a file that has been replaced, so each file has its own."""
+        if self._path and self._keeps_connections and self._path.exists():
+            return _pool_on(self._path, self._path.stat().st_ino).connect()
+        return self._engine.connect()
+
     @contextmanager
     def _transaction(self, *, exclusive: bool, wait_seconds: int = _WAIT_SECONDS) -> Iterator[Connection]:
-        with self._engine.connect() as connection:
+        with self._connect() as connection:
             if self._sqlite:
                 connection.exec_driver_sql(f"PRAGMA busy_timeout = {wait_seconds * 1000}")
                 connection.exec_driver_sql("BEGIN IMMEDIATE" if exclusive else "BEGIN")
@@ -170,7 +182,15 @@ class SqlStore:
 @lru_cache(maxsize=8)
 def _engine_on(file: URL) -> Engine:
     """Shared, so that a sensor does not compile every statement again at each tick. It keeps no connection."""
-    engine = create_engine(file, poolclass=NullPool, connect_args=_SQLITE)
+    return _tuned(create_engine(file, poolclass=NullPool, connect_args=_SQLITE))
+
+
+@lru_cache(maxsize=2)
+def _pool_on(path: Path, inode: int) -> Engine:
+    return _tuned(create_engine(sqlite_url(path), max_overflow=-1, pool_use_lifo=True, connect_args=_SQLITE))
+
+
+def _tuned(engine: Engine) -> Engine:
     event.listen(engine, "connect", lambda connection, _: _use_write_ahead_log(connection))
     event.listen(engine, "connect", lambda connection, _: connection.execute(_CACHE))
     return engine

@@ -1,6 +1,7 @@
 """Turns records into rows and back, inside one transaction."""
 
 import json
+import uuid
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -15,8 +16,10 @@ from sqlalchemy import Column, ColumnElement, Connection, Row, Select, Table, an
 from dqs_core.adapters.store import tables as t
 from dqs_core.adapters.store.alert_log import SqlAlertLog
 from dqs_core.adapters.store.audit import SqlAuditLog
+from dqs_core.adapters.store.glances import glances
 from dqs_core.adapters.store.lineage_log import SqlLineageLog
 from dqs_core.adapters.store.verdicts import SqlReadings, add_verdicts, in_pieces, verdict_from
+from dqs_core.adapters.store.web_log import SqlTickets, SqlTokens
 from dqs_core.domain.circuits import Streak
 from dqs_core.domain.gate import Look, Read, Standing, Write
 from dqs_core.domain.moves import Move
@@ -70,6 +73,7 @@ class SqlLedger:
         self._connection, self._execute, self.now = connection, connection.execute, now
         self.audit, self.lineage = SqlAuditLog(connection, now), SqlLineageLog(connection, now)
         self.alerts, self.readings = SqlAlertLog(connection, now), SqlReadings(connection)
+        self.tokens, self.tickets = SqlTokens(connection), SqlTickets(connection)
 
     def _all(self, kind: type[T], query: Select[Any]) -> list[T]:
         return [_record(kind, row) for row in self._execute(query)]
@@ -264,12 +268,16 @@ class SqlLedger:
                 found[name] = _from_json(Standing, json.loads(document))
         return {name: standing for name, standing in found.items() if self.now < standing.valid_until}
 
+    def glances(self, datasets: Collection[str]) -> dict[str, tuple[str, Look | None]]:
+        return glances(self._connection, datasets)
+
     def children(self, dataset: str) -> list[str]:
         return list(self._execute(select(t.parents.c.dataset).where(t.parents.c.parent == dataset)).scalars())
 
     def put_standing(self, standing: Standing) -> None:
         name = standing.dataset
-        self._put(t.standings.c.dataset, [{"dataset": name, "standing": json.dumps(_as_json(standing))}])
+        row = {"dataset": name, "stamp": uuid.uuid4().hex, "standing": json.dumps(_as_json(standing))}
+        self._put(t.standings.c.dataset, [row])
         self._execute(delete(t.parents).where(t.parents.c.dataset == name))
         self._add(t.parents, ({"parent": parent, "dataset": name} for parent in standing.policy.parents))
 

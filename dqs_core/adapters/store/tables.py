@@ -2,7 +2,7 @@
 
 from sqlalchemy import BigInteger, Boolean, Column, Float, ForeignKey, Index, Integer, Table, Text
 
-from dqs_core.adapters.store import alert_tables, lineage_tables
+from dqs_core.adapters.store import alert_tables, lineage_tables, web_tables
 from dqs_core.adapters.store.columns import Document, Moment, Serial, Words, key, metadata, position, required
 
 # Records: append-only, and the source of every answer.
@@ -165,7 +165,9 @@ _OWN_RECORDS = (
     audit,
     writes,
 )
-RECORDS = tuple(table.name for table in (*_OWN_RECORDS, *alert_tables.RECORDS, *lineage_tables.RECORDS))
+RECORDS = tuple(
+    table.name for table in (*_OWN_RECORDS, *alert_tables.RECORDS, *lineage_tables.RECORDS, *web_tables.RECORDS)
+)
 
 # Notes: may be replaced or deleted without changing a verdict.
 
@@ -185,6 +187,8 @@ looks = Table("dqs_looks", metadata, key("dataset", Words), required("looked_at"
 
 # The index: rebuilt from the records by `dqs rebuild-index`.
 
-standings = Table("dqs_state_index", metadata, key("dataset", Words), required("standing", Text))
+standings = Table(
+    "dqs_state_index", metadata, key("dataset", Words), required("stamp", Text), required("standing", Text)
+)
 parents = Table("dqs_parent_index", metadata, key("parent", Words), key("dataset", Words))
 settled = Table("dqs_settled_index", metadata, key("dataset", Words), required("revision", Integer), *position())

@@ -7,8 +7,10 @@ from datetime import timedelta
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from dqs_core.cli.terminal import badge, say, score_text, span, spans, styled, table, warn, when
+from dqs_core.cli.terminal import badge, say, span, spans, styled, table, warn, when
 from dqs_core.domain.quantities import count_of, show_duration
+from dqs_core.domain.score import score_text
+from dqs_core.domain.wording import GAP_CAUSES
 
 if TYPE_CHECKING:
     from dqs_core.domain.policy import AssertionRevision
@@ -16,14 +18,6 @@ if TYPE_CHECKING:
     from dqs_core.service.backfill import Backfill
     from dqs_core.service.history import History, TimelineEntry, Windows
     from dqs_core.service.reconciliation import Reconciled
-
-_GAP_CAUSES = {
-    "not_judged": "not judged yet; run `dqs backfill`",
-    "unreadable": "vacuumed or unreadable",
-    "error": "in error",
-    "learning": "too early to be judged by a baseline",
-    "expired": "expired from the log",
-}
 
 
 def show_backfill(result: Backfill) -> None:
@@ -68,7 +62,7 @@ def show_windows(result: Windows) -> None:
 
 
 def _gap(gap: Gap) -> str:
-    return f"version{'s' * (gap.first < gap.last)} {span(gap.first, gap.last)} ({_GAP_CAUSES[gap.cause]})"
+    return f"version{'s' * (gap.first < gap.last)} {span(gap.first, gap.last)} ({GAP_CAUSES[gap.cause]})"
 
 
 def _show_window(window: Window) -> None:

@@ -7,14 +7,15 @@ from collections.abc import Sequence
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
-from dqs_core.cli.terminal import badge, say, score_text, styled, table, warn, when
+from dqs_core.cli.terminal import badge, say, styled, table, warn, when
 from dqs_core.domain.partitions import some_of
 from dqs_core.domain.quantities import count_of, show_duration
+from dqs_core.domain.score import score_text
 
 if TYPE_CHECKING:
     from dqs_core.adapters.scaffold import Scaffold
     from dqs_core.domain.errors import Problem
-    from dqs_core.domain.gate import DatasetState
+    from dqs_core.domain.outlook import DatasetState
     from dqs_core.examples import Tests
     from dqs_core.service.gating import Promotion
     from dqs_core.service.reports import Report, VerdictReport

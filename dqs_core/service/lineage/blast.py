@@ -17,7 +17,7 @@ from dqs_core.service.observation import observe
 from dqs_core.service.ports import Ledger
 from dqs_core.service.workspace import Workspace
 
-__all__ = ["BlastRadius", "Suspects", "blast_radius", "clear", "mark_around", "mark_suspects", "suspects"]
+__all__ = ["BlastRadius", "Suspects", "blast_radius", "clear", "mark_around", "mark_suspects", "radius_of", "suspects"]
 
 
 @dataclass(frozen=True)
@@ -58,21 +58,26 @@ def blast_radius(workspace: Workspace, dataset: str) -> BlastRadius:
         windows, links = windows_of(ledger, standing).windows, links_from(ledger, dataset)
     mark_readers(workspace, standing, links, windows)
     with workspace.store.reading() as ledger:
-        start = node_of(ledger, dataset)
-        marked = [s for link in links for name in link.datasets for s in _marked(ledger, name) if s.upstream == dataset]
-        suspected, served = {each.dataset for each in marked}, any(window.promoted for window in windows)
-        paths: dict[str, tuple[str, ...]] = {}
-        cut_off = None
-        times = [at for window in windows for at in (window.first_bad_at, window.ended_at or ledger.now)]
-        for link in links:
-            exposed = not link.datasets and (served or not link.gated)
-            if suspected.intersection(link.datasets) or (exposed and any(was_linked(ledger, link, at) for at in times)):
-                found = walk_from(ledger, link.table, Reach(), downstream=True)
-                for node in found.came_from if link.datasets else found.depths:
-                    path = (start, *found.path_to(node))
-                    paths[node] = min(path, paths.get(node, path), key=len)
-                cut_off = cut_off or found.cut_off
-        nodes = describe(ledger, paths.keys() - {start}).values()
+        return radius_of(ledger, dataset, windows)
+
+
+def radius_of(ledger: Ledger, dataset: str, windows: tuple[Window, ...]) -> BlastRadius:
+    """By the marks that are there. It makes none."""
+    start, links = node_of(ledger, dataset), links_from(ledger, dataset)
+    marked = [s for link in links for name in link.datasets for s in _marked(ledger, name) if s.upstream == dataset]
+    suspected, served = {each.dataset for each in marked}, any(window.promoted for window in windows)
+    paths: dict[str, tuple[str, ...]] = {}
+    cut_off = None
+    times = [at for window in windows for at in (window.first_bad_at, window.ended_at or ledger.now)]
+    for link in links:
+        exposed = not link.datasets and (served or not link.gated)
+        if suspected.intersection(link.datasets) or (exposed and any(was_linked(ledger, link, at) for at in times)):
+            found = walk_from(ledger, link.table, Reach(), downstream=True)
+            for node in found.came_from if link.datasets else found.depths:
+                path = (start, *found.path_to(node))
+                paths[node] = min(path, paths.get(node, path), key=len)
+            cut_off = cut_off or found.cut_off
+    nodes = describe(ledger, paths.keys() - {start}).values()
     possible = sorted(
         (PossiblyAffected(n.name, n.owner, paths[n.name]) for n in nodes), key=lambda p: (len(p.path), p.name)
     )

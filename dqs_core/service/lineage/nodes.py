@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
-from dqs_core.domain.errors import UsageError, suggest
+from dqs_core.domain.errors import NotFoundError, UsageError, suggest
 from dqs_core.domain.lineage.aliases import Rank
 from dqs_core.domain.lineage.names import checked, column_name, identifier_of, table_name
 from dqs_core.domain.values import to_micros
@@ -43,7 +43,7 @@ def find_node(ledger: Ledger, name: str, column: str | None = None, as_of: datet
     own = graph.canonical(alike)
     if len(found := {own.get(each, each) for each in alike}) != 1:
         remedy = suggest("", found) if found else "run `dqs check` for a new dataset, or see `dqs lineage export`"
-        raise UsageError(f"{'several tables end in' if found else 'lineage knows no table'} {name!r}; {remedy}")
+        raise NotFoundError(f"{'several tables end in' if found else 'lineage knows no table'} {name!r}; {remedy}")
     table = found.pop()
     if column is None:
         return table

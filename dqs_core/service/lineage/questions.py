@@ -6,10 +6,10 @@ from datetime import datetime
 from functools import partial
 from itertools import groupby
 
-from dqs_core.domain.errors import UsageError, suggest
+from dqs_core.domain.errors import NotFoundError, UsageError, suggest
 from dqs_core.domain.lineage.names import COLUMN_MARK, table_of
 from dqs_core.domain.lineage.walks import Step, Walk, by_columns, walk
-from dqs_core.domain.values import from_micros
+from dqs_core.domain.values import from_micros, to_micros
 from dqs_core.service.lineage.garbage import collecting_seldom
 from dqs_core.service.lineage.nodes import Node, describe, find_node, graph_at
 from dqs_core.service.ports import Ledger
@@ -168,8 +168,20 @@ def job_runs(workspace: Workspace, run_id: str) -> list[JobRun]:
             written = uses({(each.dataset, str(each.position.number)) for each in writes})
             found.append(JobRun("dagster", run_id, None, None, None, read, written))
     if not found:
-        raise UsageError(f"lineage knows no run {run_id!r}; give the whole id of an OpenLineage or a Dagster run")
+        raise NotFoundError(f"lineage knows no run {run_id!r}; give the whole id of an OpenLineage or a Dagster run")
     return found
+
+
+def runs_writing(workspace: Workspace, name: str, since: datetime) -> list[str]:
+    """The ids of the runs that wrote a table, newest first."""
+    with workspace.store.reading() as ledger:
+        table = find_node(ledger, name)
+        ended = {run.id: run.ended for run, _ in ledger.lineage.graph.runs_writing(table, to_micros(since))}
+        for head in filter(None, map(ledger.head, describe(ledger, [table])[table].datasets)):
+            for write in ledger.writes(head.dataset, head.generation):
+                for version in ledger.versions(head.dataset, write.position, write.position.number):
+                    ended |= {write.run_id: to_micros(version.committed_at)} if version.committed_at >= since else {}
+    return sorted(ended, key=lambda run: (-ended[run], run))
 
 
 @dataclass(frozen=True)

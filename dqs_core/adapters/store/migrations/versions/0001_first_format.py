@@ -61,8 +61,11 @@ _REPLACEABLE = {
     "dqs_alert_watches": "dataset:text* watch:text",
     "dqs_alert_outbox": "number:serial* id:text channel:text message:text due_at:time attempts:int "
     "leased_until:time? problem:text?",
+    "dqs_tokens": "name:text* role:text created_at:time hash:text",
+    "dqs_tickets": "id:text* dataset:text version:bigint? backfill:bool promote:bool requested_by:text "
+    "requested_at:time status:text attempts:int leased_until:time? finished_at:time? error:text? report:text",
     "dqs_looks": "dataset:text* looked_at:time problem:text?",
-    "dqs_state_index": "dataset:text* standing:text",
+    "dqs_state_index": "dataset:text* stamp:text standing:text",
     "dqs_parent_index": "parent:text* dataset:text*",
     "dqs_settled_index": "dataset:text* revision:int generation:int number:bigint",
 }
@@ -83,6 +86,7 @@ _INDEXES = {
     "dqs_lineage_edges": {"up": "target until"},
     "dqs_lineage_aliases": {"by_table": "canonical until"},
     "dqs_alert_outbox": {"by_channel": "channel number"},
+    "dqs_tickets": {"by_end": "finished_at requested_at"},
 }
 _REFERENCES = {"evaluation_id": "dqs_evaluations.id", "verdict_key": "dqs_verdicts.key"}
 

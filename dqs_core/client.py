@@ -1,0 +1,91 @@
+"""Asks `dqs serve` for states."""
+
+import time
+from dataclasses import dataclass, replace
+from http import HTTPStatus
+from urllib.parse import quote
+
+import requests
+from pydantic import TypeAdapter
+
+from dqs_core.domain.decision import State
+from dqs_core.domain.errors import UsageError
+from dqs_core.domain.outlook import DatasetState
+
+_STATES = TypeAdapter(DatasetState)
+_TRY_LATER = (408, 429)
+
+
+@dataclass(frozen=True)
+class _Answer:
+    """Timed by both clocks, since one can be set back and the other stops while the machine sleeps."""
+
+    state: DatasetState
+    valid_for_seconds: float
+    asked_at: tuple[float, float]
+
+    @property
+    def seconds_since(self) -> float:
+        return max(now - then for now, then in zip(_clocks(), self.asked_at, strict=True))
+
+
+def _clocks() -> tuple[float, float]:
+    return time.monotonic(), time.time()
+
+
+class Client:
+    """Reads states over HTTP. Every call asks the server.
+
+    Args:
+        url: Where `dqs serve` listens, such as `http://127.0.0.1:8400`.
+        token: From `dqs token create`, if the server wants one.
+        timeout: The seconds to wait for a connection, and for a reply.
+    """
+
+    def __init__(self, url: str, *, token: str | None = None, timeout: float = 5) -> None:
+        if not url.lower().startswith(("http://", "https://")):
+            raise UsageError(f"{url!r} is no address of a server; write one like http://127.0.0.1:8400")
+        self._url, self._timeout, self._session = url.rstrip("/"), timeout, requests.Session()
+        self._last: dict[str, _Answer] = {}
+        if token:
+            self._session.headers["Authorization"] = f"Bearer {token.strip()}"
+
+    def state(self, dataset: str) -> DatasetState:
+        """While the server does not answer, its last answer stands, growing older, until that would have gone stale
+        or a waiver would have ended. After that, or with no last answer, the state is `unknown` and not safe to read.
+
+        Raises UsageError if the server refuses the token, or does not know the dataset.
+        """
+        asked_at, address = _clocks(), f"{self._url}/api/v1/datasets/{quote(dataset, safe='')}/state"
+        try:
+            reply = self._session.get(address, timeout=self._timeout, allow_redirects=False)
+            document = reply.json()
+            if reply.status_code == HTTPStatus.OK:
+                answer = _Answer(_STATES.validate_python(document), float(document["valid_for_seconds"]), asked_at)
+                self._last[dataset] = answer
+                return answer.state
+            problem = str(document["error"])
+        except (requests.RequestException, ValueError, KeyError, TypeError) as error:
+            return self._fall_back(dataset, type(error).__name__)
+        if reply.status_code >= HTTPStatus.INTERNAL_SERVER_ERROR or reply.status_code in _TRY_LATER:
+            return self._fall_back(dataset, problem)
+        self._last.pop(dataset, None)
+        raise UsageError(problem)
+
+    def _fall_back(self, dataset: str, problem: str) -> DatasetState:
+        silence = f"the server gave no state ({problem})"
+        if (last := self._last.get(dataset)) is None:
+            return DatasetState(dataset, State.UNKNOWN, reasons=(silence,))
+        seconds, state = last.seconds_since, last.state
+        age = None if state.staleness_seconds is None else state.staleness_seconds + seconds
+        if seconds < last.valid_for_seconds:
+            return replace(
+                state, staleness_seconds=age, reasons=(f"{silence}; this is its last answer", *state.reasons)
+            )
+        return DatasetState(
+            dataset,
+            State.UNKNOWN,
+            reasons=(f"{silence}, and its last answer is too old to use",),
+            staleness_seconds=age,
+            staleness_bound_seconds=state.staleness_bound_seconds,
+        )

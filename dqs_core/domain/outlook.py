@@ -1,0 +1,164 @@
+"""What may be said of a dataset at a given time."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+
+from dqs_core.domain.arrival import Arrival, arrival_at
+from dqs_core.domain.decision import State, decide
+from dqs_core.domain.gate import Look, Standing, refusal
+from dqs_core.domain.partitions import some_of
+from dqs_core.domain.quantities import show_duration
+from dqs_core.domain.verdict import Finding, Outcome
+
+
+@dataclass(frozen=True)
+class DatasetState:
+    """`state` and `score` speak of the newest version; `safe_to_read` and `quarantined_rows` of the promoted one.
+
+    `waivers` describes each override, suppression, open circuit and demotion that is in force. `late` means that no
+    commit has come in time, and `old_events` that the newest version failed a `freshness` assertion.
+    """
+
+    dataset: str
+    state: State
+    latest_version: int | None = None
+    promoted_version: int | None = None
+    promoted_state: State | None = None
+    safe_to_read: bool = False
+    score: float | None = None
+    reasons: tuple[str, ...] = ()
+    staleness_seconds: float | None = None
+    staleness_bound_seconds: float | None = None
+    quarantined_rows: int = 0
+    withheld_partitions: tuple[str, ...] = ()
+    suspect_versions: tuple[int, ...] = ()
+    waivers: tuple[str, ...] = ()
+    awaiting_approval: tuple[str, ...] = ()
+    late: bool = False
+    arrival: Arrival | None = None
+    old_events: bool = False
+    event_age_seconds: float | None = None
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """The part of a state that time does not change, so a server can keep it for as long as the standing holds.
+
+    `fresh` is the state if nothing is in doubt. `visited_at` stands in for the last look while a visit to a database
+    is under way, or visits that all die would keep the answer fresh.
+    """
+
+    fresh: DatasetState
+    stale_after_seconds: float
+    arrives_every_seconds: float | None
+    as_of: datetime | None
+    visited_at: datetime | None
+    source_changed: bool
+
+    def at(self, now: datetime, look: Look | None) -> DatasetState:
+        fresh, arrival, age = self.fresh, None, None
+        doubts = ["the table has never been looked at; run `dqs check`"]
+        if look:
+            looked_at = self.visited_at or look.looked_at
+            age = max(0.0, (now - looked_at).total_seconds())
+            doubts = self._doubts(look, age)
+            if self.as_of and self.arrives_every_seconds:
+                arrival = arrival_at(now, looked_at, self.as_of, self.arrives_every_seconds)
+        late = bool(arrival and arrival.late)
+        return replace(
+            fresh,
+            state=State.UNKNOWN if doubts else fresh.state,
+            safe_to_read=fresh.safe_to_read and not doubts,
+            reasons=(*doubts, *fresh.reasons, *([str(arrival)] if late else ()), *fresh.waivers),
+            staleness_seconds=age,
+            late=late,
+            arrival=arrival,
+        )
+
+    def _doubts(self, look: Look, age: float) -> list[str]:
+        """Why the store may not describe the table as it is now."""
+        doubts = [f"the table cannot be read: {look.problem}"] if look.problem else []
+        if age > self.stale_after_seconds:
+            ago, bound = (show_duration(timedelta(seconds=s)) for s in (age, self.stale_after_seconds))
+            doubts.append(f"this answer is stale: the table was last looked at {ago} ago, and the bound is {bound}")
+        if self.source_changed:
+            doubts.append("its source has changed since the last check; run `dqs check`")
+        return doubts
+
+
+def state_at(now: datetime, standing: Standing, look: Look | None) -> DatasetState:
+    return outlook_of(standing).at(now, look)
+
+
+def never_checked(dataset: str) -> DatasetState:
+    return DatasetState(dataset, State.UNKNOWN, reasons=("the dataset has never been checked; run `dqs check`",))
+
+
+def outlook_of(standing: Standing) -> Outlook:
+    return Outlook(
+        fresh=_fresh_state(standing),
+        stale_after_seconds=standing.policy.stale_after_seconds,
+        arrives_every_seconds=standing.policy.arrives_every_seconds,
+        as_of=standing.latest.version.as_of if standing.latest else None,
+        visited_at=standing.visit_before.version.committed_at if standing.visit_before else None,
+        source_changed=bool(standing.latest and standing.policy.in_database and not standing.is_visited),
+    )
+
+
+def _fresh_state(standing: Standing) -> DatasetState:
+    policy, reasons = standing.policy, []
+    latest = decide(policy, standing.latest) if standing.latest else None
+    if standing.latest and latest:
+        reasons += [f"version {standing.latest.version.number}: {reason}" for reason in latest.reasons]
+
+    promoted = decide(policy, standing.promoted) if standing.promoted else None
+    if standing.promoted is None or promoted is None:
+        reasons.append("no version has been promoted")
+    elif standing.replaced:
+        reasons.append(f"promoted version {standing.promoted.version.number} belongs to a table since replaced")
+    elif not promoted.state.vouched_for and standing.promoted != standing.latest:
+        reasons += [f"promoted version {standing.promoted.version.number}: {r}" for r in promoted.reasons]
+    elif standing.awaits_quarantine:
+        reasons.append(f"promoted version {standing.promoted.version.number} has rows that are not yet in quarantine")
+    pointer = standing.pointer
+    if pointer and pointer.pin:
+        reasons.append(pointer.pin)
+    if pointer and pointer.held:
+        reasons.append(f"version {pointer.position.number} is promoted without {pointer.held}")
+    own = [suspect for suspect in standing.suspects if pointer and suspect.may_reach(pointer.position)]
+    suspected = sorted({suspect.position.number for suspect in standing.suspects})
+    reasons += [str(each) for each in own[-1:]]
+    if suspected:
+        reasons.append(
+            f"suspect versions: {some_of(list(map(str, suspected)))}; see `dqs lineage suspects {standing.dataset}`"
+        )
+    ages = _event_ages(standing)
+    served = standing.last_visit or standing.promoted
+    decision = decide(policy, served) if served and standing.last_visit else promoted
+    judged = served is not None and served.rows is not None
+    accepted = decision is not None and (decision.state.vouched_for or (decision.excused and judged))
+
+    return DatasetState(
+        dataset=standing.dataset,
+        state=latest.state if latest else State.UNKNOWN,
+        latest_version=standing.latest.version.number if standing.latest else None,
+        promoted_version=standing.pointer.position.number if standing.pointer else None,
+        promoted_state=promoted.state if promoted else None,
+        safe_to_read=accepted and not (own or refusal(standing) or (pointer and pointer.held)),
+        withheld_partitions=pointer.held.names if pointer and pointer.held else (),
+        score=latest.score if latest else None,
+        reasons=tuple(reasons),
+        quarantined_rows=pointer.left_out.rows if pointer and pointer.left_out else 0,
+        waivers=tuple(map(str, policy.waivers)),
+        suspect_versions=tuple(suspected),
+        staleness_bound_seconds=policy.stale_after_seconds,
+        awaiting_approval=standing.awaiting_approval,
+        old_events=any(finding.outcome == Outcome.FAIL for finding in ages),
+        event_age_seconds=max((age.value for age in ages if isinstance(age.value, int | float)), default=None),
+    )
+
+
+def _event_ages(standing: Standing) -> list[Finding]:
+    results = standing.latest.results if standing.latest else {}
+    found = (results.get(rule.fingerprint) for rule in standing.policy.rules if rule.kind == "freshness")
+    return [result.verdict.finding for result in found if result and result.verdict]

@@ -1,0 +1,88 @@
+"""Queues evaluations, and hands them to workers. Judging twice records once, so a ticket may safely run again."""
+
+import uuid
+from dataclasses import replace
+from datetime import timedelta
+from typing import Any
+
+from dqs_core.domain.errors import BusyError, NotFoundError, UsageError
+from dqs_core.domain.tickets import Ticket
+from dqs_core.service.checking import require_version
+from dqs_core.service.database_tables import require_a_past
+from dqs_core.service.ports import Ledger
+from dqs_core.service.revisions import coming_policy
+from dqs_core.service.workspace import Workspace
+
+LEASE = timedelta(seconds=10)
+_KEPT = timedelta(days=30)
+_MOST_ATTEMPTS = 3
+_MOST_WAITING = 1_000
+
+
+def submit(
+    workspace: Workspace, dataset: str, version: int | None, by: str, *, backfill: bool, promote: bool
+) -> Ticket:
+    """The same request, while it has not begun, gets the same ticket."""
+    policy = coming_policy(workspace, dataset)
+    if backfill and version is not None:
+        raise UsageError("a backfill judges every version; leave out `version`")
+    if backfill or version is not None:
+        require_a_past(dataset, policy, "replayed" if backfill else "judged at a given version")
+    require_version(workspace, dataset, version)
+    with workspace.store.writing() as ledger:
+        ticket = Ticket(uuid.uuid4().hex, dataset, version, backfill, promote, by, ledger.now)
+        waiting = ledger.tickets.unfinished()
+        for other in waiting:
+            if replace(ticket, id=other.id, requested_at=other.requested_at) == other:
+                return other
+        if len(waiting) >= _MOST_WAITING:
+            raise BusyError(f"{len(waiting):,} evaluations are waiting; ask again when some have finished")
+        ledger.tickets.drop_finished(ledger.now - _KEPT)
+        ledger.tickets.put(ticket)
+    return ticket
+
+
+def find(workspace: Workspace, id: str) -> Ticket:
+    with workspace.store.reading() as ledger:
+        if (ticket := ledger.tickets.get(id)) is None:
+            raise NotFoundError(f"there is no evaluation {id!r}; check the id, which is kept for {_KEPT.days} days")
+    return ticket
+
+
+def due(ledger: Ledger) -> list[Ticket]:
+    return [each for each in ledger.tickets.unfinished() if not each.leased_until or each.leased_until < ledger.now]
+
+
+def take(workspace: Workspace) -> Ticket | None:
+    """The oldest that no live worker has. One that keeps killing its worker fails, and holds up no others."""
+    with workspace.store.writing() as ledger:
+        for ticket in due(ledger):
+            if ticket.attempts < _MOST_ATTEMPTS:
+                taken = replace(ticket, status="running", attempts=ticket.attempts + 1, leased_until=ledger.now + LEASE)
+                ledger.tickets.put(taken)
+                return taken
+            cause = f"its process ended {ticket.attempts} times before it had finished"
+            _close(ledger, ticket, None, f"{cause}; see the server's log, or run `dqs check {ticket.dataset}`")
+    return None
+
+
+def renew(workspace: Workspace, ticket: Ticket) -> None:
+    with workspace.store.writing() as ledger:
+        if _is_held(ledger, ticket):
+            ledger.tickets.put(replace(ticket, leased_until=ledger.now + LEASE))
+
+
+def finish(workspace: Workspace, ticket: Ticket, report: dict[str, Any] | None, error: str | None = None) -> None:
+    with workspace.store.writing() as ledger:
+        if _is_held(ledger, ticket):
+            _close(ledger, ticket, report, error)
+
+
+def _is_held(ledger: Ledger, ticket: Ticket) -> bool:
+    stored = ledger.tickets.get(ticket.id)
+    return stored is not None and (stored.status, stored.attempts) == ("running", ticket.attempts)
+
+
+def _close(ledger: Ledger, ticket: Ticket, report: dict[str, Any] | None, error: str | None) -> None:
+    ended = replace(ticket, leased_until=None, finished_at=ledger.now, report=report, error=error)
+    ledger.tickets.put(replace(ended, status="done" if error is None else "failed"))

@@ -1,0 +1,114 @@
+"""What the store says of datasets. No route here opens a table."""
+
+from bisect import bisect_right
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from dqs_core.domain.decision import State
+from dqs_core.domain.errors import UsageError
+from dqs_core.domain.outlook import DatasetState
+from dqs_core.domain.score import ScorePoint
+from dqs_core.domain.scorecard import Card
+from dqs_core.domain.windows import Gap, Window
+from dqs_core.service.board import Line
+from dqs_core.service.history import TimelineEntry, timeline_before, windows_of
+from dqs_core.service.index import find_standing
+from dqs_core.service.reports import Report
+from dqs_core.service.scoring import score_series
+from dqs_core.web.api.common import LARGEST, Cursor, Limit, Page, page_of
+from dqs_core.web.hot_states import document_of
+from dqs_core.web.site import KnownDataset, TheSite
+
+router = APIRouter(prefix="/datasets")
+Days = Annotated[int, Query(ge=1, le=3_660, description="How far back to look.")]
+
+
+@dataclass(frozen=True)
+class StateReply(DatasetState):
+    """As `dqs state --json`. Reuse it for no longer than `valid_for_seconds`: then it is stale, or a waiver ends."""
+
+    valid_for_seconds: float = 0
+
+
+@dataclass(frozen=True)
+class WindowPage(Page[Window]):
+    """`gaps` are the versions of which nothing can be said, so no window is not the same as clean."""
+
+    gaps: tuple[Gap, ...]
+
+
+def _reply(line: Line) -> StateReply:
+    return StateReply(**document_of(line))  # type: ignore[arg-type]
+
+
+@router.get("")
+def datasets(
+    site: TheSite,
+    state: State | None = None,
+    domain: str | None = None,
+    cursor: Annotated[str, Query(description="The `next_cursor` of the page before.")] = "",
+    limit: Limit = 100,
+) -> Page[StateReply]:
+    """Every dataset's state, by name."""
+    names = site.names()
+    names = names[bisect_right(names, cursor) :]
+    lines = site.lines(names if state or domain is not None else names[: limit + 1])
+    chosen = [_reply(e) for e in lines if state in (None, e.state.state) and domain in (None, e.labels.domain)]
+    return Page(chosen[:limit], chosen[limit - 1].dataset if chosen[limit:] else None)
+
+
+@router.get("/{dataset}/state")
+def state(site: TheSite, dataset: str) -> StateReply:
+    """The state, its age and the staleness bound. Past the bound it reads `unknown`."""
+    return _reply(site.line(dataset))
+
+
+@router.get("/{dataset}/verdicts")
+def verdicts(
+    site: TheSite, dataset: KnownDataset, version: Annotated[int | None, Query(ge=0, le=LARGEST)] = None
+) -> Report:
+    """One version's verdicts, by default the newest's, with samples of failing rows."""
+    return site.project.verdicts(dataset, version)
+
+
+@router.get("/{dataset}/versions")
+def versions(site: TheSite, dataset: KnownDataset, cursor: Cursor = None, limit: Limit = 20) -> Page[TimelineEntry]:
+    """Each version with its verdicts and promotions, newest first."""
+    with site.workspace.store.reading() as ledger:
+        entries, before = timeline_before(
+            ledger, find_standing(ledger, dataset), int(cursor) if cursor else None, limit
+        )
+    return Page(entries[::-1], None if before is None else str(before))
+
+
+@router.get("/{dataset}/scores")
+def scores(
+    site: TheSite, dataset: KnownDataset, days: Days = 30, cursor: Cursor = None, limit: Limit = 100
+) -> Page[ScorePoint]:
+    """The scores of the judged versions that changed data, oldest first."""
+    with site.workspace.store.reading() as ledger:
+        standing = find_standing(ledger, dataset)
+        points = score_series(ledger, standing, ledger.now - timedelta(days=days)) if standing else []
+    points = [point for point in points if point.version >= int(cursor or 0)]
+    return Page(points[:limit], str(points[limit].version) if points[limit:] else None)
+
+
+@router.get("/{dataset}/scorecard")
+def scorecard(site: TheSite, dataset: KnownDataset, days: Days = 30) -> Card:
+    return site.project.scorecard(dataset, days=days).datasets[0]
+
+
+@router.get("/{dataset}/windows")
+def windows(
+    site: TheSite, dataset: KnownDataset, assertion: str | None = None, cursor: Cursor = None, limit: Limit = 100
+) -> WindowPage:
+    """The runs of versions that fail an assertion or, without one, that are `bad`, and who read them. Oldest first."""
+    with site.workspace.store.reading() as ledger:
+        if (standing := find_standing(ledger, dataset)) is None or standing.latest is None:
+            raise UsageError(f"no version of {dataset} has been seen, so nothing can be said; start an evaluation")
+        found = windows_of(ledger, standing, assertion)
+    page = page_of(found.windows, cursor, limit)
+    return WindowPage(page.items, page.next_cursor, found.gaps)

@@ -1,0 +1,55 @@
+"""Puts the API and the console together."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi_offline import FastAPIOffline
+from starlette.exceptions import HTTPException
+from starlette.responses import Response
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp
+
+from dqs_core.domain.errors import DqsError
+from dqs_core.web import api, console
+from dqs_core.web.console.rendering import failure_page
+from dqs_core.web.errors import failure_of
+from dqs_core.web.guard import API, DOCS, Guard, is_for_programs
+from dqs_core.web.hot_states import HotStates
+from dqs_core.web.metrics import Metrics
+from dqs_core.web.site import Site
+from dqs_core.web.worker import supervising
+
+
+def create_app(site: Site) -> ASGIApp:
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        with supervising(site.workspace, site.work_waits):
+            yield
+
+    app = FastAPIOffline(
+        title="DQS",
+        version=version("dagster-dqs"),
+        description="States, verdicts and lineage from the store. Every error is `{error, problems}`.",
+        docs_url=DOCS,
+        redoc_url=None,
+        openapi_url=f"{API}/openapi.json",
+        static_url=f"{DOCS}/static",
+        swagger_ui_oauth2_redirect_url=f"{DOCS}/oauth2-redirect",
+        swagger_ui_parameters={"validatorUrl": None},  # or the page would send the schema's address elsewhere
+        generate_unique_id_function=lambda route: route.name,
+        exception_handlers=dict.fromkeys((Exception, DqsError, HTTPException, RequestValidationError), _explain),
+        lifespan=lifespan,
+    )
+    app.state.site, app.state.metrics = site, Metrics(site)
+    api.add_to(app)
+    console.add_to(app)
+    app.mount("/static", StaticFiles(packages=[(console.__name__, "static")]), "static")
+    return Guard(HotStates(app, site.board), site, app.state.metrics, _explain)
+
+
+def _explain(request: Request, error: Exception) -> Response:
+    failure = failure_of(error)
+    return failure.as_json() if is_for_programs(request.scope["path"]) else failure_page(request, failure)

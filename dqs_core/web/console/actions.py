@@ -1,0 +1,100 @@
+"""What the console's forms do."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Request, Response
+
+from dqs_core.domain.errors import UsageError
+from dqs_core.domain.quantities import count_of
+from dqs_core.service import approval, tickets
+from dqs_core.web.api.common import LARGEST, Number
+from dqs_core.web.api.governance import DebtId
+from dqs_core.web.console.forms import Signed, own_path, redirect
+from dqs_core.web.console.rendering import link, render
+from dqs_core.web.site import KnownDataset, TheCaller, TheSite
+
+router = APIRouter()
+Text = Annotated[str, Form()]
+Flag = Annotated[bool, Form()]
+Version = Annotated[int, Form(ge=0, le=LARGEST)]
+
+
+@router.post("/datasets/{dataset}/approve")
+def approve_form(site: TheSite, dataset: KnownDataset, signed: Signed, digest: Text) -> Response:
+    done = approval.approve(site.workspace.pinned(), dataset, signed.by, signed.reason, digest)
+    return signed.done(f"Approved {count_of(len(done.changes), 'change')}", *done.warnings)
+
+
+@router.post("/datasets/{dataset}/override")
+def override_form(site: TheSite, dataset: KnownDataset, signed: Signed, version: Version, expires: Text) -> Response:
+    done = site.project.override(dataset, version, expires=expires, by=signed.by, reason=signed.reason)
+    return signed.done(f"Version {version} is promoted by an override, which is debt {done.debt.id}", *done.warnings)
+
+
+@router.post("/datasets/{dataset}/feedback")
+def feedback_form(
+    site: TheSite, dataset: KnownDataset, signed: Signed, version: Version, assertion: Text, false_alarm: Flag
+) -> Response:
+    done = site.project.feedback(
+        dataset, assertion, version, false_alarm=false_alarm, by=signed.by, reason=signed.reason
+    )
+    demoted = [f"{assertion} is demoted to advice"] * done.demoted
+    return signed.done(f"Marked as a {'false' if false_alarm else 'true'} alarm", *demoted, *done.warnings)
+
+
+@router.post("/datasets/{dataset}/clear")
+def clear_form(
+    site: TheSite, dataset: KnownDataset, signed: Signed, version: Annotated[list[Number] | None, Form()] = None
+) -> Response:
+    if not version:
+        raise UsageError("no version is ticked; tick those that are to be cleared")
+    site.project.lineage.clear(dataset, version, by=signed.by, reason=signed.reason)
+    return signed.done(f"Cleared {count_of(len(set(version)), 'version')} of {dataset}")
+
+
+@router.post("/datasets/{dataset}/quarantine")
+def triage_form(
+    site: TheSite, dataset: KnownDataset, signed: Signed, status: Text, id: Annotated[list[str] | None, Form()] = None
+) -> Response:
+    if not id:
+        raise UsageError("no row is ticked; tick those that are to be marked")
+    done = site.project.triage(dataset, status, id, by=signed.by, reason=signed.reason)
+    return signed.done(f"Marked {count_of(done.rows, 'row')} as {done.status.replace('_', ' ')}")
+
+
+@router.post("/debt/{id}/revoke")
+def revoke_form(site: TheSite, id: DebtId, signed: Signed) -> Response:
+    done = site.project.revoke(id, by=signed.by, reason=signed.reason)
+    return signed.done(f"The {done.debt.kind} on {done.dataset} has ended", *done.warnings)
+
+
+@router.post("/debt/{id}/close")
+def close_form(site: TheSite, id: DebtId, signed: Signed) -> Response:
+    site.project.close_debt(id, by=signed.by, reason=signed.reason)
+    return signed.done(f"Debt {id} is closed")
+
+
+@router.post("/datasets/{dataset}/evaluate")
+def evaluate_form(
+    request: Request,
+    site: TheSite,
+    caller: TheCaller,
+    dataset: KnownDataset,
+    version: Annotated[int | None, Form(ge=0, le=LARGEST)] = None,
+    backfill: Flag = False,
+    back: Text = "/",
+) -> Response:
+    ticket = site.submit(dataset, version, caller.name("console"), backfill, promote=False)
+    return redirect(request, link("evaluations", ticket.id, back=back))
+
+
+@router.get("/evaluations/{id}")
+def evaluation_page(request: Request, site: TheSite, id: str, back: str | None = None) -> Response:
+    ticket = tickets.find(site.workspace, id)
+    back = own_path(back or link("datasets", ticket.dataset))
+    if ticket.report:
+        subject = "it" if (version := ticket.report["version"]) is None else f"version {version}"
+        return redirect(request, back, f"{ticket.dataset} was checked: {subject} is {ticket.report['state']}.")
+    response = render(request, "evaluation", ticket=ticket, back=back)
+    response.headers.update({} if ticket.finished_at else {"Refresh": "2"})
+    return response

@@ -1,0 +1,148 @@
+"""One dataset: its grid, one of its versions, and its windows."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Annotated, Any
+from urllib.parse import quote
+
+from fastapi import APIRouter, Path, Query, Request, Response
+
+from dqs_core.domain.card_wording import SCORES, UPKEEP
+from dqs_core.domain.errors import NotFoundError
+from dqs_core.domain.snapshot import Position
+from dqs_core.domain.verdict import Outcome
+from dqs_core.service.approval import probation_of
+from dqs_core.service.baselines import marks_on
+from dqs_core.service.history import timeline_before, windows_of
+from dqs_core.service.index import find_standing
+from dqs_core.service.lineage.blast import SuspectVersion, radius_of
+from dqs_core.service.series import series_in
+from dqs_core.web.api.common import LARGEST
+from dqs_core.web.console.charts import chart_of
+from dqs_core.web.console.grid import MEANINGS, grid_of, kind_of
+from dqs_core.web.console.rendering import PageNumber, Sheet, render
+from dqs_core.web.site import KnownDataset, Site, TheSite
+
+router = APIRouter(prefix="/datasets/{dataset}")
+Version = Annotated[int, Path(ge=0, le=LARGEST)]
+_COLUMNS, _MOST_CHARTS = 32, 12
+
+
+def heading(site: Site, dataset: str) -> dict[str, Any]:
+    """What the top of each of a dataset's pages shows."""
+    line, address = site.line(dataset), site.settings.dagster_url
+    with site.workspace.store.reading() as ledger:
+        asset = ledger.lineage.graph.facts([dataset]).get(dataset, {}).get("asset")
+    in_dagster = f"{address.rstrip('/')}/assets/{quote(asset)}?view=checks" if address and asset else None
+    return {"dataset": dataset, "state": line.state, "labels": line.labels, "in_dagster": in_dagster}
+
+
+def by_dataset(suspects: Iterable[SuspectVersion]) -> dict[str, dict[int, SuspectVersion]]:
+    found: dict[str, dict[int, SuspectVersion]] = defaultdict(dict)
+    for suspect in sorted(suspects, key=lambda each: (each.dataset, each.version)):
+        found[suspect.dataset][suspect.version] = suspect
+    return found
+
+
+@router.get("")
+def dataset_page(
+    request: Request,
+    site: TheSite,
+    dataset: KnownDataset,
+    before: Annotated[int | None, Query(ge=1, le=LARGEST)] = None,
+    assertion: str | None = None,
+) -> Response:
+    with site.workspace.store.reading() as ledger:
+        standing, probation = find_standing(ledger, dataset), probation_of(ledger, dataset)
+        entries, older = timeline_before(ledger, standing, before, _COLUMNS)
+        shown = range(entries[0].version, entries[-1].version + 1) if entries else range(0)
+        windows = windows_of(ledger, standing, assertion, shown) if standing and entries else None
+        series = series_in(ledger, dataset, entries)
+    newest = standing.latest.version.number if standing and standing.latest else 0
+    card = site.project.scorecard(dataset).datasets[0]
+    return render(
+        request,
+        "dataset",
+        **heading(site, dataset),
+        keeps_past=not (standing and standing.policy.in_database),
+        grid=grid_of(standing, entries, windows.windows) if standing and windows else None,
+        meanings=MEANINGS,
+        windows=windows,
+        older=older,
+        newer=shown.stop + _COLUMNS if entries and shown[-1] < newest else None,
+        probation=probation,
+        suspects=by_dataset(site.project.lineage.suspects(dataset).suspects),
+        charts=[chart_of(each, shown) for each in series[:_MOST_CHARTS]],
+        more_charts=len(series[_MOST_CHARTS:]),
+        figures=[{name: figure(card) for name, figure in own.items() if name != "guarded"} for own in (SCORES, UPKEEP)],
+    )
+
+
+@router.get("/versions/{version}")
+def version_page(request: Request, site: TheSite, dataset: KnownDataset, version: Version) -> Response:
+    with site.workspace.store.reading() as ledger:
+        standing, marks = find_standing(ledger, dataset), marks_on(ledger, dataset)
+        entry = next((e for e in timeline_before(ledger, standing, version + 1, 1)[0] if e.version == version), None)
+    if not (entry and standing and standing.latest):
+        raise NotFoundError(f"the store has no version {version} of {dataset}; the dataset's page shows those it has")
+    report, at = site.project.verdicts(dataset, version), Position(standing.latest.version.generation, version)
+    pointer = standing.pointer
+    return render(
+        request,
+        "version",
+        **heading(site, dataset),
+        entry=entry,
+        report=report,
+        verdicts=sorted(report.verdicts, key=lambda verdict: (verdict.outcome == Outcome.PASS, not verdict.blocks)),
+        kind_of=kind_of,
+        meanings=MEANINGS,
+        marks={fingerprint: own[at] for fingerprint, own in marks.items() if at in own},
+        keeps_past=not standing.policy.in_database,
+        is_blocked=not report.eligible and (pointer is None or pointer.position <= at),
+    )
+
+
+@router.get("/windows")
+def windows_page(
+    request: Request, site: TheSite, dataset: KnownDataset, assertion: str | None = None, page: PageNumber = 1
+) -> Response:
+    with site.workspace.store.reading() as ledger:
+        standing = find_standing(ledger, dataset)
+        windows = windows_of(ledger, standing, assertion) if standing and standing.latest else None
+    sheet = Sheet.of(windows.windows[::-1] if windows else (), page)
+    return render(request, "windows", **heading(site, dataset), windows=windows, sheet=sheet)
+
+
+@router.get("/windows/{version}")
+def window_page(
+    request: Request,
+    site: TheSite,
+    dataset: KnownDataset,
+    version: Version,
+    assertion: str | None = None,
+    page: PageNumber = 1,
+) -> Response:
+    """The window that holds the version."""
+    with site.workspace.store.reading() as ledger:
+        standing = find_standing(ledger, dataset)
+        found = windows_of(ledger, standing, assertion, range(version, version + 1)).windows if standing else ()
+        if not found:
+            raise NotFoundError(
+                f"version {version} of {dataset} is in no window now; the dataset's page shows those that are"
+            )
+        radius, (window,) = radius_of(ledger, dataset, found), found
+        (first,) = timeline_before(ledger, standing, window.first_bad + 1, 1)[0]
+    return render(
+        request,
+        "window",
+        **heading(site, dataset),
+        window=window,
+        assertion=assertion,
+        failures=[verdict for verdict in first.verdicts if verdict.outcome == Outcome.FAIL],
+        reasons=first.reasons,
+        suspects=by_dataset(
+            each for each in radius.suspects if window.first_bad <= each.read_version <= window.last_bad
+        ),
+        sheet=Sheet.of(radius.possibly_affected, page),
+        cut_off=radius.cut_off,
+    )

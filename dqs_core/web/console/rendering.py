@@ -1,0 +1,105 @@
+"""Fills in templates. Whatever they are given is escaped."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from http import HTTPStatus
+from typing import Annotated, Any, Generic, TypeVar
+from urllib.parse import quote, unquote, urlencode
+
+from fastapi import Query, Request
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from starlette.responses import HTMLResponse
+
+from dqs_core.domain.cost import show_bytes
+from dqs_core.domain.quantities import count_of, show_duration
+from dqs_core.domain.score import score_text
+from dqs_core.domain.wording import GAP_CAUSES
+from dqs_core.web.console import charts
+from dqs_core.web.console.forms import FORM_COOKIE, NAME_COOKIE, NOTICE_COOKIE, form_key, set_cookie
+from dqs_core.web.errors import Failure
+from dqs_core.web.site import Caller
+
+T = TypeVar("T")
+PageNumber = Annotated[int, Query(ge=1, le=10**9)]
+#: Each state and outcome has a sign of its own, so colour is never needed to tell them apart.
+SIGNS = {
+    **dict.fromkeys(("good", "pass"), "\N{CHECK MARK}"),
+    **dict.fromkeys(("bad", "fail"), "\N{MULTIPLICATION X}"),
+    **dict.fromkeys(("unknown", "untried"), "?"),
+    "warn": "!",
+    "no_coverage": "\N{EMPTY SET}",
+    "degraded": "\N{ALMOST EQUAL TO}",
+    "error": "E",
+    "learning": "L",
+    "advice": "\N{WHITE UP-POINTING TRIANGLE}",
+    "quarantined": "Q",
+    "suspect": "\N{BLACK DIAMOND}",
+}
+
+
+@dataclass(frozen=True)
+class Sheet(Generic[T]):
+    """One page of a list."""
+
+    items: Sequence[T]
+    number: int
+    size: int
+    total: int
+
+    @classmethod
+    def of(cls, items: Sequence[T], number: int, size: int = 100) -> "Sheet[T]":
+        number = min(number, max(1, -(-len(items) // size)))
+        return cls(items[(number - 1) * size : number * size], number, size, len(items))
+
+
+def link(*parts: object, **query: object) -> str:
+    path = "/" + "/".join(quote(str(part), safe="", errors="replace") for part in parts)
+    given = urlencode({name: value for name, value in query.items() if value not in (None, "")}, errors="replace")
+    return f"{path}?{given}" if given else path
+
+
+def _when(moment: datetime) -> str:
+    return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+
+
+_TEMPLATES = Environment(
+    loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+)
+_TEMPLATES.globals |= {"link": link, "signs": SIGNS, "gap_causes": GAP_CAUSES, "sparkline": charts.sparkline}
+_TEMPLATES.filters |= {
+    "when": _when,
+    "score": score_text,
+    "bytes": show_bytes,
+    "count": count_of,
+    "duration": lambda seconds: show_duration(timedelta(seconds=seconds)),
+    "number": "{:,}".format,
+    "words": lambda name: str(name).replace("_", " "),
+    "sentence": lambda text: text[:1].upper() + text[1:],
+}
+
+
+def render(request: Request, template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
+    key, path, query = form_key(request), request.scope["path"], dict(request.query_params)
+    shared = {
+        "who": Caller(request.scope.get("dqs.token")),
+        "dagster_url": request.scope["dqs.settings"].dagster_url,
+        "form_key": key,
+        "notice": unquote(request.cookies.get(NOTICE_COOKIE, "")),
+        "last_name": unquote(request.cookies.get(NAME_COOKIE, "")),
+        "path": path,
+        "here": lambda **changed: link(*path[1:].split("/"), **query | changed),
+    }
+    text = _TEMPLATES.get_template(f"{template}.html").render(shared | values)
+    response = HTMLResponse(text.encode(errors="backslashreplace"), status)
+    set_cookie(request, response, FORM_COOKIE, key)
+    if shared["notice"]:
+        response.delete_cookie(NOTICE_COOKIE)
+    return response
+
+
+def failure_page(request: Request, failure: Failure) -> HTMLResponse:
+    title, was_form = HTTPStatus(failure.status).phrase, request.method == "POST"
+    response = render(request, "failure", failure.status, title=title, reply=failure.reply, was_form=was_form)
+    response.headers.update(failure.headers)
+    return response

@@ -1,0 +1,120 @@
+"""What the routes share: the settings, the workspace, and who is asking."""
+
+import threading
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from fastapi import Depends, Request
+from fastapi import Path as InPath
+
+from dqs_core.adapters.definitions.confinement import Roots
+from dqs_core.domain.errors import DefinitionError, NotFoundError, UsageError
+from dqs_core.domain.gate import Standing
+from dqs_core.domain.outlook import never_checked
+from dqs_core.domain.tickets import Ticket
+from dqs_core.domain.tokens import Token
+from dqs_core.editing import Editor
+from dqs_core.project import Project
+from dqs_core.service import tickets
+from dqs_core.service.board import Board, Labels, Line
+from dqs_core.service.index import find_standing
+from dqs_core.service.workspace import Workspace
+from dqs_core.web.access import Access
+from dqs_core.web.errors import HttpError
+from dqs_core.web.floods import FloodGate
+from dqs_core.web.settings import Settings
+from dqs_core.wiring import own_folders
+
+
+class Site:
+    """`work_waits` wakes whoever starts the worker."""
+
+    def __init__(self, workspace: Workspace, folder: Path, settings: Settings) -> None:
+        self.workspace, self.settings = workspace, settings
+        self.project, self.board = Project(workspace), Board(workspace)
+        self.editor = Editor(workspace, folder, Roots.of(settings.roots, own_folders()))
+        self.access = Access(workspace, always=settings.is_exposed)
+        self.flood_gate, self.work_waits = FloodGate(settings.events_per_second), threading.Event()
+
+    def line(self, dataset: str) -> Line:
+        """Raises NotFoundError unless the store or the definitions know the dataset."""
+        if found := self.board.lines([dataset]).get(dataset):
+            return found
+        try:
+            return self._unchecked(dataset)
+        except DefinitionError:
+            remedy = "the definitions do not load, so run `dqs lint`"
+            raise NotFoundError(f"the store has no dataset {dataset!r}; {remedy}") from None
+
+    def names(self) -> list[str]:
+        """Of the recorded datasets and, if the definitions load, of those that were never checked."""
+        recorded = self.board.recorded()
+        with suppress(DefinitionError):
+            return sorted({*recorded, *self.workspace.definitions()})
+        return recorded
+
+    def lines(self, names: list[str] | None = None) -> list[Line]:
+        names = self.names() if names is None else names
+        found = self.board.lines(names)
+        if unchecked := [name for name in names if name not in found]:
+            definitions = self.workspace.pinned()
+            found |= {name: self._unchecked(name, definitions) for name in unchecked}
+        return [found[name] for name in names]
+
+    def standing(self, dataset: str) -> Standing | None:
+        with self.workspace.store.reading() as ledger:
+            return find_standing(ledger, dataset)
+
+    def submit(self, dataset: str, version: int | None, by: str, backfill: bool, promote: bool) -> Ticket:
+        ticket = tickets.submit(self.workspace.pinned(), dataset, version, by, backfill=backfill, promote=promote)
+        self.work_waits.set()
+        return ticket
+
+    def _unchecked(self, name: str, workspace: Workspace | None = None) -> Line:
+        dataset = (workspace or self.workspace).definition(name).dataset
+        return Line(never_checked(name), Labels(dataset.domain, dataset.owner, dataset.tier))
+
+
+async def _site(request: Request) -> Site:
+    site: Site = request.app.state.site
+    return site
+
+
+TheSite = Annotated[Site, Depends(_site)]
+
+
+def _known(site: TheSite, dataset: Annotated[str, InPath()]) -> str:
+    return site.line(dataset).state.dataset
+
+
+KnownDataset = Annotated[str, Depends(_known)]
+
+
+@dataclass(frozen=True)
+class Caller:
+    """Without a token, on a server that wants none."""
+
+    token: Token | None
+
+    @property
+    def may_write(self) -> bool:
+        return self.token is None or self.token.role == "write"
+
+    def require_write(self) -> None:
+        if not self.may_write:
+            raise HttpError(403, "a definition file may hold a password, so this needs a token with the role write")
+
+    def name(self, given: str | None) -> str:
+        """A token's own name always counts, whatever the request says."""
+        if self.token is None and not (given and given.strip()):
+            raise UsageError("say who is doing this in `by`, since this server has no tokens")
+        return self.token.name if self.token else str(given).strip()
+
+
+async def caller_of(request: Request) -> Caller:
+    return Caller(request.scope.get("dqs.token"))
+
+
+TheCaller = Annotated[Caller, Depends(caller_of)]

@@ -1,0 +1,97 @@
+"""Runs the evaluations that wait, in a process of its own, so that an engine can neither slow nor end the server."""
+
+import logging
+import os
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from pydantic_core import to_jsonable_python
+
+from dqs_core.domain.errors import DqsError, StoreError
+from dqs_core.domain.tickets import Ticket
+from dqs_core.project import Project
+from dqs_core.service import tickets
+from dqs_core.service.workspace import Workspace
+from dqs_core.wiring import open_workspace
+
+_POLL_SECONDS = 1
+_RENEWALS_PER_LEASE = 4
+
+
+@contextmanager
+def supervising(workspace: Workspace, wake: threading.Event) -> Iterator[None]:
+    """Starts a worker whenever a ticket is due and none is running. It has this process's settings."""
+    stop = threading.Event()
+
+    def supervise() -> None:
+        worker: subprocess.Popen[bytes] | None = None
+        while not stop.is_set():
+            wake.clear()
+            if worker is None or worker.poll() is not None:
+                with suppress(StoreError, OSError), workspace.store.reading() as ledger:
+                    worker = subprocess.Popen([sys.executable, "-m", __name__]) if tickets.due(ledger) else None
+            wake.wait(_POLL_SECONDS)
+        if worker:
+            worker.kill()  # every write is all or nothing, and the next server takes the ticket up
+            worker.wait()
+
+    (thread := threading.Thread(target=supervise, name="dqs-supervisor", daemon=True)).start()
+    try:
+        yield
+    finally:
+        stop.set()
+        wake.set()
+        thread.join()
+
+
+def drain(workspace: Workspace) -> None:
+    while ticket := tickets.take(workspace):
+        with _holding(workspace, ticket):
+            try:
+                tickets.finish(workspace, ticket, _run(Project(workspace.pinned()), ticket))
+            except StoreError:  # the ticket is tried again
+                raise
+            except DqsError as error:
+                tickets.finish(workspace, ticket, None, str(error))
+            except Exception as error:
+                logging.getLogger("dqs").exception("The evaluation %s failed.", ticket.id)
+                tickets.finish(workspace, ticket, None, f"DQS failed unexpectedly ({error!r}); see the server's log")
+
+
+def _run(project: Project, ticket: Ticket) -> dict[str, object]:
+    """Samples are left out, so that a stricter classification later leaves none behind."""
+    if ticket.backfill:
+        project.backfill(ticket.dataset)
+    report = to_jsonable_python(project.check(ticket.dataset, ticket.version), inf_nan_mode="null")
+    if ticket.promote:
+        project.promote(ticket.dataset)
+    return {**report, "verdicts": [verdict | {"failing_rows": None} for verdict in report["verdicts"]]}
+
+
+@contextmanager
+def _holding(workspace: Workspace, ticket: Ticket) -> Iterator[None]:
+    done = threading.Event()
+
+    def renew() -> None:
+        while not done.wait(tickets.LEASE.total_seconds() / _RENEWALS_PER_LEASE):
+            with suppress(StoreError):
+                tickets.renew(workspace, ticket)
+
+    threading.Thread(target=renew, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()
+
+
+if __name__ == "__main__":
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        drain(open_workspace())
+    except StoreError as error:
+        sys.exit(f"error: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
