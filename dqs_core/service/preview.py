@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
+from urllib.parse import unquote
 
 from dqs_core.domain.decision import State
 from dqs_core.domain.policy import Policy
@@ -60,11 +61,11 @@ class Trial:
 
 
 def trial(workspace: Workspace, dataset: str, others: Iterable["Definition"]) -> Trial:
-    """Samples are masked as strictly as any of the `others` asks, if that is the same dataset or table, or a parent."""
+    """Samples are masked as strictly as any of the `others` asks, that is the same dataset or table, or in a query."""
     definition = workspace.definition(dataset)
     with workspace.store.reading() as ledger:
         recorded = ledger.revision(dataset)
-    names = {dataset, *definition.policy({}).parents}
+    names = {dataset, *(name for rule in definition.policy({}).rules if rule.kind == "sql" for name in rule.parents)}
     related = (each for each in others if each.dataset.name in names or _overlap(each.location, definition.location))
     labels = [
         recorded.enforced.classification if recorded else None,
@@ -80,7 +81,9 @@ def trial(workspace: Workspace, dataset: str, others: Iterable["Definition"]) ->
 
 def _overlap(one: str, other: str) -> bool:
     """Whether they may name the same files."""
-    first, second = (re.split(r"[*?\[]", each.removeprefix("file://"))[0].casefold() for each in (one, other))
+    first, second = (
+        re.split(r"[*?\[]", f"{unquote(each).removeprefix('file://')}/")[0].casefold() for each in (one, other)
+    )
     return first.startswith(second) or second.startswith(first)
 
 
