@@ -1,5 +1,6 @@
 """Fills in templates. Whatever they are given is escaped."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -9,6 +10,7 @@ from urllib.parse import quote, unquote, urlencode
 
 from fastapi import Query, Request
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 from starlette.responses import HTMLResponse
 
 from dqs_core.domain.cost import show_bytes
@@ -63,12 +65,19 @@ def _when(moment: datetime) -> str:
     return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
 
 
+def _prose(text: object) -> Markup:
+    """Messages put commands and options between backticks."""
+    parts = re.split("`([^`]+)`", str(text))
+    return Markup().join(Markup("<code>{}</code>").format(part) if n % 2 else part for n, part in enumerate(parts))
+
+
 _TEMPLATES = Environment(
     loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
 )
 _TEMPLATES.globals |= {"link": link, "signs": SIGNS, "gap_causes": GAP_CAUSES, "sparkline": charts.sparkline}
 _TEMPLATES.filters |= {
     "when": _when,
+    "prose": _prose,
     "score": score_text,
     "bytes": show_bytes,
     "count": count_of,
