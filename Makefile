@@ -4,7 +4,7 @@ INSTALLED := .venv/.installed
 
 export DAGSTER_DISABLE_TELEMETRY := 1
 
-.PHONY: setup demo dev test quick lint bench lock
+.PHONY: setup demo dev console test quick lint bench lock
 
 setup: $(INSTALLED)
 
@@ -21,7 +21,12 @@ demo: setup
 
 dev: setup
 	@test -d .demo/lake/orders || $(BIN)/python -m demo
-	DAGSTER_HOME="$(CURDIR)/.demo/dagster" PATH="$(CURDIR)/$(BIN):$$PATH" dagster dev --workspace workspace.yaml
+	DQS_CONSOLE_URL=http://127.0.0.1:8400 DAGSTER_HOME="$(CURDIR)/.demo/dagster" PATH="$(CURDIR)/$(BIN):$$PATH" \
+		dagster dev --workspace workspace.yaml
+
+console: setup
+	@test -d .demo/lake/orders || $(BIN)/python -m demo
+	$(BIN)/dqs serve --root .demo/lake --dagster-url http://127.0.0.1:3000
 
 test: setup
 	$(BIN)/pytest --numprocesses auto
@@ -43,6 +48,7 @@ bench: setup
 	$(BIN)/python -m benchmarks.anomalies
 	$(BIN)/python -m benchmarks.lineage
 	$(BIN)/python -m benchmarks.emitting
+	$(BIN)/python -m benchmarks.serving
 
 # Needs uv.
 lock:

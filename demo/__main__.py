@@ -7,22 +7,16 @@ import shlex
 import shutil
 import subprocess
 import sys
-import tempfile
 import warnings
-from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import dagster as dg
-import yaml
 
 import dqs_core
 import dqs_dagster
 from demo import lake
 from demo.daemon import SteppedDaemon
-from dqs_core.wiring import open_workspace
-
-_NIGHTS = 28
-_NIGHTS_IN_PENCE = range(9, 18)
+from demo.last_month import NIGHTS_IN_PENCE, live_through_last_month
 
 
 def heading(text: str) -> None:
@@ -44,30 +38,6 @@ def reset() -> None:
     os.environ.update(DQS_HOME=str(lake.HOME / "dqs"), DQS_DEFINITIONS=str(lake.ROOT / "quality"))
     if not os.path.lexists(link := lake.ROOT / ".dqs"):
         link.symlink_to(Path(".demo", "dqs"))  # so that a plain `dqs` finds the demo's store
-
-
-def live_through_last_month() -> None:
-    """Four weeks in which payouts were checked, promoted and read each night, without `plausible_payouts`."""
-    then = yaml.safe_load((lake.ROOT / "quality" / "payouts.yaml").read_text())
-    then["source"] = str(lake.LAKE / "payouts")
-    then["assertions"] = [each for each in then["assertions"] if each.get("name") != "plausible_payouts"]
-    totals = yaml.safe_load((lake.ROOT / "quality" / "payout_totals.yaml").read_text())
-    totals["source"] = str(lake.LAKE / "payout_totals")
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "last_month.yaml").write_text(yaml.safe_dump_all([then, totals], sort_keys=False))
-        for night in range(_NIGHTS):
-            moment = datetime.now(UTC) - timedelta(days=_NIGHTS - night)
-            lake.write_payouts(moment, pounds_as_pence=night in _NIGHTS_IN_PENCE)
-            project = dqs_core.Project(open_workspace(folder, clock=moment.astimezone))
-            project.check("payouts")
-            project.promote("payouts")
-            for consumer in ("courier_statements", *(["bank_transfers"] if night % 7 == 6 else [])):
-                project.read("payouts", consumer=consumer).read_all()
-            payouts, later = project.read("payouts", consumer="payout_totals").read_all(), moment + timedelta(minutes=5)
-            lake.write_payout_totals(later, payouts)
-            project = dqs_core.Project(open_workspace(folder, clock=later.astimezone))
-            project.check("payout_totals")
-            project.promote("payout_totals")
 
 
 def deliver(daemon: SteppedDaemon, days_ago: int, *, faulty: bool = False) -> None:
@@ -123,9 +93,9 @@ def main() -> None:
         transform(daemon, "customer_spend", "payout_totals")
 
         heading("5. Nobody wrote a rule for it, but drift advised of something odd in payouts")
-        dqs("verdicts", "payouts", "--version", str(_NIGHTS_IN_PENCE[0]))
+        dqs("verdicts", "payouts", "--version", str(NIGHTS_IN_PENCE[0]))
         drifted = dqs_core.open_project().windows("payouts", "amount_drift").windows
-        if [range(window.first_bad, window.last_bad + 1) for window in drifted] != [_NIGHTS_IN_PENCE]:
+        if [range(window.first_bad, window.last_bad + 1) for window in drifted] != [NIGHTS_IN_PENCE]:
             raise SystemExit(f"The demo went wrong: drift should have found the nights in pence, not {drifted}")
 
         heading("6. An assertion is added to payouts today. How far back does the fault go?")
@@ -138,9 +108,9 @@ def main() -> None:
         dqs("lineage", "ingest", "dbt_project/target/manifest.json")
         dqs("lineage", "blast-radius", "payouts")
         dqs("state", "payout_totals")
-        if len(dqs_core.open_project().lineage.suspects("payout_totals").suspects) != len(_NIGHTS_IN_PENCE):
+        if len(dqs_core.open_project().lineage.suspects("payout_totals").suspects) != len(NIGHTS_IN_PENCE):
             raise SystemExit("The demo went wrong: each night in pence should have left one suspect.")
-    print("\nRun `make dev` to see all this in Dagster's UI.")
+    print("\nRun `make console` to see all this in the console, or `make dev` for Dagster's UI.")
 
 
 main()

@@ -1,6 +1,7 @@
 """Connections, locking and migration."""
 
 import sqlite3
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -64,6 +65,7 @@ class SqlStore:
         if self._path and namespace:
             self._path = self._path.with_stem(f"{self._path.stem}.{namespace}")
         self._current, self._keeps_connections = self._in_memory, keeps_connections
+        self._empty: dict[int, SqlStore] = {}
 
     def scratch(self) -> "SqlStore":
         return SqlStore(make_url("sqlite://"), self.now)
@@ -71,7 +73,7 @@ class SqlStore:
     @contextmanager
     def reading(self) -> Iterator[SqlLedger]:
         with self._explaining():
-            store = self if self._prepare(create=False) else self._nothing
+            store = self if self._prepare(create=False) else self._nothing()
             with store._transaction(exclusive=False) as connection:
                 yield SqlLedger(connection, self.now())
 
@@ -84,9 +86,11 @@ class SqlStore:
             with self._transaction(exclusive=True, wait_seconds=wait_seconds) as connection:
                 yield SqlLedger(connection, self.now())
 
-    @cached_property
     def _nothing(self) -> "SqlStore":
-        return self.scratch()
+        """One for each thread, since a store in memory has a single connection."""
+        if (thread := threading.get_ident()) not in self._empty:
+            self._empty[thread] = self.scratch()
+        return self._empty[thread]
 
     @cached_property
     def _engine(self) -> Engine:
