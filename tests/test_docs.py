@@ -1,7 +1,12 @@
 """The manual's examples run, and its references are complete."""
 
+import os
 import re
+import shlex
+import subprocess
+import sys
 from datetime import timedelta
+from pathlib import Path
 
 import dagster as dg
 import pytest
@@ -11,13 +16,16 @@ from dqs_core.cli import app
 from dqs_core.domain.functions import ARITY
 from tests import reference
 from tests.conftest import ROOT
+from tests.web.serving import serving
 
 PAGES = {path: path.read_text() for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
+README, TUTORIAL = ROOT / "README.md", ROOT / "docs" / "tutorial.md"
 
 
 def blocks(language):
     pattern = re.compile(rf"```{language}\n(.*?)```", re.DOTALL)
-    return [pytest.param(block, id=path.name) for path, text in PAGES.items() for block in pattern.findall(text)]
+    pages = {path: text for path, text in PAGES.items() if path != TUTORIAL}
+    return [pytest.param(block, id=path.name) for path, text in pages.items() for block in pattern.findall(text)]
 
 
 @pytest.fixture
@@ -33,7 +41,12 @@ def orders(lake, monkeypatch):
 
 @pytest.mark.parametrize("code", blocks("python"))
 def test_python_examples_run(orders, code):
-    exec(code, names := {})
+    if "dqs_core.Client" in code:
+        orders.project.reconcile(promote=True)
+        with serving(orders) as http:
+            exec(code.replace("http://127.0.0.1:8400", http.url), names := {})
+    else:
+        exec(code, names := {})
     if "dqs_core.kind" in code:
         (orders.quality / "kinds.py").write_text(code)
         orders.define("{multiple_of: amount, step: 5, severity: critical}", name="orders")
@@ -61,6 +74,34 @@ def test_contract_examples_pass(orders, text):
     (orders.quality / "orders.yaml").write_text(text)
     assert orders.project.check("orders").state == "good"
     assert orders.workspace.definition("orders").skipped == ()
+
+
+@pytest.mark.slow
+def test_the_tutorial_goes_as_it_is_told(tmp_path):
+    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    for file, block in re.findall(r"(?:`([\w/.]+)`:\n\n)?```\w+\n(.*?)```", PAGES[TUTORIAL], re.DOTALL):
+        if file:
+            (tmp_path / file).write_text(block)
+        for command, *expected in (each.splitlines() for each in re.split(r"(?m)^\$ ", block)[1:]):
+            run = subprocess.run(command, shell=True, cwd=tmp_path, env=environment, capture_output=True, text=True)
+            assert [line for line in expected if line.removesuffix("...") not in run.stdout] == [], run
+            assert expected or run.returncode == 0, run
+    assert (tmp_path / "definitions.py").exists()
+
+
+def test_every_command_that_is_shown_parses():
+    root, shown = typer.main.get_command(app), re.findall(r"(?m)^\$ dqs ([^|&>#\n]*)", "".join(PAGES.values()))
+    assert len(shown) > 50
+    for line in shown:
+        command, words = root, shlex.split(line)
+        while words and words[0] in getattr(command, "commands", ()):
+            command = command.commands[words.pop(0)]
+        assert command is not root, line
+        command.make_parser(command.context_class(command)).parse_args(words)
+
+
+def test_every_page_is_in_the_readme():
+    assert [path.name for path in PAGES if path.parent != ROOT and f"(docs/{path.name}" not in PAGES[README]] == []
 
 
 def test_the_assertion_reference_is_current():

@@ -49,10 +49,9 @@ def show_windows(result: Windows) -> None:
     if not result.windows:
         say(styled(result.dataset, "bold"), f": no {'judged ' if result.gaps else ''}versions {subject}")
     for window in result.windows:
-        say(
-            styled(result.dataset, "bold"),
-            styled(f" versions {window.first_bad} to {window.last_bad} {subject}", "red"),
-        )
+        one = f"version {window.first_bad} " + (f"fails {result.assertion}" if result.assertion else "is bad")
+        several = f"versions {window.first_bad} to {window.last_bad} {subject}"
+        say(styled(result.dataset, "bold"), " ", styled(one if window.first_bad == window.last_bad else several, "red"))
         _show_window(window)
         say()
     for gap in result.gaps:

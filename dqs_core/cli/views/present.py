@@ -189,4 +189,4 @@ def show_scaffold(made: Scaffold) -> None:
     say("Edit the definitions, then run `dqs check`. To guard them in Dagster, add to your definitions:")
     say()
     say("    import dqs_dagster")
-    say("    defs = dg.Definitions.merge(defs, dqs_dagster.build_definitions())")
+    say("    defs = dqs_dagster.guard(defs)")
