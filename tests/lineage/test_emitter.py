@@ -242,4 +242,4 @@ def test_a_faulty_configuration_warns_once(run):
 
 def test_a_missing_extra_warns_once(run):
     (warning,) = run("sys.modules['openlineage'] = None; emit(); emit()")
-    assert "the extra `openlineage`" in warning
+    assert "dagster-dqs[openlineage]" in warning

@@ -188,7 +188,7 @@ def test_a_blank_group_is_refused(broker):
 
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "confluent_kafka", None)
-    with pytest.raises(UsageError, match="the extra `kafka`"):
+    with pytest.raises(UsageError, match=r"dagster-dqs\[kafka]"):
         list(kafka.batches(f"127.0.0.1:{free_port()}", "events", "group", idle_seconds=0, settings={}))
 
 

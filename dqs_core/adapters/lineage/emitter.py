@@ -156,7 +156,7 @@ class _Sender:
 def _explain(error: Exception) -> str:
     """Leaves out the error's own text, which can hold a URL with its credentials."""
     if isinstance(error, ModuleNotFoundError):
-        return f"there is no module {error.name!r}; install DQS with the extra `openlineage`, and the transport's own"
+        return f"there is no module {error.name!r}; install dagster-dqs[openlineage], and the transport's own"
     status = getattr(getattr(error, "response", None), "status_code", None)
     cause = f"HTTP status {status}" if status else type(error).__name__
     return f"sending failed ({cause}); check the endpoint, and OPENLINEAGE_URL or the client's other configuration"

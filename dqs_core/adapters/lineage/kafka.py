@@ -60,7 +60,7 @@ def batches(
     try:
         from confluent_kafka import KafkaException
     except ImportError:
-        raise UsageError("reading Kafka needs confluent-kafka; install DQS with the extra `kafka`") from None
+        raise UsageError("reading Kafka needs confluent-kafka; install dagster-dqs[kafka]") from None
 
     with closing(_Reader(servers, topic, group, settings)) as reader:
         try:
