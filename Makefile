@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+LOCKED := --no-deps --requirement requirements.lock --editable .
 
 export DAGSTER_DISABLE_TELEMETRY := 1
 
@@ -8,11 +10,12 @@ export DAGSTER_DISABLE_TELEMETRY := 1
 
 setup: $(INSTALLED)
 
+# uv is several times as fast as pip, but does not read pip's settings, such as a private index.
 $(INSTALLED): requirements.lock pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "DQS needs Python 3.11 or later: make PYTHON=...")'
-	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps --requirement requirements.lock
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps --editable .
+	$(PYTHON) -m venv --clear .venv
+	$(PIP) --constraint requirements.lock uv
+	$(BIN)/uv pip install --quiet --python .venv --compile-bytecode $(LOCKED) || $(PIP) $(LOCKED)
 	$(BIN)/python -m compileall -q dqs_core dqs_dagster
 	@touch $@
 
@@ -50,7 +53,6 @@ bench: setup
 	$(BIN)/python -m benchmarks.emitting
 	$(BIN)/python -m benchmarks.serving
 
-# Needs uv.
 lock:
-	uv pip compile pyproject.toml --quiet --all-extras --group dev --universal --python-version 3.11 \
+	$(BIN)/uv pip compile pyproject.toml --quiet --all-extras --group dev --universal --python-version 3.11 \
 		--no-header --no-annotate --output-file requirements.lock
