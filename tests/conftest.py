@@ -12,9 +12,11 @@ from hypothesis import HealthCheck, settings
 from typer.testing import CliRunner
 
 from dqs_core.cli import app
-from tests import postgres, seaweed
+from tests import jvm, kafka, postgres, seaweed
 from tests.sources.databases import PostgresLake
 from tests.support import Lake
+
+pytest_plugins = ["tests.scheduling", "tests.overheads"]
 
 ROOT = Path(__file__).parent.parent
 CORPORA = Path(os.environ.get("DQS_CORPORA", ROOT.parent / "shared" / "corpora")).absolute()
@@ -55,14 +57,6 @@ def pytest_generate_tests(metafunc):
     if (marker := metafunc.definition.get_closest_marker("engines")) and "engine" in metafunc.fixturenames:
         engines = ["duckdb", pytest.param("spark", marks=pytest.mark.slow), *marker.kwargs.get("also", ())]
         metafunc.parametrize("engine", engines, indirect=True)
-
-
-def pytest_collection_modifyitems(items):
-    items[:] = [
-        item
-        for item in items
-        if not (item.get_closest_marker("files_only") and item.callspec.params["engine"] == "postgres")
-    ]
 
 
 @pytest.fixture
@@ -107,7 +101,11 @@ def spark(java, tmp_path_factory):
     settings = {
         "spark.driver.host": "127.0.0.1",
         "spark.driver.memory": "2g",
-        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:ReservedCodeCacheSize=512m",
+        "spark.driver.extraJavaOptions": " ".join([*jvm.SHORT_LIVED, *jvm.BUSY]),
+        "spark.sql.artifact.isolation.enabled": "false",  # or no session can use the code that another has generated
+        "spark.sql.codegen.cache.maxEntries": "2000",
+        "spark.buffer.pageSize": "1m",  # each task clears a page or more, of 64 MB by default
+        "spark.sql.ui.explainMode": "simple",
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
         "spark.jars.ivySettings": str(ROOT / "tests" / "spark" / "ivy.xml"),
@@ -147,6 +145,14 @@ def postgres_url(postgres_server):
         connection.execute(f"CREATE DATABASE {name}")
         yield f"{postgres_server}/{name}"
         connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture(scope="session")
+def broker(tmp_path_factory):
+    if reason := kafka.reason_to_skip():
+        pytest.skip(reason)
+    with kafka.running_broker(tmp_path_factory.mktemp("kafka")) as address:
+        yield address
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])

@@ -12,6 +12,7 @@ from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
 
+from tests.jvm import SHORT_LIVED
 from tests.postgres import free_port
 
 VERSION = "4.1.0"
@@ -27,7 +28,7 @@ POM = f"""<project>
   </dependencies>
 </project>
 """
-JAVA = ["java", "-Xmx256m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Djava.net.preferIPv4Stack=true"]
+JAVA = ["java", "-Xmx256m", *SHORT_LIVED, "-Djava.net.preferIPv4Stack=true"]
 
 
 def reason_to_skip():

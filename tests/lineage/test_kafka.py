@@ -12,20 +12,12 @@ import pytest
 import dqs_core
 from dqs_core.adapters.lineage import kafka
 from dqs_core.domain.errors import DqsError, UsageError
-from tests.kafka import reason_to_skip, running_broker
+from tests.kafka import running_broker
 from tests.postgres import free_port
 
 pytestmark = pytest.mark.slow
 confluent_kafka = pytest.importorskip("confluent_kafka")
 SECRET = "open-sesame"
-
-
-@pytest.fixture(scope="module")
-def broker(tmp_path_factory):
-    if reason := reason_to_skip():
-        pytest.skip(reason)
-    with running_broker(tmp_path_factory.mktemp("kafka")) as address:
-        yield address
 
 
 @pytest.fixture

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.jvm import SHORT_LIVED
 from tests.support import digests
 
 pytestmark = pytest.mark.slow
@@ -34,7 +35,7 @@ SETTINGS = {
     "spark.executor.memory": "512m",
     "spark.scheduler.minRegisteredResourcesRatio": "1",
     "spark.cores.max": "2",
-    **{f"spark.{role}.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC" for role in ("driver", "executor")},
+    **{f"spark.{role}.extraJavaOptions": " ".join(SHORT_LIVED) for role in ("driver", "executor")},
 }
 
 
@@ -68,6 +69,7 @@ def running(folder, name, *command):
         "SPARK_LOCAL_DIRS": str(folder)
     }
     environment |= {"SPARK_MASTER_OPTS": "-Dspark.master.rest.enabled=false", "PYSPARK_PYTHON": sys.executable}
+    environment |= {"SPARK_DAEMON_JAVA_OPTS": " ".join(SHORT_LIVED)}
     with (folder / f"{name}.out").open("w") as out, (folder / f"{name}.log").open("w") as log:
         arguments = [str(part).format(**environment) for part in command[:1]] + list(map(str, command[1:]))
         process = subprocess.Popen(

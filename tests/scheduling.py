@@ -1,0 +1,41 @@
+"""Which tests run, on which worker, and in what order."""
+
+import os
+
+import pytest
+
+#: Read on import, since each test starts with no DQS settings.
+LONG = os.environ.get("DQS_DRILLS") == "long"
+#: What is dear to set up, and the fixtures and parameters that ask for it. One worker runs all the tests of each.
+_SHARED = {
+    "wheel": {"wheel"},
+    "spark": {"spark", "in_spark"},
+    "kafka": {"broker"},
+    "s3": {"s3_server", "s3"},
+    "expressions": {"judged"},
+}
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection_modifyitems(config, items):
+    """A wrapper, so that xdist finds the groups, and the order is not changed afterwards."""
+    config.hook.pytest_deselected(items=list(filter(_is_left_out, items)))
+    items[:] = [item for item in items if not _is_left_out(item)]
+    for item in items:
+        if group := _group(item):
+            item.add_marker(pytest.mark.xdist_group(group))
+    yield
+    items.sort(key=lambda item: not item.get_closest_marker("slow"))  # short ones last, so the workers end together
+
+
+def _is_left_out(item):
+    if item.get_closest_marker("long") and not LONG:
+        return True
+    return bool(item.get_closest_marker("files_only")) and item.callspec.params["engine"] == "postgres"
+
+
+def _group(item):
+    asked = set(item.fixturenames)
+    if item.get_closest_marker("slow") and hasattr(item, "callspec"):
+        asked.update(item.callspec.id.split("-"))
+    return next((group for group, names in _SHARED.items() if names & asked), None)
