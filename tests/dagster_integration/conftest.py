@@ -3,6 +3,7 @@ import pytest
 
 import dqs_dagster
 from demo.daemon import SteppedDaemon
+from tests.dagster_integration.event_log import EventLog
 
 
 class Deployment(SteppedDaemon):
@@ -27,8 +28,16 @@ class Deployment(SteppedDaemon):
 
 
 @pytest.fixture
-def instance():
-    with dg.instance_for_test(overrides={"telemetry": {"enabled": False}}) as instance:
+def instance(tmp_path_factory):
+    """The tests under a real daemon have Dagster's default storage."""
+    folder = str(tmp_path_factory.mktemp("dagster"))
+    settings = {
+        "telemetry": {"enabled": False},
+        "event_log_storage": {"module": EventLog.__module__, "class": "EventLog", "config": {"base_dir": folder}},
+        # The default starts processes for each run, to copy its output.
+        "compute_logs": {"module": "dagster._core.storage.noop_compute_log_manager", "class": "NoOpComputeLogManager"},
+    }
+    with dg.instance_for_test(overrides=settings, temp_dir=folder) as instance:
         yield instance
 
 

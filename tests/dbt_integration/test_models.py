@@ -18,8 +18,11 @@ from dqs_dagster.dbt import build_dbt_assets
 
 assets = dg.AssetSelection.assets("bad_published", "held", "total", "total_published", "negated").without_checks()
 job = dg.define_asset_job("models", assets | dg.AssetSelection.checks_for_assets("bad", "total"))
+# Each step has a process of its own, but need not import these again.
+libraries = ["dagster", "dagster_dbt"]
+executor = dg.multiprocess_executor.configured({"start_method": {"forkserver": {"preload_modules": libraries}}})
 defs = dg.Definitions.merge(
-    dg.Definitions(build_dbt_assets("dbt_project"), jobs=[job], executor=dg.multiprocess_executor),
+    dg.Definitions(build_dbt_assets("dbt_project"), jobs=[job], executor=executor),
     dqs_dagster.build_definitions(dqs_dagster.DqsResource(store="sqlite:///.dqs/store.sqlite")),
 )
 """
