@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+QUICK ?= tests/core tests/service tests/cli
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 LOCKED := --no-deps --requirement requirements.lock --editable .
 
@@ -35,7 +36,7 @@ test: setup
 	$(BIN)/pytest --numprocesses auto
 
 quick: setup
-	$(BIN)/pytest --numprocesses auto -m "not slow" -k "not postgres"
+	$(BIN)/pytest --numprocesses auto -m "not slow" -k "not postgres" $(QUICK)
 
 lint: setup
 	$(BIN)/ruff check .

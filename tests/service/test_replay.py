@@ -39,6 +39,7 @@ def test_every_kind_is_replayed():
     assert {assertion.strip("{").split(":")[0] for assertion in ASSERTIONS} == set(KINDS)
 
 
+@pytest.mark.slow
 def test_live_and_backfilled_verdicts_are_the_same_bytes(lake, monkeypatch):
     monkeypatch.setenv("DQS_THREADS", "1")
     for _ in random_history(lake, seed=1, versions=10):
@@ -56,6 +57,7 @@ def test_live_and_backfilled_verdicts_are_the_same_bytes(lake, monkeypatch):
     assert stored_bytes(later) == stored_bytes(lake)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(2, 6))
 def test_cached_equals_cold_and_fused_equals_separate(lake, seed, monkeypatch):
     monkeypatch.setattr(bundles, "FEWEST_FILES", 2 if seed % 2 else 100)
