@@ -18,7 +18,7 @@ from tests import reference
 from tests.conftest import ROOT
 from tests.web.serving import serving
 
-PAGES = {path: path.read_text() for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
+PAGES = {path: path.read_text() for path in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])}
 README, TUTORIAL = ROOT / "README.md", ROOT / "docs" / "tutorial.md"
 
 

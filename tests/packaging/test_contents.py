@@ -1,6 +1,7 @@
 """The wheel holds all that the two packages do, and declares all that they import."""
 
 import ast
+import re
 import sys
 from email import message_from_bytes
 from importlib.metadata import packages_distributions
@@ -71,5 +72,6 @@ def test_every_requirement_has_a_lower_bound(metadata):
     assert [each.name for each in requirements if ">=" not in str(each.specifier)] == []
 
 
-def test_every_extra_is_tried(metadata):
-    assert set(metadata.get_all("Provides-Extra")) == EXTRAS.keys()
+def test_every_extra_is_tried_and_documented(metadata):
+    documented = re.findall(r"^\| `(\w+)`", (ROOT / "docs" / "installing.md").read_text(), re.MULTILINE)
+    assert sorted(metadata.get_all("Provides-Extra")) == sorted(EXTRAS) == documented
