@@ -19,6 +19,7 @@ from dqs_core.adapters.relational.relation import confirm
 from dqs_core.domain.errors import (
     DqsError,
     EvaluationError,
+    OutageError,
     TimeLimitError,
     UnreachableError,
     UnreadableError,
@@ -58,7 +59,10 @@ class Connection:
         self.cores = threads or os.cpu_count() or 1
         self._others: list[Connection] = []
         self._names = map("registered_{}".format, itertools.count())
-        self._spill = tempfile.mkdtemp(prefix="dqs-")
+        try:
+            self._spill = tempfile.mkdtemp(prefix="dqs-")
+        except OSError as error:
+            raise _cannot_spill(error.strerror) from None
         chosen = {"memory_limit": memory_limit, "temp_directory": self._spill}
         config: dict[str, Any] = _SETTINGS | chosen | ({"threads": threads} if threads else {})
         try:
@@ -175,6 +179,10 @@ class Connection:
         confirm(reading)
         message = re.split(r"\n\s*\n|\nLINE ", str(error))[0].replace("\n", " ")[:400]
         # Once a stream has begun, every error is an OSError, so the kind is taken from the message.
+        if "failed to offload data block" in message:  # which DuckDB calls a lack of memory
+            return _cannot_spill(f"{Path(self._spill).parent} is full")
+        if self._spill in message:
+            return _cannot_spill(message)
         if message.startswith("Out of Memory Error"):
             return EvaluationError("DuckDB ran out of memory; raise DQS_MEMORY_LIMIT")
         # A damaged parent harms only the assertions that refer to it, so only the first table counts.
@@ -186,3 +194,8 @@ class Connection:
 
     def _out_of_time(self) -> TimeLimitError:
         return TimeLimitError(f"the evaluation ran out of time; raise {self._limit} `time_limit`")
+
+
+def _cannot_spill(cause: str | None) -> OutageError:
+    """An outage, since a circuit that opened for a full disk would let versions through unjudged."""
+    return OutageError(f"DuckDB cannot use the temporary folder ({cause}); make room there, or name another in TMPDIR")

@@ -8,7 +8,7 @@ from typing import Any
 
 from dqs_core.adapters.relational.dialect import quote
 from dqs_core.domain.databases import Server
-from dqs_core.domain.errors import DqsError, EvaluationError, TimeLimitError, UnreadableError
+from dqs_core.domain.errors import DqsError, EvaluationError, OutageError, TimeLimitError, UnreadableError
 
 try:
     import psycopg
@@ -118,6 +118,8 @@ class Transaction:
             return _out_of_time()
         if self._connection.closed:
             return UnreadableError(f"the connection to PostgreSQL was lost: {self._message(error)}")
+        if isinstance(error, psycopg.errors.DiskFull):
+            return OutageError(f"PostgreSQL's disk is full ({self._message(error)}); make room there")
         if "cannot convert NaN" in str(error):
             return EvaluationError("a numeric column holds NaN, which is no decimal; find it with a `sql` assertion")
         return EvaluationError(f"PostgreSQL could not run it: {self._message(error)}")

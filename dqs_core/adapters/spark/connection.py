@@ -17,7 +17,14 @@ from pyspark.sql.types import StructType
 from dqs_core.adapters.relational.relation import ROW, confirm
 from dqs_core.adapters.spark.relation import PATH, SIZE, SparkRelation, for_hadoop, uri_of
 from dqs_core.adapters.spark.s3_errors import s3_trouble
-from dqs_core.domain.errors import DqsError, EvaluationError, TimeLimitError, TransientError, UnreadableError
+from dqs_core.domain.errors import (
+    DqsError,
+    EvaluationError,
+    OutageError,
+    TimeLimitError,
+    TransientError,
+    UnreadableError,
+)
 from dqs_core.domain.s3_uris import is_s3
 from dqs_core.domain.snapshot import Table
 
@@ -139,6 +146,8 @@ class Connection:
         confirm(reading)
         cause = re.search(r"\[[A-Z_.]{6,}\] .*|: org\.apache\..*|$", message)
         summary = ((cause and cause[0].lstrip(": ")) or message.strip().partition("\n")[0])[:400]
+        if "No space left on device" in message:
+            return OutageError("a disk of Spark's is full; make room there, or name another in spark.local.dir")
         if _LOST.search(message):
             return TransientError(f"Spark lost a worker: {summary}")
         if any(is_s3(file.path) for table in reading for file in table.files) and (trouble := s3_trouble(message)):
