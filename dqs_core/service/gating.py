@@ -28,6 +28,7 @@ class Promotion:
     """Where the pointer is now. `withheld` is true unless it is on the whole newest version, which is eligible.
 
     Readers are `stopped` where a database's last check is not eligible, since the promoted version is not kept.
+    `problem` says why a version that is eligible could not be promoted.
     """
 
     dataset: str
@@ -40,6 +41,7 @@ class Promotion:
     quarantined_rows: int = 0
     withheld_partitions: tuple[str, ...] = ()
     stopped: bool = False
+    problem: str | None = None
 
 
 def promote(workspace: Workspace, dataset: str, up_to: int | None = None) -> Promotion:
@@ -78,7 +80,7 @@ def _promote(workspace: Workspace, dataset: str, up_to: int | None) -> Promotion
             left_out = leave_out(workspace, standing, candidate)
         except RefusedError as error:
             outcome = replace(outcome_of(standing, moved=False), warnings=tuple(update_view(workspace, dataset)))
-            return replace(outcome, withheld=True, reasons=(str(error), *outcome.reasons))
+            return replace(outcome, withheld=True, reasons=(str(error), *outcome.reasons), problem=str(error))
         with workspace.store.writing() as ledger:
             policy, standing = standing.policy, refresh(ledger, dataset)
             if standing.policy == policy and _candidate(ledger, standing, up_to) == candidate:

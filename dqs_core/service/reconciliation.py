@@ -143,13 +143,15 @@ def _visit_if_due(workspace: Workspace, standing: Standing, then_promote: bool) 
 def _advance(workspace: Workspace, dataset: str, up_to: Version) -> list[int]:
     """Runs the gate. Each promotion changes what the newer versions are compared with, so those are judged again."""
     judged: list[int] = []
-    while promote(workspace, dataset, up_to=up_to.number).moved:
+    while (promotion := promote(workspace, dataset, up_to=up_to.number)).moved:
         with workspace.store.reading() as ledger:
             standing = recorded_standing(ledger, dataset)
         if not (standing.to_judge_again or standing.promotable):
             break
         evaluate(workspace, standing, standing.to_judge_again, Request("reconciliation"))
         judged += [version.number for version in standing.to_judge_again]
+    if promotion.problem:
+        raise RefusedError(promotion.problem)
     return judged
 
 
