@@ -1,10 +1,12 @@
 """Parquet copies of text files. They are part of the cache: disposable, and kept only while the text is there."""
 
 import json
-import os
 import uuid
+import zlib
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +23,7 @@ from dqs_core.domain.errors import UnreadableError
 #: Raise this whenever a file could be parsed differently, so that old copies and their states are not used.
 _PARSER = 1
 _PARSERS = {"csv": parse_csv, "jsonl": parse_json}
-_SEAL = 315_619_200  # a finished copy is given this time, in 1980, so that one that was written to since is known
+_CHUNK = 2**20
 
 
 def copies_of(
@@ -33,11 +35,14 @@ def copies_of(
     """`present` gives the hashes of the files that the source holds now."""
     how = digest([_PARSER, manifest["format"], manifest["parsing"]])[:16]
     parts, made = {}, False
+    known = defaultdict(list)
+    for copy in (copy for folder in folders for copy in folder.glob("*.parquet")):
+        known[copy.stem.rpartition("-")[0]].append(copy)
     for name, stamp in stamps.items():
-        file_name = f"{_content_key(name, manifest['files'][name])}-{how}.parquet"
-        if not (part := next(filter(None, (_existing(folder / file_name) for folder in folders)), None)):
-            _convert(stamp, _PARSERS[manifest["format"]], manifest["parsing"], folders[-1] / file_name)
-            part, made = read_footer(folders[-1] / file_name, file_name), True
+        identity = f"{_content_key(name, manifest['files'][name])}-{how}"
+        if not (part := next(filter(None, (_intact(copy, identity) for copy in known[identity])), None)):
+            copy = _convert(stamp, _PARSERS[manifest["format"]], manifest["parsing"], folders[-1], identity)
+            part, made = read_footer(copy, identity), True
         parts[name] = part
     if made:
         with suppress(OSError, UnreadableError):
@@ -52,28 +57,42 @@ def _content_key(name: str, sha256: str) -> str:
     return digest([name, sha256])[:32]
 
 
-def _existing(path: Path) -> Part | None:
+def _intact(copy: Path, identity: str) -> Part | None:
+    """A copy's name ends in its checksum, since one flipped bit can leave a valid file that holds other values."""
     with suppress(OSError, UnreadableError):
-        if path.stat().st_mtime == _SEAL:
-            return read_footer(path, path.name)
+        if copy.stem == f"{identity}-{_checksum(Stamp.of(copy))}":
+            return read_footer(copy, identity)
     return None
 
 
+@lru_cache(maxsize=50_000)
+def _checksum(stamp: Stamp) -> str:
+    """Remembered, since one check opens a version several times."""
+    checksum = 0
+    with stamp.path.open("rb") as file:
+        while chunk := file.read(_CHUNK):
+            checksum = zlib.crc32(chunk, checksum)
+    return f"{checksum:08x}"
+
+
 def _convert(
-    stamp: Stamp, parse: Callable[[Path, Mapping[str, Any]], Parsed], parsing: Mapping[str, Any], target: Path
-) -> None:
-    unfinished = target.with_name(f"{uuid.uuid4().hex}.tmp")
+    stamp: Stamp,
+    parse: Callable[[Path, Mapping[str, Any]], Parsed],
+    parsing: Mapping[str, Any],
+    folder: Path,
+    identity: str,
+) -> Path:
+    unfinished = folder / f"{uuid.uuid4().hex}.tmp"
     try:
         with reading_text(stamp.path):
             parsed = parse(stamp.path, parsing)
-        target.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        folder.mkdir(parents=True, exist_ok=True, mode=0o700)
         with pq.ParquetWriter(unfinished, parsed.schema) as writer:
             for batch in _explained(stamp.path, parsed.batches):
                 writer.write_batch(batch)
             writer.add_key_value_metadata({NOTES: json.dumps(parsed.notes())})
         stamp.confirm()
-        os.utime(unfinished, (_SEAL, _SEAL))
-        unfinished.replace(target)
+        return unfinished.replace(folder / f"{identity}-{_checksum(Stamp.of(unfinished))}.parquet")
     except OSError as error:
         raise UnreadableError(f"{stamp.path.name} cannot be copied into the cache ({error}); check DQS_HOME") from None
     finally:
