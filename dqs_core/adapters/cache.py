@@ -72,9 +72,11 @@ class FileCache:
         try:
             with closing(sqlite3.connect(uri, uri=True, timeout=10, isolation_level=None)) as database:
                 yield database
-        except sqlite3.DatabaseError as error:
+        except (sqlite3.DatabaseError, UnicodeDecodeError) as error:  # SQLite's complaint may quote a damaged schema
             if self.writable and not isinstance(error, sqlite3.OperationalError):
                 self.path.unlink(missing_ok=True)  # it is corrupt, and the next save starts afresh
+            if isinstance(error, UnicodeDecodeError):
+                raise sqlite3.DatabaseError("its schema is damaged") from None
             raise
 
 

@@ -60,7 +60,7 @@ def test_a_commit_costs_only_its_own_files(lake, queries):
     assert queries == []
 
 
-@pytest.mark.parametrize("damage", ["file", "entries", "swapped", "folder"])
+@pytest.mark.parametrize("damage", ["file", "schema", "entries", "swapped", "folder"])
 def test_a_damaged_cache_changes_no_verdict(lake, damage):
     lake.define(*MERGEABLE)
     lake.write({"x": [-1, None], "g": [1, 1]})
@@ -69,6 +69,8 @@ def test_a_damaged_cache_changes_no_verdict(lake, damage):
     cache = lake.home / "cache.sqlite"
     if damage == "file":
         cache.write_bytes(b"rubbish" * 1000)
+    elif damage == "schema":
+        cache.write_bytes(cache.read_bytes().replace(b"CREATE TABLE", b"CREATE T\xc1BLE"))
     elif damage == "folder":
         cache.unlink()
         cache.mkdir()
