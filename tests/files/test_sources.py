@@ -158,6 +158,19 @@ def test_copies_are_disposable_and_do_not_pile_up(lake):
     assert lake.project.rows("t", "x_range").read_all()["x"].to_pylist() == ["-1"]
 
 
+def test_a_copy_that_has_rotted_into_other_values_is_made_again(lake):
+    lake.define("not_null: x", source="../lake/t.csv")
+    lake.save("t.csv", csv(-7))
+    lake.project.check("t")
+    (copy,) = lake.home.rglob("*.parquet")
+    before = copy.stat()
+    copy.write_bytes(copy.read_bytes().replace(b"-7", b"17"))
+    os.utime(copy, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert pq.read_table(copy)["x"].to_pylist() == ["17"]
+    lake.define(POSITIVE, source="../lake/t.csv")
+    assert lake.project.check("t").state == "bad"
+
+
 def test_a_folder_of_parquet_has_partitions_and_a_schema_that_grows(lake):
     lake.define("no_gaps: day", "{range: x, max: 3000000000}", source="../lake/t")
     lake.save("t/day=2026-01-01/shop=007/a.parquet", parquet({"x": pa.array([1], pa.int32())}))

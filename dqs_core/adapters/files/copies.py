@@ -1,6 +1,8 @@
 """Parquet copies of text files. They are part of the cache: disposable, and kept only while the text is there."""
 
 import json
+import os
+import time
 import uuid
 import zlib
 from collections import defaultdict
@@ -24,6 +26,7 @@ from dqs_core.domain.errors import UnreadableError
 _PARSER = 1
 _PARSERS = {"csv": parse_csv, "jsonl": parse_json}
 _CHUNK = 2**20
+_USE_SECONDS = 3_600
 
 
 def copies_of(
@@ -59,6 +62,9 @@ def _content_key(name: str, sha256: str) -> str:
 
 def _intact(copy: Path, identity: str) -> Part | None:
     """A copy's name ends in its checksum, since one flipped bit can leave a valid file that holds other values."""
+    with suppress(OSError):
+        if copy.stat().st_mtime < time.time() - _USE_SECONDS:
+            os.utime(copy)  # its time tells when it was last used, so that one in use is not pruned
     with suppress(OSError, UnreadableError):
         if copy.stem == f"{identity}-{_checksum(Stamp.of(copy))}":
             return read_footer(copy, identity)
