@@ -1,5 +1,8 @@
+import shutil
+
 import pytest
 
+from dqs_core.adapters.duckdb import connection
 from dqs_core.adapters.duckdb.connection import Connection
 from dqs_core.domain.errors import EvaluationError
 from tests.support import outcomes
@@ -131,6 +134,21 @@ def test_an_outage_of_the_engine_opens_no_circuit(lake, fault):
     lake.project.check("t", assertions=["x_not_null"])
     fault.append("read_parquet")
     assert (checks(lake, 7), circuits(lake)) == (["unknown"] * 7, [])
+
+
+def test_a_full_temporary_folder_opens_no_circuit(lake, monkeypatch):
+    """Only the key has to spill, so it errs alone, and on the promoted version too."""
+    ids = [f"{number:064}" for number in range(300_000)]
+    lake.define("not_null: id", "unique: id")
+    lake.ship({"id": ids})
+    lake.write({"id": ids[:1]})
+    shutil.rmtree(lake.home / "keys", ignore_errors=True)
+    (lake.home / "keys").write_text("in the way, as if its disk were full too")
+    monkeypatch.setenv("DQS_MEMORY_LIMIT", "32MiB")
+    monkeypatch.setenv("DQS_THREADS", "1")
+    monkeypatch.setitem(connection._SETTINGS, "max_temp_directory_size", "0B")
+    assert (checks(lake, 4), circuits(lake)) == (["unknown"] * 4, [])
+    assert "TMPDIR" in lake.project.state("t").reasons[0]
 
 
 @pytest.mark.parametrize("damage", ["gone", "corrupt"])

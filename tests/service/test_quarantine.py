@@ -220,6 +220,7 @@ def test_if_the_copy_fails_nothing_is_promoted(lake):
     promotion = lake.ship(batch(100, -1))
     assert (promotion.promoted_version, promotion.withheld) == (0, True)
     assert "cannot be quarantined" in promotion.reasons[0]
+    assert "cannot be quarantined" in lake.project.reconcile(promote=True)[0].problem
     (lake.home / "quarantine").unlink()
     (lake.home / "quarantine/t").mkdir(parents=True)
     (lake.home / "quarantine/t/left_out").write_text("in the way of the second step")

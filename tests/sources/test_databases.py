@@ -430,6 +430,15 @@ class TestPostgres:
             assert postgres_lake.project.check("t").state == "unknown"
         assert postgres_lake.project.check("t").state == "good"
 
+    def test_a_full_disk_is_named(self, postgres_lake):
+        postgres_lake.execute(
+            "CREATE FUNCTION spill() RETURNS int LANGUAGE plpgsql AS 'BEGIN RAISE disk_full; END';"
+            "CREATE VIEW t AS SELECT spill() AS x"
+        )
+        postgres_lake.define(POSITIVE)
+        report = postgres_lake.project.check("t")
+        assert (report.state, "disk is full" in report.verdicts[0].seen) == ("unknown", True)
+
     def test_a_partitioned_table_is_judged_whole(self, postgres_lake):
         postgres_lake.execute(
             "CREATE TABLE t (x int, y text) PARTITION BY LIST (x); CREATE TABLE a PARTITION OF t FOR VALUES IN (1);"
