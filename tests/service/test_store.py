@@ -75,6 +75,14 @@ def test_the_index_is_rebuilt_to_the_same_answers(used):
         assert sorted(connection.execute(select(tables.standings))) == rows
 
 
+def test_an_index_whose_tables_were_dropped_is_rebuilt(used):
+    with connect(used) as connection:
+        for table in (tables.standings, tables.parents, tables.settled):
+            table.drop(connection)
+    assert used.project.rebuild_index() == ["p", "t"]
+    assert used.project.state("t").promoted_version == 0
+
+
 def test_a_write_that_fails_leaves_nothing(used, monkeypatch):
     used.write({"x": [2.0]})
     used.project.history("t")

@@ -290,4 +290,5 @@ class SqlLedger:
 
     def clear_index(self) -> None:
         for table in (t.standings, t.parents, t.settled):
+            table.create(self._connection, checkfirst=True)  # it may have been dropped
             self._execute(delete(table))
