@@ -12,7 +12,7 @@ from dqs_dagster import tags
 from dqs_dagster.internals import as_target, last_evaluations
 from dqs_dagster.resource import DqsResource, as_failure, workspace_of
 from dqs_dagster.results import as_markdown
-from dqs_dagster.runs import is_under_way
+from dqs_dagster.runs import is_under_way, max_runtime
 from dqs_dagster.translator import ARRIVAL_CHECK, Guarded
 
 _JOB = "dqs_arrivals"
@@ -73,7 +73,7 @@ def build_arrival_schedules(resource: DqsResource, datasets: Sequence[Guarded]) 
     )
     def schedule(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.SkipReason:
         if outdated(context.instance, workspace_of(resource)) and not is_under_way(context.instance, _JOB):
-            return dg.RunRequest()
+            return dg.RunRequest(tags=max_runtime())
         return dg.SkipReason("No table has become late, or ceased to be.")
 
     return [schedule]

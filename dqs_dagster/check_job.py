@@ -9,6 +9,7 @@ from dqs_dagster import tags
 from dqs_dagster.checks import judge_in_run
 from dqs_dagster.gate import run_gate
 from dqs_dagster.resource import DqsResource
+from dqs_dagster.runs import max_runtime
 from dqs_dagster.translator import Guarded, identifier
 
 
@@ -43,5 +44,10 @@ def build_check_job(guarded: Guarded) -> Any:  # Dagster does not export the typ
 def mirroring_run(guarded: Guarded) -> dg.RunRequest:
     """One that judges nothing, and only catches up with the pointer."""
     if guarded.partitioning:
-        return dg.RunRequest(job_name=guarded.check_job, tags={tags.TRIGGER: tags.MIRROR})
-    return dg.RunRequest(job_name=guarded.check_job, asset_selection=[guarded.published.key], asset_check_keys=[])
+        return dg.RunRequest(job_name=guarded.check_job, tags={tags.TRIGGER: tags.MIRROR, **max_runtime(guarded)})
+    return dg.RunRequest(
+        job_name=guarded.check_job,
+        asset_selection=[guarded.published.key],
+        asset_check_keys=[],
+        tags=max_runtime(guarded),
+    )

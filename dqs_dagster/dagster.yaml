@@ -1,4 +1,4 @@
-# Instance settings. Copy the `concurrency` block into your own dagster.yaml.
+# Instance settings. Copy the `concurrency` and `run_monitoring` blocks into your own dagster.yaml.
 
 # History never delays the present: live runs go first, and backfills hold one slot at most.
 concurrency:
@@ -8,6 +8,10 @@ concurrency:
       - key: dqs/lane
         value: backfill
         limit: 1
+
+# Ends a run whose process was killed, which would otherwise hold its slot for ever.
+run_monitoring:
+  enabled: true
 
 telemetry:
   enabled: false

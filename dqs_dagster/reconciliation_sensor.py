@@ -11,7 +11,7 @@ from dqs_core.service.workspace import Workspace
 from dqs_dagster import tags
 from dqs_dagster.backfill import VERSIONS_PER_RUN
 from dqs_dagster.internals import is_being_written
-from dqs_dagster.runs import Cursor, busy_datasets, live_run
+from dqs_dagster.runs import Cursor, busy_datasets, live_run, max_runtime
 from dqs_dagster.translator import Guarded, label_of
 
 _RUNS_PER_DATASET = 20
@@ -64,7 +64,9 @@ def _backfill_runs(guarded: Guarded, backlog: Backlog, cursor: Cursor) -> Iterat
         for start in range(0, len(labels), VERSIONS_PER_RUN):
             block = labels[start : start + VERSIONS_PER_RUN]
             run_tags = {tags.TRIGGER: "reconciliation", tags.VERSIONS: ",".join(block), tags.PARTITION: block[0]}
-            yield dg.RunRequest(job_name=guarded.backfill_job, partition_key=block[0], tags=run_tags)
+            yield dg.RunRequest(
+                job_name=guarded.backfill_job, partition_key=block[0], tags=run_tags | max_runtime(guarded)
+            )
 
 
 def _partition_changes(

@@ -6,6 +6,7 @@ from typing import Any
 
 import dagster as dg
 
+from dqs_core.domain.quantities import parse_duration
 from dqs_core.domain.snapshot import Version
 from dqs_dagster import tags
 from dqs_dagster.translator import Guarded, label_of
@@ -18,6 +19,8 @@ _UNFINISHED = [
 ]
 _FIRST_PAUSE_SECONDS = 10
 _LONGEST_PAUSE_SECONDS = 3600
+_TIMED_STEPS = 3  # judging, counting the rows for quarantine, and copying them
+_SPARE_SECONDS = 600
 
 
 def busy_datasets(instance: dg.DagsterInstance, lane: dict[str, str]) -> set[str]:
@@ -29,10 +32,19 @@ def is_under_way(instance: dg.DagsterInstance, job: str) -> bool:
     return bool(instance.get_run_records(dg.RunsFilter(statuses=_UNFINISHED, job_name=job), limit=1))
 
 
+def max_runtime(guarded: Guarded | None = None) -> dict[str, str]:
+    """The tag by which Dagster's run monitoring ends a run. One whose process was killed would stay started for ever,
+    hold its slot in the queue, and be waited for. Without a dataset, it is for a run that scans nothing.
+    """
+    scanning = _TIMED_STEPS * parse_duration(str(guarded.dataset.time_limit)).total_seconds() if guarded else 0
+    return {tags.MAX_RUNTIME: str(round(scanning + _SPARE_SECONDS))}
+
+
 def live_run(guarded: Guarded, version: Version | None, trigger: str) -> dg.RunRequest:
     """It has no run key, since that would also forbid a second try after a failed run."""
     named = {tags.VERSION: label_of(version.position)} if version else {}
-    return dg.RunRequest(job_name=guarded.check_job, tags={tags.DATASET: guarded.name, tags.TRIGGER: trigger, **named})
+    run_tags = {tags.DATASET: guarded.name, tags.TRIGGER: trigger, **named, **max_runtime(guarded)}
+    return dg.RunRequest(job_name=guarded.check_job, tags=run_tags)
 
 
 class Cursor:

@@ -6,6 +6,7 @@ VERSIONS = "dqs/versions"
 TRIGGER = "dqs/trigger"
 LANE = "dqs/lane"
 PARTITION = "dagster/partition"
+MAX_RUNTIME = "dagster/max_runtime"
 
 MIRROR = "mirror"
 LIVE = {LANE: "live", "dagster/priority": "10"}

@@ -55,6 +55,19 @@ def test_runs_that_die_are_asked_for_again_with_backoff(lake, deploy, monkeypatc
     assert asked == [1, 0, 1, 0, 1]
 
 
+def test_dagster_is_told_when_to_give_up_on_each_run_that_a_sensor_asks_for(lake, deploy):
+    lake.define(KEY, time_limit="10m")
+    lake.ship({"x": [1]})
+    dagster = deploy()
+    dagster.settle()
+    lake.ship({"x": [2]})
+    requests = dagster.tick("dqs_commit_sensor")
+    mirrors = dagster.tick("dqs_commit_sensor")
+    lake.write({"x": [3]})
+    lake.write({"x": [4]})
+    assert [run.tags["dagster/max_runtime"] for run in (*requests, *mirrors, *dagster.tick(SWEEP))] == ["2400"] * 4
+
+
 def test_a_partition_is_one_version_and_follows_a_recreated_table(lake, deploy):
     lake.define(KEY, SMALL)
     for value in (1, 11, 1):
