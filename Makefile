@@ -7,7 +7,7 @@ LOCKED := --no-deps --requirement requirements.lock --editable .
 
 export DAGSTER_DISABLE_TELEMETRY := 1
 
-.PHONY: setup demo dev console test quick lint bench lock
+.PHONY: setup demo dev console test quick drills lint bench lock
 
 setup: $(INSTALLED)
 
@@ -37,6 +37,9 @@ test: setup
 
 quick: setup
 	$(BIN)/pytest --numprocesses auto -m "not slow" -k "not postgres" $(QUICK)
+
+drills: setup
+	DQS_DRILLS=long $(BIN)/pytest tests/drills tests/packaging
 
 lint: setup
 	$(BIN)/ruff check .

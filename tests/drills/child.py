@@ -1,0 +1,126 @@
+"""What runs in a drill's processes. They are forked from one that has imported this, so no fault lands in an import."""
+
+import importlib
+import json
+import os
+import pkgutil
+import tempfile
+import threading
+import time
+import traceback
+from collections import Counter
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import deltalake  # noqa: F401
+import sqlalchemy.dialects.postgresql.psycopg
+import sqlalchemy.dialects.sqlite  # noqa: F401
+from typer.testing import CliRunner
+
+from dqs_core.adapters.cache import FileCache
+from dqs_core.adapters.duckdb.connection import Connection
+from dqs_core.adapters.quarantine import DeltaQuarantine
+from dqs_core.adapters.store.database import SqlStore
+from dqs_core.cli import app
+from dqs_core.service import evaluation, gating, reconciliation
+
+for _package in ("service", "planning", *(f"adapters.{n}" for n in ("definitions", "delta", "duckdb", "files"))):
+    for _module in pkgutil.walk_packages(
+        importlib.import_module(f"dqs_core.{_package}").__path__, f"dqs_core.{_package}."
+    ):
+        importlib.import_module(_module.name)
+for _name in (
+    "dqs_core.project",
+    "dqs_core.adapters.iceberg",
+    "pyarrow.compute",
+    "pyarrow.dataset",
+    "pandas",
+    "psycopg",
+):
+    importlib.import_module(_name)
+
+STAGES = {
+    "observe": [(reconciliation, "survey")],
+    "judge": [(evaluation.Evaluator, "run")],
+    "promote": [(gating, "_promote")],
+}
+STEPS = {
+    "scan": [(Connection, "fetch")],
+    "cache": [(FileCache, "save")],
+    "quarantine": [(DeltaQuarantine, "copy"), (DeltaQuarantine, "put_list")],
+}
+
+
+@dataclass(frozen=True)
+class Answer:
+    exits: int
+    json: dict
+
+
+def dqs(line):
+    result = CliRunner().invoke(app, [*line.split(), "--json"], catch_exceptions=False)
+    return Answer(result.exit_code, json.loads(result.stdout))
+
+
+def commands(*lines):
+    return [dqs(line) for line in lines]
+
+
+def main(pipe, settings, folder, stop_at, work, arguments):
+    os.environ.clear()
+    os.environ.update(settings)
+    os.chdir(folder)
+    tempfile.tempdir = str(folder / "spill")
+    assert Path(gating.__file__).is_relative_to(Path(__file__).parents[2]), "another checkout was imported"
+    reporter = _Reporter(pipe, stop_at)
+    if stop_at is not None:
+        reporter.watch()
+    try:
+        reporter.send("done", work(*arguments))
+    except BaseException:
+        reporter.send("raised", traceback.format_exc())
+
+
+class _Reporter:
+    """Tells the parent of each phase, such as `judge/scan`, and waits for its word on entering the one to stop at."""
+
+    def __init__(self, pipe, stop_at):
+        self._pipe, self._stop_at = pipe, stop_at
+        self._lock, self._entered, self._stage = threading.Lock(), Counter(), "start"
+
+    def send(self, *message):
+        with self._lock:
+            self._pipe.send(message)
+
+    def watch(self):
+        for name, functions in (STAGES | STEPS).items():
+            for owner, function in functions:
+                setattr(owner, function, self._phase(name)(getattr(owner, function)))
+        writing = SqlStore.writing
+
+        @contextmanager
+        def watched(*arguments, **options):
+            with self._phase("store"), writing(*arguments, **options) as ledger:
+                yield ledger
+                with self._phase("commit"):
+                    pass
+
+        SqlStore.writing = watched
+
+    @contextmanager
+    def _phase(self, name):
+        with self._lock:
+            self._stage = name if name in STAGES else self._stage
+            phase = name if name in STAGES else f"{self._stage}/{name}"
+            self._entered[phase] += 1
+            point = phase, self._entered[phase]
+        self.send("enter", point, time.monotonic())
+        if point == self._stop_at:
+            self.send("stopped")
+            if first := self._pipe.recv():
+                first()
+        try:
+            yield
+        finally:
+            self.send("leave", point, time.monotonic())
