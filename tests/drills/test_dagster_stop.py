@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager, suppress
+from datetime import timedelta
 from pathlib import Path
 
 import dagster as dg
@@ -85,11 +86,11 @@ def stop_dagster_in_a_scan(site, stop):
 
 def test_the_state_answers_with_its_age_and_consumers_keep_the_last_good_version(site):
     stop_dagster_in_a_scan(site, signal.SIGKILL)
-    lake = Lake(site.root, site.store)
+    lake, stopped_at = Lake(site.root, site.store), time.time()
 
     def state_at_age(seconds):
         """By a clock that is set, since a busy machine may take any time to get here."""
-        lake.advance(seconds=seconds - lake.project.state("t").staleness_seconds)
+        lake.ahead = timedelta(seconds=seconds - site.project.state("t").staleness_seconds)
         return lake.project.state("t")
 
     fresh = state_at_age(0)
@@ -97,7 +98,8 @@ def test_the_state_answers_with_its_age_and_consumers_keep_the_last_good_version
     assert site.read() == [0]
 
     eventually(lambda: site.project.state("t").staleness_seconds > BOUND_SECONDS)
-    stale = dqs("state t").json
+    silence, stale = time.time() - stopped_at, dqs("state t").json
+    assert round(silence) - 1 <= stale["staleness_seconds"]
     assert (stale["state"], stale["promoted_version"], stale["safe_to_read"]) == ("unknown", 0, False)
     assert "stale" in stale["reasons"][0]
     assert site.read() == [0]
