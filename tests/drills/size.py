@@ -1,10 +1,9 @@
-"""`DQS_DRILLS=long` chooses the long set. It is read on import, since each test starts with no DQS settings."""
-
-import os
+"""How much each drill does, in the quick set and in the long one."""
 
 import pytest
 
-LONG = os.environ.get("DQS_DRILLS") == "long"
+from tests.scheduling import LONG
+
 MARKS = [pytest.mark.slow, pytest.mark.timeout(3600 if LONG else 600)]
 
 
@@ -14,9 +13,3 @@ def times(quick, long):
 
 def on_stores(quick):
     return pytest.mark.parametrize("store", times([quick], ["sqlite", "postgresql"]), indirect=True)
-
-
-def long_only(test):
-    """Left out of the quick set, and not skipped, since in CI a skip fails."""
-    test.__test__ = LONG
-    return test

@@ -15,7 +15,7 @@ import yaml
 
 from tests.conftest import ROOT
 from tests.drills.processes import PATIENCE_SECONDS, dqs
-from tests.drills.size import MARKS, long_only
+from tests.drills.size import MARKS
 from tests.support import Lake
 
 pytestmark = MARKS
@@ -109,7 +109,7 @@ def test_the_state_answers_with_its_age_and_consumers_keep_the_last_good_version
     assert site.read() == [0, 1]
 
 
-@long_only
+@pytest.mark.long
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGTERM], ids=lambda stop: stop.name)
 def test_a_restart_finishes_the_job(site, stop):
     home = stop_dagster_in_a_scan(site, stop)

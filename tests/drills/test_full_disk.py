@@ -16,7 +16,7 @@ import pytest
 from dqs_core.domain.circuits import STRIKES
 from tests.drills import story
 from tests.drills.processes import Process, dqs
-from tests.drills.size import MARKS, long_only, times
+from tests.drills.size import MARKS, times
 from tests.support import Lake
 
 pytestmark = MARKS
@@ -79,7 +79,7 @@ def test_no_file_can_grow(drill):
         drill.assert_recovers()
 
 
-@long_only
+@pytest.mark.long
 @pytest.mark.parametrize("folder", DISKS)
 def test_a_disk_fills_in_the_midst_of_the_work(drill, folder):
     random, (phase, cause), told = Random(folder), DISKS[folder], 0
@@ -106,7 +106,7 @@ def test_a_disk_fills_in_the_midst_of_the_work(drill, folder):
     assert told or folder == "cache"
 
 
-@long_only
+@pytest.mark.long
 def test_a_key_that_cannot_be_spilled_is_not_waved_through(site, monkeypatch):
     """An assertion that errs again and again is set aside, and versions then pass without it. Not for a full disk."""
     lake, rows = Lake(site.root), 300_000
