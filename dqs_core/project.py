@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Collection, Mapping, Sequence
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime, time, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from dqs_core.service.history import History, Windows
     from dqs_core.service.ownership import Transfer
     from dqs_core.service.preview import Plan
+    from dqs_core.service.pruning import Pruned
     from dqs_core.service.reading import Asked
     from dqs_core.service.reconciliation import Reconciled
     from dqs_core.service.reports import Report
@@ -406,6 +407,15 @@ class Project:
         from dqs_core.service.ownership import transfer
 
         return transfer(self._workspace, dataset, to, by, reason)
+
+    def prune(self, older_than: str | timedelta = "30d", *, dry_run: bool = False) -> Pruned:
+        """Removes what the cache has not used for so long, and samples that are as old. Checks may run meanwhile.
+
+        The samples of each dataset's newest and promoted versions stay.
+        """
+        from dqs_core.service.pruning import prune
+
+        return prune(self._workspace, older_than, dry_run=dry_run)
 
     def rebuild_index(self) -> list[str]:
         """Makes the state index again from the append-only records, and returns the datasets in it."""

@@ -17,7 +17,7 @@ def free_port():
 
 def find_programs() -> Path | None:
     found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
-    return Path(found).parent if found else None
+    return Path(found).resolve().parent if found else None
 
 
 @contextmanager

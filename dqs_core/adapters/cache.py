@@ -2,17 +2,24 @@
 
 import json
 import sqlite3
+import time
 import zlib
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from dqs_core.adapters.cache_folders import prune_copies, prune_packs
+from dqs_core.domain.errors import StoreError
+
 #: Raise this whenever a measure's state could come out differently, so that old entries are not used.
 _TABLE = "states_1"
+#: When each entry was last used, to within the hour, so that most loads need not write.
+_USES, _USE_SECONDS = "uses", 3_600
 
 
 @dataclass(frozen=True)
@@ -39,6 +46,11 @@ class FileCache:
         if self.path.parent.is_dir() and files:
             with suppress(sqlite3.Error, OSError), self._connect("rw") as database:
                 found = _entries(database, [self.prefix + file for file in files])
+                if self.writable:
+                    with suppress(sqlite3.OperationalError):  # a cache that is busy or full still answers
+                        database.execute("PRAGMA busy_timeout = 100")
+                        database.execute("PRAGMA synchronous = OFF")
+                        _note_use(database, found)
                 return {key.removeprefix(self.prefix): entry for key, entry in found.items()}
         return {}
 
@@ -58,6 +70,8 @@ class FileCache:
                     for file, entry in entries.items()
                 )
                 database.executemany(f"INSERT OR REPLACE INTO {_TABLE} VALUES (?, ?)", rows)
+                database.execute(f"CREATE TABLE IF NOT EXISTS {_USES} (file TEXT PRIMARY KEY, at REAL) WITHOUT ROWID")
+                _note_use(database, entries)
                 database.execute("COMMIT")
 
     def clear(self) -> None:
@@ -65,6 +79,41 @@ class FileCache:
             with suppress(sqlite3.Error, OSError), self._connect("rw") as database:
                 database.execute("PRAGMA secure_delete = ON")
                 database.execute(f"DELETE FROM {_TABLE} WHERE file GLOB ?", [f"{self.prefix}*"])
+
+    def prune(self, age: timedelta, *, dry_run: bool) -> dict[str, list[int]]:
+        before, home = time.time() - age.total_seconds(), self.path.parent
+        try:
+            entries, packs = self._prune_entries(before, dry_run=dry_run) if self.path.exists() else ([], set())
+            keys = prune_packs(home / "keys", packs, before, dry_run=dry_run)
+            copies = prune_copies(home / "copies", before, dry_run=dry_run)
+            if entries and not dry_run:
+                with suppress(sqlite3.OperationalError), self._connect("rw") as database:
+                    database.execute("VACUUM")  # if it is busy or lacks room, the pages are used again instead
+        except (sqlite3.Error, OSError) as error:
+            remedy = "try again, or delete cache.sqlite, keys/ and copies/ there"
+            raise StoreError(f"the cache in {home} cannot be pruned ({error}); {remedy}") from None
+        return {"entries": entries, "keys": keys, "copies": copies}
+
+    def _prune_entries(self, before: float, *, dry_run: bool) -> tuple[list[int], set[str]]:
+        """The sizes of those that go, among them earlier releases', and the packs of hashes that the others name."""
+        sizes, kept = [], f"SELECT file FROM {_USES} WHERE at >= {before}"
+        with replace(self, writable=not dry_run)._connect("rw") as database:
+            database.execute("PRAGMA secure_delete = ON")
+            database.execute("BEGIN" if dry_run else "BEGIN IMMEDIATE")
+            tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
+            is_current = {_TABLE, _USES} <= tables
+            for table in tables - {_USES}:
+                old = f"{table} WHERE file NOT IN ({kept})" if is_current and table == _TABLE else table
+                sizes += [size for (size,) in database.execute(f"SELECT length(file) + length(entry) FROM {old}")]
+                if not dry_run:
+                    database.execute(f"DELETE FROM {old}")
+            hashed = [file for (file,) in database.execute(f"{kept} AND file GLOB 'keys *'")] if is_current else []
+            runs = (run for entry in _entries(database, hashed).values() for run in entry.values())
+            packs = {run[0] for run in runs if isinstance(run, list) and run and isinstance(run[0], str)}
+            if is_current and not dry_run:
+                database.execute(f"DELETE FROM {_USES} WHERE at < {before}")
+            database.execute("COMMIT")
+        return sizes, packs
 
     @contextmanager
     def _connect(self, mode: str) -> Iterator[sqlite3.Connection]:
@@ -84,6 +133,14 @@ class FileCache:
 def _scratch() -> TemporaryDirectory[str]:
     """It is removed when the process ends."""
     return TemporaryDirectory(prefix="dqs-")
+
+
+def _note_use(database: sqlite3.Connection, files: Collection[str]) -> None:
+    now, listed = time.time(), json.dumps(list(files))
+    lately = f"SELECT 1 FROM {_USES} WHERE file = value AND at > {now - _USE_SECONDS}"
+    unnoted = f"SELECT value, {now} FROM json_each(?) WHERE NOT EXISTS ({lately})"
+    if database.execute(f"{unnoted} LIMIT 1", [listed]).fetchall():
+        database.execute(f"INSERT OR REPLACE INTO {_USES} {unnoted}", [listed])
 
 
 def _entries(database: sqlite3.Connection, files: Collection[str]) -> dict[str, dict[str, Any]]:

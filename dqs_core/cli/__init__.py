@@ -14,6 +14,7 @@ from dqs_core.cli import (
     judging,
     lineage,
     past,
+    pruning,
     rows,
     scorecard,
     serving,
@@ -42,6 +43,7 @@ for commands in (
     costs,
     serving,
     setup,
+    pruning,
     drafting,
     importing,
 ):

@@ -1,6 +1,6 @@
 """The moves of a dataset's pointer, and how it falls back when a waiver ends."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal
@@ -54,12 +54,13 @@ class Move:
         return min((ends.get(id, self.moved_at) for id in self.waivers), default=NEVER)
 
 
-def reversions(moves: Sequence[Move], debts: Sequence[Waiver], now: datetime) -> Iterator[Move]:
-    """What the waivers that have ended add to `moves`. A pin outlasts them."""
-    current = moves[-1]
+def reversions(newest_first: Callable[[], Iterator[Move]], debts: Sequence[Waiver], now: datetime) -> Iterator[Move]:
+    """What the waivers that have ended add to the moves. A pin outlasts them."""
+    current = next(newest_first())
     while (lapsed_at := current.lapsed_at(debts, now)) != NEVER:
         moment = max(lapsed_at, current.moved_at)
-        earlier = next((m for m in _not_abandoned(moves, current.position) if m.lapsed_at(debts, now) > moment), None)
+        kept = _not_abandoned(newest_first(), current.position)
+        earlier = next((m for m in kept if m.lapsed_at(debts, now) > moment), None)
         following = replace(earlier or current, sequence=current.sequence + 1, moved_at=moment, guarded=current.guarded)
         if current.pin and earlier is None:
             return
@@ -73,9 +74,9 @@ def reversions(moves: Sequence[Move], debts: Sequence[Waiver], now: datetime) ->
         yield current
 
 
-def _not_abandoned(moves: Sequence[Move], highest: Position) -> Iterator[Move]:
-    """Newest first, without those that the pointer has since been moved back from."""
-    for move in reversed(moves):
+def _not_abandoned(newest_first: Iterable[Move], highest: Position) -> Iterator[Move]:
+    """Without those that the pointer has since been moved back from."""
+    for move in newest_first:
         if move.position <= highest:
             highest = move.position
             if move.serves:

@@ -1,5 +1,6 @@
 """Moves the pointer: forwards by the gate, or backwards by a person. It judges nothing."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -123,8 +124,8 @@ def leave_out(workspace: Workspace, standing: Standing, dossier: Dossier) -> Lef
     earlier = None
     if pointer and at <= pointer.position:
         with workspace.store.reading() as ledger:
-            same = (m for m in ledger.moves(standing.dataset) if (m.position, m.snapshot) == (at, dossier.snapshot))
-            earlier = next((move.left_out for move in reversed(list(same)) if move.serves), None)
+            same = (m for m in _served(ledger, standing) if (m.position, m.snapshot) == (at, dossier.snapshot))
+            earlier = next((move.left_out for move in same), None)
     if earlier is None and not to_quarantine(standing.policy.rules, dossier.results):
         return None
     from dqs_core.service.quarantining import quarantine  # most promotions need no planner
@@ -186,10 +187,13 @@ def _preceded_by(ledger: Ledger, standing: Standing, at: Position) -> Position |
 
 def _move_before(ledger: Ledger, standing: Standing, at: Position) -> Move | None:
     """To the version that this one first replaced, or would have, and so is compared with on coming back."""
-    moves = [move for move in reversed(ledger.moves(standing.dataset)) if move.serves]
-    if own := next((move for move in moves if move.position == at), None):
-        return next((move for move in moves if move.position == own.preceded_by), None)
-    return next((move for move in moves if move.position < at and not move.waivers), None)
+    if own := next((move for move in _served(ledger, standing) if move.position == at), None):
+        return next((move for move in _served(ledger, standing) if move.position == own.preceded_by), None)
+    return next((move for move in _served(ledger, standing) if move.position < at and not move.waivers), None)
+
+
+def _served(ledger: Ledger, standing: Standing) -> Iterator[Move]:
+    return (move for move in ledger.moves_back(standing.dataset) if move.serves)
 
 
 def outcome_of(standing: Standing, *, moved: bool) -> Promotion:

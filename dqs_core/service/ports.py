@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
@@ -178,6 +178,9 @@ class Cache(Protocol):
 
     def clear(self) -> None: ...
 
+    def prune(self, age: timedelta, *, dry_run: bool) -> dict[str, list[int]]:
+        """Forgets whatever has not been used for so long, and gives the sizes by kind. This alone may raise."""
+
     def folders(self) -> Sequence[Path]:
         """Where disposable files may be found. New ones go into the last."""
 
@@ -295,6 +298,9 @@ class Ledger(Protocol):
 
     def count_moves(self) -> int: ...
     def moves(self, dataset: str) -> list[Move]: ...
+    def moves_back(self, dataset: str) -> Iterator[Move]:
+        """Newest first, fetched only as far as they are asked for."""
+
     def add_move(self, move: Move) -> None: ...
 
     def reads(self, dataset: str, generation: int) -> list[Read]: ...
@@ -312,6 +318,11 @@ class Ledger(Protocol):
 
     def samples(self, keys: Collection[str]) -> dict[str, Sample]: ...
     def put_samples(self, samples: Mapping[str, Sample]) -> None: ...
+
+    def samples_before(self, moment: datetime) -> dict[str, int]:
+        """The sizes of those that were taken before then, by key."""
+
+    def remove_samples(self, keys: Collection[str]) -> None: ...
 
     def drop_samples(self, dataset: str) -> None: ...
 

@@ -35,7 +35,7 @@ def latest_moves(ledger: Ledger, dataset: str, debts: Sequence[Waiver]) -> list[
     last = ledger.last_move(dataset)
     if last is None or last.lapsed_at(debts, ledger.now) == NEVER:
         return [last] if last else []
-    return [last, *reversions(ledger.moves(dataset), debts, ledger.now)]
+    return [last, *reversions(lambda: ledger.moves_back(dataset), debts, ledger.now)]
 
 
 def record_expiries(ledger: Ledger, dataset: str) -> None:

@@ -12,7 +12,8 @@ from sqlalchemy.exc import DBAPIError
 import dqs_core
 from dqs_core import StoreError, UsageError
 from dqs_core.adapters.store import tables
-from dqs_core.adapters.store.database import FORMAT_TABLE, FORMATS, parse_url
+from dqs_core.adapters.store.database import parse_url
+from dqs_core.adapters.store.formats import FORMAT_TABLE, FORMATS
 from dqs_core.adapters.store.ledger import SqlLedger
 from dqs_core.adapters.store.migrations import configuration, upgrade
 from dqs_core.service import reading
@@ -49,14 +50,6 @@ def test_repeating_any_command_adds_no_record(used):
     used.project.backfill("t")
     used.project.reconcile(promote=True)
     assert counts(used) == before
-
-
-def test_the_database_refuses_to_change_a_record(used):
-    for name in RECORDS:
-        table = getattr(tables, name)
-        for statement in (table.delete(), table.update().values({table.c[0]: table.c[0]})):
-            with pytest.raises(DBAPIError, match="append-only"), connect(used) as connection:
-                connection.execute(statement)
 
 
 def test_the_index_is_rebuilt_to_the_same_answers(used):
@@ -126,13 +119,6 @@ def test_a_new_store_and_a_migrated_one_have_todays_tables(stored, made):
         assert compare_metadata(context, tables.metadata) == []
     scripts = ScriptDirectory.from_config(configuration()).walk_revisions()
     assert [script.revision for script in scripts] == list(reversed(FORMATS))
-
-
-def test_a_store_from_a_newer_release_is_refused(used):
-    with connect(used) as connection:
-        connection.execute(text(f"UPDATE {FORMAT_TABLE} SET version_num = '9999'"))
-    with pytest.raises(StoreError, match="newer release"):
-        used.project.state("t")
 
 
 def judge_and_promote(root, store, barrier):

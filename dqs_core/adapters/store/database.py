@@ -1,5 +1,6 @@
 """Connections, locking and migration."""
 
+import os
 import sqlite3
 import threading
 import time
@@ -9,22 +10,19 @@ from datetime import datetime
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from sqlalchemy import URL, Connection, Engine, NullPool, StaticPool, create_engine, event, inspect, make_url, text
+from sqlalchemy import URL, Connection, Engine, NullPool, StaticPool, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError, SQLAlchemyError
 
+from dqs_core.adapters.store import formats
 from dqs_core.adapters.store.columns import metadata
 from dqs_core.adapters.store.ledger import SqlLedger
-from dqs_core.adapters.store.tables import RECORDS
-from dqs_core.adapters.store.triggers import refuse_changes
 from dqs_core.domain.errors import StoreError, UsageError
 
-#: Every format so far, oldest first. Knowing them spares each command the import of Alembic.
-FORMATS = ("0001",)
-FORMAT_TABLE = "dqs_format"
 _WAIT_SECONDS = 60
 # A ceiling of 64 MB. With the usual 2 MB, a batch of lineage writes the same pages to the log again and again.
 _CACHE = "PRAGMA cache_size = -65536"
 _SQLITE = {"timeout": _WAIT_SECONDS, "isolation_level": None, "check_same_thread": False}
+_REMEDY = "check DQS_HOME and DQS_STORE, and that the store is reachable and writable"
 _LOCK = int.from_bytes(b"dqs_lock")
 
 
@@ -96,8 +94,7 @@ class SqlStore:
     def _engine(self) -> Engine:
         if not self._sqlite:
             try:
-                waiting = {} if "connect_timeout" in self._url.query else {"connect_timeout": 10}
-                return create_engine(self._url, pool_pre_ping=True, connect_args=waiting)
+                return _engine_for_server(self._url, os.getpid())
             except ImportError as error:
                 raise StoreError(f"PostgreSQL needs a driver ({error}); install dagster-dqs[postgres]") from None
         if self._path:
@@ -112,19 +109,31 @@ class SqlStore:
         return self._engine.connect()
 
     @contextmanager
-    def _transaction(self, *, exclusive: bool, wait_seconds: int = _WAIT_SECONDS) -> Iterator[Connection]:
+    def _transaction(
+        self, *, exclusive: bool, wait_seconds: int = _WAIT_SECONDS, in_any_format: bool = False
+    ) -> Iterator[Connection]:
+        """Each looks at the format, since another release may have migrated the store while this process ran."""
+        is_checked = not (in_any_format or self._in_memory)
         with self._connect() as connection:
             if self._sqlite:
                 connection.exec_driver_sql(f"PRAGMA busy_timeout = {wait_seconds * 1000}")
                 connection.exec_driver_sql("BEGIN IMMEDIATE" if exclusive else "BEGIN")
-            elif exclusive:
-                connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL READ COMMITTED")
-                connection.exec_driver_sql(f"SET LOCAL lock_timeout = '{wait_seconds}s'")
-                connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_LOCK})")
             else:
-                connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
-            if self._schema:
-                connection.exec_driver_sql(f"SET LOCAL search_path = {self._schema}")
+                isolation = "READ COMMITTED" if exclusive else "REPEATABLE READ READ ONLY"
+                opening = [
+                    f"SET TRANSACTION ISOLATION LEVEL {isolation}",
+                    f"SET LOCAL lock_timeout = '{wait_seconds}s'",
+                ]
+                if self._schema:
+                    opening.append(f"SET LOCAL search_path = {self._schema}")
+                if exclusive:
+                    opening.append(f"SELECT pg_advisory_xact_lock({_LOCK})")
+                elif is_checked:  # waits for a migration, before the first query fixes what is seen
+                    opening.append(f"LOCK TABLE {formats.FORMAT_TABLE} IN ACCESS SHARE MODE")
+                connection.exec_driver_sql("; ".join(opening))
+            if is_checked and (found := self._known(formats.format_of(connection))) != formats.FORMATS[-1]:
+                self._current = False
+                raise StoreError(f"the store {self} has just been replaced by one of format {found}; try again")
             yield connection
             connection.commit()
 
@@ -136,51 +145,55 @@ class SqlStore:
             self._path.parent.mkdir(parents=True, exist_ok=True)
             self._current = False
         if not self._current:
-            with self._transaction(exclusive=False) as connection:
+            with self._transaction(exclusive=False, in_any_format=True) as connection:
                 found = self._format(connection)
             if found is None and not create:
                 return False
-            if found != FORMATS[-1] and not self._writable:
+            if found != formats.FORMATS[-1] and not self._writable:
                 raise StoreError(f"the store {self} has the older format {found}; upgrade its own deployment first")
-            if found != FORMATS[-1]:
-                with self._transaction(exclusive=True) as connection:
-                    self._make_current(connection)
+            if found != formats.FORMATS[-1]:
+                self._make_current()
             self._current = True
         return True
 
-    def _make_current(self, connection: Connection) -> None:
-        """A new store is made directly: importing Alembic takes longer than a small check."""
-        if self._format(connection) is None:
-            if self._schema and not inspect(connection).has_schema(self._schema):
-                connection.exec_driver_sql(f"CREATE SCHEMA {self._schema}")
-            metadata.create_all(connection)
-            refuse_changes(connection, RECORDS)
-            connection.execute(text(f"CREATE TABLE {FORMAT_TABLE} (version_num VARCHAR(32) NOT NULL PRIMARY KEY)"))
-            connection.execute(text(f"INSERT INTO {FORMAT_TABLE} VALUES (:format)"), {"format": FORMATS[-1]})
-        else:
-            from dqs_core.adapters.store.migrations import upgrade
-
-            upgrade(connection)
+    def _make_current(self) -> None:
+        """All or nothing. Of several processes that come to do it, the first does, and the others find it done."""
+        remedy = "run `dqs rebuild-index` once, as a user or role that owns the store and may create tables in it"
+        with (
+            self._explaining(f"be brought to format {formats.FORMATS[-1]}", remedy),
+            self._transaction(exclusive=True, in_any_format=True) as connection,
+        ):
+            if (found := self._format(connection)) is None:
+                formats.create(connection, self._schema)
+            elif found != formats.FORMATS[-1]:
+                formats.migrate(connection)
 
     def _format(self, connection: Connection) -> str | None:
-        if not inspect(connection).has_table(FORMAT_TABLE):
-            return None
-        found: str | None = connection.scalar(text(f"SELECT version_num FROM {FORMAT_TABLE}"))
-        if found not in FORMATS:
-            raise StoreError(f"the store {self} has format {found}, from a newer release; upgrade dagster-dqs")
-        return found
+        return self._known(formats.format_of(connection)) if formats.has_format(connection) else None
+
+    def _known(self, format: str) -> str:
+        if format not in formats.FORMATS:
+            raise StoreError(f"the store {self} has format {format}, from a newer release; upgrade dagster-dqs")
+        return format
 
     @contextmanager
-    def _explaining(self) -> Iterator[None]:
+    def _explaining(self, attempt: str = "be used", remedy: str = _REMEDY) -> Iterator[None]:
         try:
             yield
         except (SQLAlchemyError, sqlite3.Error, OSError) as error:
             cause = str(error.orig if isinstance(error, DBAPIError) else error).strip().partition("\n")[0]
-            remedy = "check DQS_HOME and DQS_STORE, and that the store is reachable and writable"
-            raise StoreError(f"the store {self} cannot be used ({cause}); {remedy}") from None
+            self._current = self._in_memory  # it may have been emptied, or restored
+            raise StoreError(f"the store {self} cannot {attempt} ({cause}); {remedy}") from None
 
     def __str__(self) -> str:
         return str(self._path or self._url.set(query={}).render_as_string(hide_password=True))
+
+
+@lru_cache(maxsize=8)
+def _engine_for_server(url: URL, process: int) -> Engine:
+    """Shared within a process, or each tick of a sensor would leave connections open until they were collected."""
+    waiting = {} if "connect_timeout" in url.query else {"connect_timeout": 10}
+    return create_engine(url, pool_pre_ping=True, connect_args=waiting)
 
 
 @lru_cache(maxsize=8)

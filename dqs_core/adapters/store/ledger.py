@@ -3,7 +3,7 @@
 import json
 import uuid
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, fields
 from datetime import datetime
@@ -29,6 +29,7 @@ from dqs_core.domain.snapshot import Position, Version
 from dqs_core.domain.verdict import Evaluation, Result, Verdict
 
 T = TypeVar("T")
+_MOVES_PER_QUERY = 10
 
 
 @cache
@@ -195,6 +196,13 @@ class SqlLedger:
     def moves(self, dataset: str) -> list[Move]:
         return self._all(Move, self._of(t.moves, dataset).order_by(t.moves.c.sequence))
 
+    def moves_back(self, dataset: str) -> Iterator[Move]:
+        query = self._of(t.moves, dataset).order_by(t.moves.c.sequence.desc()).limit(_MOVES_PER_QUERY)
+        page = self._all(Move, query)
+        while page:
+            yield from page
+            page = self._all(Move, query.where(t.moves.c.sequence < page[-1].sequence))
+
     def add_move(self, move: Move) -> None:
         parts = {"left_out": move.left_out and asdict(move.left_out), "held": move.held and asdict(move.held)}
         self._add(t.moves, [_row(move, t.moves) | parts])
@@ -231,7 +239,16 @@ class SqlLedger:
         return {key: _from_json(Sample, sample) for key, sample in found.items()}
 
     def put_samples(self, samples: Mapping[str, Sample]) -> None:
-        self._put(t.samples.c.key, [{"key": key, "sample": asdict(sample)} for key, sample in samples.items()])
+        rows = [{"key": key, "sample": asdict(sample), "taken_at": self.now} for key, sample in samples.items()]
+        self._put(t.samples.c.key, rows)
+
+    def samples_before(self, moment: datetime) -> dict[str, int]:
+        query = select(t.samples.c.key, func.length(t.samples.c.sample)).where(t.samples.c.taken_at < moment)
+        return {row[0]: row[1] for row in self._execute(query)}
+
+    def remove_samples(self, keys: Collection[str]) -> None:
+        for piece in in_pieces(keys):
+            self._execute(delete(t.samples).where(t.samples.c.key.in_(piece)))
 
     def drop_samples(self, dataset: str) -> None:
         own = select(t.verdicts.c.key).where(t.verdicts.c.dataset == dataset)

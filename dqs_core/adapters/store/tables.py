@@ -53,6 +53,7 @@ verdicts = Table(
     required("fingerprint", Text),
     required("outcome", Text),
     required("body", Text),
+    Index("dqs_verdicts_by_assertion", "dataset", "fingerprint"),
 )
 evaluations = Table(
     "dqs_evaluations",
@@ -171,7 +172,7 @@ RECORDS = tuple(
 
 # Notes: may be replaced or deleted without changing a verdict.
 
-samples = Table("dqs_samples", metadata, key("key", Text), required("sample", Document))
+samples = Table("dqs_samples", metadata, key("key", Text), required("sample", Document), required("taken_at", Moment))
 views = Table("dqs_views", metadata, key("dataset", Words), required("shown", Text))
 streaks = Table(
     "dqs_streaks",

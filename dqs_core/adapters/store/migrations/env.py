@@ -2,7 +2,7 @@
 
 from alembic import context
 
-from dqs_core.adapters.store.database import FORMAT_TABLE
+from dqs_core.adapters.store.formats import FORMAT_TABLE
 
 context.configure(connection=context.config.attributes["connection"], version_table=FORMAT_TABLE)
 context.run_migrations()

@@ -46,7 +46,7 @@ _RECORDS = {
     "dqs_reads": "id:serial* dataset:text generation:int number:bigint consumer:text read_at:time run_id:text?",
 }
 _REPLACEABLE = {
-    "dqs_samples": "key:text* sample:text",
+    "dqs_samples": "key:text* sample:text taken_at:time",
     "dqs_views": "dataset:text* shown:text",
     "dqs_streaks": "dataset:text* fingerprint:text* revision:int count:int tried_at:time",
     "dqs_audit_end": "sequence:bigint* hash:text",
@@ -70,6 +70,7 @@ _REPLACEABLE = {
     "dqs_settled_index": "dataset:text* revision:int generation:int number:bigint",
 }
 _INDEXES = {
+    "dqs_verdicts": {"by_assertion": "dataset fingerprint"},
     "dqs_evaluations": {"by_version": "dataset generation number"},
     "dqs_reads": {
         "by_version": "dataset generation number",
