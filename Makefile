@@ -52,6 +52,7 @@ bench: setup
 	$(BIN)/python -m benchmarks.scale
 	$(BIN)/python -m benchmarks.on_spark
 	$(BIN)/python -m benchmarks.sweep
+	$(BIN)/python -m benchmarks.history
 	$(BIN)/python -m benchmarks.anomalies
 	$(BIN)/python -m benchmarks.lineage
 	$(BIN)/python -m benchmarks.emitting

@@ -1,6 +1,6 @@
 """The job that judges a version and then runs the gate."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import dagster as dg
@@ -9,8 +9,9 @@ from dqs_dagster import tags
 from dqs_dagster.checks import judge_in_run
 from dqs_dagster.gate import run_gate
 from dqs_dagster.resource import DqsResource
-from dqs_dagster.runs import max_runtime
-from dqs_dagster.translator import Guarded, identifier
+from dqs_dagster.runs import dataset_of_run, max_runtime
+from dqs_dagster.showing import facts_of
+from dqs_dagster.translator import Guarded, identifier, label_of
 
 
 def build_check_job(guarded: Guarded) -> Any:  # Dagster does not export the type of an asset job
@@ -24,17 +25,37 @@ def build_check_job(guarded: Guarded) -> Any:  # Dagster does not export the typ
     if guarded.partitioning is None:
         selection = dg.AssetSelection.checks(*guarded.checks) | dg.AssetSelection.assets(guarded.published.key)
         return dg.define_asset_job(selection=selection, **options)
+    return _job_of_one_op(f"dqs_judge_and_publish_{identifier(guarded.name)}", lambda _: guarded, options)
 
-    @dg.op(name=f"dqs_judge_and_publish_{identifier(guarded.name)}", out={})
+
+def build_shared_check_job(datasets: Sequence[Guarded]) -> dg.JobDefinition:
+    options = {
+        "name": datasets[0].check_job,
+        "description": f"Judges a version of the dataset in the tag {tags.DATASET}, and promotes it if it may be.",
+        "tags": tags.LIVE,
+        "executor_def": dg.in_process_executor,
+    }
+    return _job_of_one_op("dqs_judge_and_publish", lambda context: dataset_of_run(context, datasets), options)
+
+
+def _job_of_one_op(
+    name: str, subject: Callable[[dg.OpExecutionContext], Guarded], options: dict[str, Any]
+) -> dg.JobDefinition:
+    @dg.op(name=name, out={})
     def judge_and_publish(context: dg.OpExecutionContext, dqs: DqsResource) -> Iterator[dg.AssetCheckEvaluation]:
+        guarded = subject(context)
         if context.run.tags.get(tags.TRIGGER) != tags.MIRROR:
             *results, summary = judge_in_run(context, dqs, guarded)
             yield from (*results, summary)
             if summary.severity == dg.AssetCheckSeverity.ERROR:
                 raise dg.Failure(summary.description, allow_retries=False)
-        run_gate(context, dqs, guarded)
+        if (standing := run_gate(context, dqs, guarded)) and standing.pointer:
+            facts, version = facts_of(standing, whole=True), label_of(standing.pointer.position)
+            context.log_event(
+                dg.AssetMaterialization(guarded.published.key, metadata=facts, tags={"dagster/data_version": version})
+            )
 
-    @dg.graph(name=guarded.check_job)
+    @dg.graph(name=options["name"])
     def check() -> None:
         judge_and_publish()
 
@@ -43,11 +64,9 @@ def build_check_job(guarded: Guarded) -> Any:  # Dagster does not export the typ
 
 def mirroring_run(guarded: Guarded) -> dg.RunRequest:
     """One that judges nothing, and only catches up with the pointer."""
-    if guarded.partitioning:
-        return dg.RunRequest(job_name=guarded.check_job, tags={tags.TRIGGER: tags.MIRROR, **max_runtime(guarded)})
+    run_tags = {tags.DATASET: guarded.name, **max_runtime(guarded)}
+    if guarded.partitioning or guarded.shares_jobs:
+        return dg.RunRequest(job_name=guarded.check_job, tags={**run_tags, tags.TRIGGER: tags.MIRROR})
     return dg.RunRequest(
-        job_name=guarded.check_job,
-        asset_selection=[guarded.published.key],
-        asset_check_keys=[],
-        tags=max_runtime(guarded),
+        job_name=guarded.check_job, asset_selection=[guarded.published.key], asset_check_keys=[], tags=run_tags
     )

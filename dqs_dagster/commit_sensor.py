@@ -20,14 +20,13 @@ from dqs_dagster.check_job import mirroring_run
 from dqs_dagster.gate import may_be_shown
 from dqs_dagster.internals import is_being_written
 from dqs_dagster.materializations import Materializations
-from dqs_dagster.runs import Cursor, busy_datasets, live_run
+from dqs_dagster.runs import WHOLE, Cursor, busy_datasets, live_run
 from dqs_dagster.showing import Shown, last_shown, observation_of
 from dqs_dagster.translator import Guarded
 
 #: Of a larger burst of commits, the older ones are left to reconciliation, so the present does not queue.
 _RUNS_PER_DATASET = 5
 _NO_NOTICES: list[object] = [[], [], 0]
-_WHOLE = "(code location)"  # in the cursor, where no dataset can have this name
 _RUNS_PER_TICK = 100  # a tick has a minute; the rest wait for the next
 
 
@@ -38,7 +37,7 @@ def notice_commits(
     sightings = observe_all(
         workspace, [guarded.name for guarded in datasets], lambda refusal: context.log.error(str(refusal))
     )
-    tick.cursor[_WHOLE]["graph"] = capture_graph(context, workspace, datasets, tick.cursor[_WHOLE].get("graph"))
+    tick.cursor[WHOLE]["graph"] = capture_graph(context, workspace, datasets, tick.cursor[WHOLE].get("graph"))
     busy = busy_datasets(context.instance, tags.LIVE)
     records = context.instance.get_asset_records([guarded.published.key for guarded in datasets])
     published = {record.asset_entry.asset_key: record.asset_entry.last_materialization for record in records}

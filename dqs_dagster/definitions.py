@@ -12,8 +12,8 @@ from dqs_dagster import tags
 from dqs_dagster.actions import build_action_jobs
 from dqs_dagster.alert_sensor import build_alert_sensors
 from dqs_dagster.arrival import build_arrival_schedules
-from dqs_dagster.backfill import build_backfill_job
-from dqs_dagster.check_job import build_check_job
+from dqs_dagster.backfill import build_backfill_job, build_shared_backfill_job
+from dqs_dagster.check_job import build_check_job, build_shared_check_job
 from dqs_dagster.checks import build_checks
 from dqs_dagster.commit_sensor import notice_commits
 from dqs_dagster.console import console_link
@@ -28,7 +28,11 @@ from dqs_dagster.resource import (
     workspace_of,
     written_definitions,
 )
-from dqs_dagster.translator import DqsTranslator, Guarded
+from dqs_dagster.runs import max_runtime
+from dqs_dagster.translator import DqsTranslator, Guarded, identifier
+
+#: Dagster resolves each asset job against the whole graph, so the time to load jobs grows with their number squared.
+MOST_WITH_OWN_JOBS = 100
 
 _Tick = Callable[[dg.SensorEvaluationContext, Workspace, Sequence[Guarded]], dg.SensorResult]
 
@@ -44,7 +48,8 @@ def build_definitions(
 ) -> dg.Definitions:
     """Checks, a published asset and two jobs for each dataset, with the sensors and resources that they share.
 
-    It reads the definitions, but no table and no store. Sensors and schedules start switched on.
+    It reads the definitions, but no table and no store. Sensors and schedules start switched on. More than 100
+    datasets share their two jobs.
 
     Args:
         resource: Where the definitions and the store are. It becomes the resource `dqs`.
@@ -71,7 +76,10 @@ def datasets_of(resource: DqsResource, translator: DqsTranslator) -> list[Guarde
         translator.published_spec(each).merge_attributes(metadata={DATASET_KEY: each.name, **console_link(each.name)})
         for each in datasets
     ]
-    return [Guarded(each, translator.candidate_key(each), spec) for each, spec in zip(datasets, specs, strict=True)]
+    return [
+        Guarded(each, translator.candidate_key(each), spec, shares_jobs=len(datasets) > MOST_WITH_OWN_JOBS)
+        for each, spec in zip(datasets, specs, strict=True)
+    ]
 
 
 def assemble(
@@ -84,8 +92,11 @@ def assemble(
 ) -> dg.Definitions:
     _refuse_unknown([*external, *schedules], [each.name for each in guarded])
     _refuse_shared_keys(guarded)
-    check_jobs = {each.name: build_check_job(each) for each in guarded}
-    jobs = [*check_jobs.values(), *map(build_backfill_job, guarded)]
+    if any(each.shares_jobs for each in guarded):
+        jobs = [build_shared_check_job(guarded), build_shared_backfill_job(guarded)]
+    else:
+        jobs = [*map(build_check_job, guarded), *map(build_backfill_job, guarded)]
+    by_name = {job.name: job for job in jobs}
 
     def sensor(name: str, tick: _Tick, seconds: int, description: str) -> dg.SensorDefinition:
         @dg.sensor(
@@ -106,10 +117,11 @@ def assemble(
     )
     timed = (
         dg.ScheduleDefinition(
-            job=check_jobs[each.name],
+            name=f"dqs_check_{identifier(each.name)}_schedule",
+            job=by_name[each.check_job],
             cron_schedule=schedules[each.name],
             execution_timezone=each.dataset.timezone,
-            tags={tags.TRIGGER: "schedule"},
+            tags={tags.DATASET: each.name, tags.TRIGGER: "schedule", **max_runtime(each)},
             default_status=dg.DefaultScheduleStatus.RUNNING,
         )
         for each in guarded

@@ -1,6 +1,7 @@
 """Guards the assets that a code location already has."""
 
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -55,7 +56,10 @@ def guard(
     resource, translator = resource or DqsResource(), translator or DqsTranslator()
     assets = {asset.spec.key: asset for asset in _assets_in(definitions)}
     translated = datasets_of(resource, translator)
-    guarded = [_fitted(each, assets) for each in translated]
+    by_last_part = defaultdict(list)
+    for key in assets:
+        by_last_part[dg.AssetKey(key.path[-1])].append(key)
+    guarded = [_fitted(each, assets, by_last_part[each.candidate]) for each in translated]
     writers = {each.name: assets[each.candidate] for each in guarded if each.candidate in assets}
     for writer in writers.values():
         _share_s3_settings(writer)
@@ -113,9 +117,8 @@ def _assets_in(definitions: dg.Definitions) -> Iterator[_Asset]:
                 )
 
 
-def _fitted(guarded: Guarded, assets: Mapping[dg.AssetKey, _Asset]) -> Guarded:
+def _fitted(guarded: Guarded, assets: Mapping[dg.AssetKey, _Asset], namesakes: Sequence[dg.AssetKey]) -> Guarded:
     """A dataset also finds an asset by the last part of its key, if only one has that."""
-    namesakes = [key for key in assets if key.path[-1:] == guarded.candidate.path]
     if guarded.candidate not in assets and len(namesakes) > 1:
         keys = " and ".join(sorted(key.to_user_string() for key in namesakes))
         raise UsageError(f"{guarded.name} could be {keys}; choose with DqsTranslator({{{guarded.name!r}: KEY}})")

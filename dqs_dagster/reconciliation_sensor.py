@@ -1,5 +1,6 @@
 """Enqueues every version that lacks a verdict, and keeps the backfill jobs' partitions up to date."""
 
+import time
 from collections.abc import Iterator, Sequence
 
 import dagster as dg
@@ -11,10 +12,12 @@ from dqs_core.service.workspace import Workspace
 from dqs_dagster import tags
 from dqs_dagster.backfill import VERSIONS_PER_RUN
 from dqs_dagster.internals import is_being_written
-from dqs_dagster.runs import Cursor, busy_datasets, live_run, max_runtime
+from dqs_dagster.runs import WHOLE, Cursor, busy_datasets, live_run, max_runtime
 from dqs_dagster.translator import Guarded, label_of
 
 _RUNS_PER_DATASET = 20
+_SURVEY_SECONDS = 20  # a tick has a minute
+_DATASETS_PER_SURVEY = 50
 _MOST_PARTITIONS = 25_000  # Dagster's UI slows well before 100,000
 
 _PartitionRequest = dg.AddDynamicPartitionsRequest | dg.DeleteDynamicPartitionsRequest
@@ -23,7 +26,7 @@ _PartitionRequest = dg.AddDynamicPartitionsRequest | dg.DeleteDynamicPartitionsR
 def sweep(context: dg.SensorEvaluationContext, workspace: Workspace, datasets: Sequence[Guarded]) -> dg.SensorResult:
     instance, cursor = context.instance, Cursor(context.cursor)
     names = [guarded.name for guarded in datasets if guarded.name in workspace.definitions()]
-    backlogs = survey(workspace, names, lambda refusal: context.log.error(str(refusal)))
+    backlogs = _survey_in_turn(context, workspace, names, cursor)
     live, backfilling = busy_datasets(instance, tags.LIVE), busy_datasets(instance, tags.BACKFILL)
     requests: list[dg.RunRequest] = []
     partitions: list[_PartitionRequest] = []
@@ -41,6 +44,8 @@ def sweep(context: dg.SensorEvaluationContext, workspace: Workspace, datasets: S
             requests.append(live_run(guarded, head, "reconciliation"))
         history = [] if name in backfilling else list(_backfill_runs(guarded, backlog, cursor))
         requests += history
+        if guarded.shares_jobs:
+            continue
         if cursor[name].get("partitions") != label_of(head.position) or history:
             partitions += _partition_changes(instance, guarded, head, [str(run.partition_key) for run in history])
             cursor[name]["partitions"] = label_of(head.position)
@@ -50,6 +55,22 @@ def sweep(context: dg.SensorEvaluationContext, workspace: Workspace, datasets: S
         dynamic_partitions_requests=partitions,
         cursor=str(cursor),
     )
+
+
+def _survey_in_turn(
+    context: dg.SensorEvaluationContext, workspace: Workspace, names: list[str], cursor: Cursor
+) -> dict[str, Backlog]:
+    """After an edit or a rebuilt index whole histories are read. The next tick begins with those that had no turn."""
+    deadline, backlogs = time.monotonic() + _SURVEY_SECONDS, dict[str, Backlog]()
+    first = names.index(name) if (name := cursor[WHOLE].pop("next", None)) in names else 0
+    waiting = names[first:] + names[:first]
+    while waiting:
+        turn, waiting = waiting[:_DATASETS_PER_SURVEY], waiting[_DATASETS_PER_SURVEY:]
+        backlogs |= survey(workspace, turn, lambda refusal: context.log.error(str(refusal)))
+        if waiting and time.monotonic() >= deadline:
+            cursor[WHOLE]["next"] = waiting[0]
+            break
+    return backlogs
 
 
 def _backfill_runs(guarded: Guarded, backlog: Backlog, cursor: Cursor) -> Iterator[dg.RunRequest]:
@@ -63,10 +84,13 @@ def _backfill_runs(guarded: Guarded, backlog: Backlog, cursor: Cursor) -> Iterat
     ):
         for start in range(0, len(labels), VERSIONS_PER_RUN):
             block = labels[start : start + VERSIONS_PER_RUN]
-            run_tags = {tags.TRIGGER: "reconciliation", tags.VERSIONS: ",".join(block), tags.PARTITION: block[0]}
-            yield dg.RunRequest(
-                job_name=guarded.backfill_job, partition_key=block[0], tags=run_tags | max_runtime(guarded)
-            )
+            run_tags = {tags.DATASET: guarded.name, tags.TRIGGER: "reconciliation", tags.VERSIONS: ",".join(block)}
+            run_tags |= max_runtime(guarded)
+            if guarded.shares_jobs:
+                yield dg.RunRequest(job_name=guarded.backfill_job, tags=run_tags)
+            else:
+                run_tags[tags.PARTITION] = block[0]
+                yield dg.RunRequest(job_name=guarded.backfill_job, partition_key=block[0], tags=run_tags)
 
 
 def _partition_changes(

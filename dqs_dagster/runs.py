@@ -2,10 +2,12 @@
 
 import json
 import time
+from collections.abc import Sequence
 from typing import Any
 
 import dagster as dg
 
+from dqs_core.domain.errors import suggest
 from dqs_core.domain.quantities import parse_duration
 from dqs_core.domain.snapshot import Version
 from dqs_dagster import tags
@@ -17,6 +19,7 @@ _UNFINISHED = [
     dg.DagsterRunStatus.STARTING,
     dg.DagsterRunStatus.STARTED,
 ]
+WHOLE = "(code location)"  # in a cursor, where no dataset can have this name
 _FIRST_PAUSE_SECONDS = 10
 _LONGEST_PAUSE_SECONDS = 3600
 _TIMED_STEPS = 3  # judging, counting the rows for quarantine, and copying them
@@ -45,6 +48,16 @@ def live_run(guarded: Guarded, version: Version | None, trigger: str) -> dg.RunR
     named = {tags.VERSION: label_of(version.position)} if version else {}
     run_tags = {tags.DATASET: guarded.name, tags.TRIGGER: trigger, **named, **max_runtime(guarded)}
     return dg.RunRequest(job_name=guarded.check_job, tags=run_tags)
+
+
+def dataset_of_run(context: dg.OpExecutionContext, datasets: Sequence[Guarded]) -> Guarded:
+    """For a job that they share."""
+    by_name = {guarded.name: guarded for guarded in datasets}
+    if (name := context.run.tags.get(tags.DATASET)) is None:
+        raise dg.Failure(f"Name a dataset in the run's tag {tags.DATASET}.", allow_retries=False)
+    if name not in by_name:
+        raise dg.Failure(f"there is no dataset {name!r}; {suggest(name, by_name)}", allow_retries=False)
+    return by_name[name]
 
 
 class Cursor:

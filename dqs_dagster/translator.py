@@ -79,6 +79,8 @@ class Guarded:
     candidate: dg.AssetKey
     published: dg.AssetSpec
     backfill_policy: dg.BackfillPolicy | None = None
+    #: Whether its jobs are those of the whole code location, whose runs name their dataset in a tag.
+    shares_jobs: bool = False
 
     @property
     def name(self) -> str:
@@ -107,11 +109,11 @@ class Guarded:
 
     @property
     def check_job(self) -> str:
-        return f"dqs_check_{identifier(self.name)}"
+        return "dqs_check" if self.shares_jobs else f"dqs_check_{identifier(self.name)}"
 
     @property
     def backfill_job(self) -> str:
-        return f"dqs_backfill_{identifier(self.name)}"
+        return "dqs_backfill" if self.shares_jobs else f"dqs_backfill_{identifier(self.name)}"
 
     @property
     def partitions(self) -> dg.DynamicPartitionsDefinition:
