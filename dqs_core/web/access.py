@@ -1,5 +1,6 @@
 """Tells who a token or a browser's session belongs to."""
 
+import asyncio
 import hmac
 import math
 import secrets
@@ -20,7 +21,7 @@ class Access:
     def __init__(self, workspace: Workspace, *, always: bool) -> None:
         self._store, self.required = workspace.store, always
         self._tokens, self._read_at = dict[str, Token](), -math.inf
-        self._key = secrets.token_bytes(32)
+        self._key, self._loading = secrets.token_bytes(32), asyncio.Lock()
 
     def load(self) -> bool:
         """Whether there are any tokens."""
@@ -35,8 +36,11 @@ class Access:
     async def identify(self, secret: str | None, session: str | None = None) -> Token | None:
         """A revocation counts within a second, and a new token at once."""
         hash = hash_of(secret) if secret else self._hash_in(session) if session else None
-        if time.monotonic() - self._read_at > _FRESH_SECONDS or (hash and hash not in self._tokens):
-            await run_in_threadpool(self.load)
+        oldest = time.monotonic() - (_FRESH_SECONDS if hash is None or hash in self._tokens else 0)
+        if self._read_at < oldest:
+            async with self._loading:  # so that the requests that wait share one reading
+                if self._read_at < oldest:
+                    await run_in_threadpool(self.load)
         return self._tokens.get(hash or "")
 
     def session_for(self, secret: str) -> str:

@@ -1,12 +1,15 @@
 """Who may ask, from where, and what they are shown."""
 
+import asyncio
 import re
 import socket
 import time
+from unittest.mock import patch
 
 import pytest
 import requests
 
+from dqs_core.web.access import Access
 from tests.web.serving import SIGNED, Caller, token_for
 
 OVERRIDE = {"version": 1, "expires": "2h", **SIGNED}
@@ -68,6 +71,17 @@ def test_the_audit_log_has_the_token_s_name_and_revoking_opens_nothing(blocked, 
     writer.get("datasets", status=401)
     nobody.get("datasets", status=401)
     assert "/sign-in" in browser.get("/").url
+
+
+def test_requests_that_come_together_share_one_reading_of_the_tokens(lake):
+    secret, access = token_for(lake, "dashboard", "read"), Access(lake.workspace, always=True)
+
+    async def identify_all():
+        return await asyncio.gather(*(access.identify(secret) for _ in range(20)))
+
+    with patch.object(access, "load", wraps=access.load) as load:
+        assert {token.name for token in asyncio.run(identify_all())} == {"dashboard"}
+    assert load.call_count <= 2
 
 
 def test_the_host_is_checked(lake, serve):
