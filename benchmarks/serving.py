@@ -37,6 +37,7 @@ from dqs_core.service.workspace import Workspace
 from dqs_core.wiring import open_workspace
 
 _CONNECTIONS, _OFFERED, _SECONDS, _WRITTEN = 32, 4_000, 15, 5
+_SPARE_CONNECTIONS = 256  # at a given rate, a request should not have to wait for a free one
 _DEFINITION = """dataset: {name}
 source: ../lake/{name}
 stale_after: 1d
@@ -141,7 +142,7 @@ async def _load(port: int, requests: Sequence[bytes], rate: int | None) -> list[
             waits.append(time.perf_counter() - due)
         writer.close()
 
-    await asyncio.gather(*(connection() for _ in range(_CONNECTIONS)))
+    await asyncio.gather(*(connection() for _ in range(_SPARE_CONNECTIONS if rate else _CONNECTIONS)))
     return waits
 
 

@@ -11,10 +11,11 @@ from contextlib import ExitStack
 import psycopg
 import pytest
 import yaml
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from sqlalchemy import make_url
 
 from tests import postgres
+from tests.browser import page_on
 from tests.conftest import ROOT
 from tests.dagster_integration.processes import ON_PATH, PATIENCE_SECONDS, GraphQl, eventually, running
 
@@ -58,8 +59,6 @@ def server():
 
 @pytest.mark.slow
 def test_the_deployed_demo_withholds_a_bad_day_and_shows_it_in_the_browser(project, server):
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("Chromium is not installed")
     settings = {name: str(postgres.free_port()) for name in ("CODE_PORT", "UI_PORT", "API_PORT")}
     settings |= {"PGHOST": server.host, "PGPORT": str(server.port)}
     commands = dict(line.split(": ", 1) for line in (project / "deploy" / "Procfile").read_text().splitlines())
@@ -106,10 +105,8 @@ def test_the_deployed_demo_withholds_a_bad_day_and_shows_it_in_the_browser(proje
             state = json.load(reply)
         assert (state["state"], state["promoted_version"], state["safe_to_read"]) == ("bad", 0, True)
 
-        playwright = stack.enter_context(sync_playwright())
-        page = playwright.chromium.launch(executable_path=chromium, args=["--disable-background-networking"]).new_page()
-        page.route(lambda url: not url.startswith(ask.url), lambda route: route.abort())
-        page.goto(f"{ask.url}/assets/orders?view=checks&checkDetail=amount_range", timeout=PATIENCE_SECONDS * 1000)
+        page = stack.enter_context(page_on(ask.url))
+        page.goto("/assets/orders?view=checks&checkDetail=amount_range")
         for text in ("Version 1: 40 violations", "failing_rows", "dqs_summary"):
             expect(page.get_by_text(text).first).to_be_visible(timeout=PATIENCE_SECONDS * 1000)
 

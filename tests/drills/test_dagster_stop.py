@@ -14,7 +14,8 @@ import pytest
 import yaml
 
 from tests.conftest import ROOT
-from tests.drills.processes import PATIENCE_SECONDS, dqs
+from tests.dagster_integration.processes import eventually
+from tests.drills.processes import dqs
 from tests.drills.size import MARKS
 from tests.support import Lake
 
@@ -41,13 +42,6 @@ def held(*arguments):
 Connection.fetch = held
 defs = dqs_dagster.build_definitions(commit_interval_seconds=2, reconciliation_interval_seconds=6)
 """
-
-
-def eventually(condition):
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    while not condition():
-        assert time.monotonic() < deadline, "the deployment did not get there"
-        time.sleep(0.5)
 
 
 @contextmanager

@@ -2,12 +2,13 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 import yaml
 
 from dqs_core.adapters.definitions import DefinitionFolder
-from dqs_core.adapters.definitions.lone_contracts import datasets_in_contract
+from dqs_core.adapters.definitions.lone_contracts import contract_in
 from dqs_core.domain.errors import DefinitionError
 
 ORDERS = """
@@ -19,6 +20,10 @@ ORDERS = """
           - {type: sql, query: 'SELECT count(*) FROM ${model}', mustBeGreaterThan: 0}
           - {id: reviewed, type: text, description: Someone looks at it.}
 """
+
+
+def datasets_in(path):
+    return {name: definition.dataset for name, definition in contract_in(path).definitions.items()}
 
 
 def fingerprints(lake):
@@ -167,7 +172,7 @@ def test_a_query_in_an_own_rule_is_vetted(dqs, contract):
     assert "line 7: random() depends on chance" in dqs("import c.yaml", exits=2)
 
 
-def test_no_misshapen_value_is_a_crash(contract):
+def test_no_misshapen_value_is_a_crash(contract, tmp_path):
     document = yaml.safe_load(contract(ORDERS + "    slaProperties: [{property: latency, value: 1}]").read_text())
     column = document["schema"][0]["properties"][0]
     column |= {"logicalTypeOptions": {"minimum": 1}, "relationships": [{"to": "orders.id"}], "enum": [{"value": 1}]}
@@ -183,8 +188,9 @@ def test_no_misshapen_value_is_a_crash(contract):
 
     lines = []
     for variant in damaged(document):
+        (path := tmp_path / "variant.yaml").write_text(yaml.safe_dump(variant))
         try:
-            datasets_in_contract(yaml.safe_dump(variant))
+            contract_in(path)
         except DefinitionError as error:
             lines += [problem.line for problem in error.problems]
     assert len(lines) > 50
@@ -237,8 +243,8 @@ def test_arrival_is_monitored_in_the_folder_and_listed_in_a_check(lake, dqs, con
 @pytest.mark.parametrize(("other", "sla"), [("", "4h"), ("{property: frequency, value: daily}", "1d")])
 def test_a_latency_alone_expects_arrivals(contract, other, sla):
     levels = f"[{{property: latency, value: 4, unit: h, element: at}}, {other}]"
-    text = contract(f"schema: [{{name: t, properties: [{{name: at}}]}}]\nslaProperties: {levels}").read_text()
-    assert datasets_in_contract(text)[0].arrives_every == sla
+    path = contract(f"schema: [{{name: t, properties: [{{name: at}}]}}]\nslaProperties: {levels}")
+    assert datasets_in(path)["t"].arrives_every == sla
 
 
 def test_older_contracts_are_read_leniently(dqs, contract):
@@ -252,7 +258,7 @@ def test_older_contracts_are_read_leniently(dqs, contract):
 
 
 def test_severities_repeats_and_empty_tables(contract):
-    text = contract("""
+    path = contract("""
         schema:
           - name: t
             properties:
@@ -263,11 +269,11 @@ def test_severities_repeats_and_empty_tables(contract):
                   - {metric: nullValues, mustBe: 0, severity: Info}
                   - {type: custom, engine: airflow-dq, implementation: {rule: unique}}
           - {name: may be empty, quality: [{metric: rowCount, mustBeLessThan: 9}]}
-    """).read_text()
-    datasets = {dataset.name: dataset for dataset in datasets_in_contract(text)}
+    """)
+    datasets = datasets_in(path)
     severities = [(each.kind, each.severity) for each in datasets["t"].named_assertions.values()]
     assert severities[1:] == [("not_null", "error"), ("not_null", "warning"), ("unique", "warning")]
-    assert [(d.source, d.allow_empty) for d in datasets.values()] == [("lake/may be empty", True), ("lake/t", False)]
+    assert [(Path(d.source).name, d.allow_empty) for d in datasets.values()] == [("may be empty", True), ("t", False)]
 
 
 def test_a_contract_may_be_json(lake, dqs, contract):

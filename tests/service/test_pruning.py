@@ -19,10 +19,8 @@ def grow_old(lake, days):
     lake.advance(days=days)
     with closing(sqlite3.connect(lake.home / "cache.sqlite")) as cache, cache:
         cache.execute("UPDATE uses SET at = at - ?", [days * DAY])
-    for path in lake.home.glob("keys/*"):
+    for path in [*lake.home.glob("keys/*"), *lake.home.glob("copies/*/*")]:
         os.utime(path, (time.time() - days * DAY,) * 2)
-    for path in lake.home.glob("copies/*/*"):
-        os.utime(path, (time.time() - days * DAY, path.stat().st_mtime))
 
 
 def counts(pruned):

@@ -11,7 +11,6 @@ from dqs_core.adapters.definitions.yaml_text import Node, decode, parse_document
 from dqs_core.adapters.odcs.header import is_contract
 from dqs_core.adapters.odcs.importing import convert
 from dqs_core.domain.compatibility import Term
-from dqs_core.domain.dataset import Dataset
 from dqs_core.domain.errors import DefinitionError, Problem
 from dqs_core.service.definition import Definition
 
@@ -20,16 +19,6 @@ from dqs_core.service.definition import Definition
 class Contract:
     definitions: dict[str, Definition]
     translation: Translation
-
-
-def datasets_in_contract(text: str, server: str | None = None) -> list[Dataset]:
-    """The datasets of a contract, with its paths as they are written. It looks at no file, variable or server.
-
-    Raises DefinitionError, with lines, if the contract is malformed.
-    """
-    path = Path("contract")
-    translation = translate(_only_document(text.removeprefix("\ufeff")), str(path), server=server)
-    return [definition.dataset for definition in define_translated(translation, path).values()]
 
 
 def contract_in(path: Path, server: str | None = None, *, fill_variables: bool = True) -> Contract:

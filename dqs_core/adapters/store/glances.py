@@ -17,7 +17,7 @@ _QUERY = (
 
 def glances(connection: Connection, datasets: Collection[str]) -> dict[str, tuple[str, Look | None]]:
     return {
-        row.dataset: (row.stamp, row.looked_at and Look(row.dataset, row.looked_at, row.problem))
+        dataset: (stamp, looked_at and Look(dataset, looked_at, problem))
         for piece in in_pieces(datasets)
-        for row in connection.execute(_QUERY, {"datasets": piece}).all()
+        for dataset, stamp, looked_at, problem in connection.execute(_QUERY, {"datasets": piece}).all()
     }
