@@ -15,7 +15,7 @@ from dqs_core.domain.quarantine import breach, to_quarantine
 from dqs_core.domain.snapshot import Position, Version
 from dqs_core.domain.verdict import Outcome
 
-GapCause = Literal["not_judged", "unreadable", "error", "learning", "expired"]
+GapCause = Literal["not_judged", "unreadable", "error", "learning", "expired", "no_coverage"]
 Mark = Literal["sound", "failing", "predates_column", GapCause]
 _MARKS: dict[Outcome, Mark] = {Outcome.FAIL: "failing", Outcome.LEARNING: "learning"}
 
@@ -102,6 +102,8 @@ def marks_by_state(dossiers: Sequence[Dossier], policy: Policy) -> dict[int, Mar
             marks[number] = "failing"
         elif state.vouched_for:
             marks[number] = "sound"
+        elif state == State.NO_COVERAGE:
+            marks[number] = "no_coverage"
         else:
             causes: list[Mark] = ["unreadable", "error", "not_judged", "predates_column"]
             marks[number] = next((c for c in causes if c in found), "unreadable" if dossier.problem else "not_judged")

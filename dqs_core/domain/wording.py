@@ -120,4 +120,5 @@ GAP_CAUSES = {
     "error": "in error",
     "learning": "too early to be judged by a baseline",
     "expired": "expired from the log",
+    "no_coverage": "no assertion enforces",
 }

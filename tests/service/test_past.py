@@ -229,3 +229,9 @@ def test_the_timeline_shows_states_scores_promotions_and_triggers(lake):
         [],
     ]
     assert [entry.version for entry in lake.project.history("t", limit=2).versions] == [1, 2]
+
+
+def test_a_gap_that_no_backfill_would_close_says_so(lake):
+    lake.define("{range: x, min: 0, action: advise}")
+    lake.ship({"x": [1]})
+    assert lake.project.windows("t").gaps == (Gap(0, 0, "no_coverage"),)

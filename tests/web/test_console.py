@@ -28,6 +28,13 @@ def test_what_is_not_known_never_looks_healthy(lake, http):
     ]
 
 
+def test_a_version_that_only_a_waiver_lets_through_says_so(blocked, http):
+    pages = "/", "/datasets/t"
+    assert not any("by waiver" in http.get(page).text for page in pages)
+    blocked.project.override("t", 1, expires="2h", **SIGNED)
+    assert all("by waiver" in http.get(page).text for page in pages)
+
+
 def test_the_grid_goes_back_through_a_long_history(lake, http):
     lake.define(POSITIVE)
     for version in range(35):
