@@ -17,7 +17,7 @@ _QUERY = (
 
 def glances(connection: Connection, datasets: Collection[str]) -> dict[str, tuple[str, Look | None]]:
     return {
-        dataset: (stamp, looked_at and Look(dataset, looked_at, problem))
+        row.dataset: (row.stamp, row.looked_at and Look(row.dataset, row.looked_at, row.problem))
         for piece in in_pieces(datasets)
-        for dataset, stamp, looked_at, problem in connection.execute(_QUERY, {"datasets": piece}).all()
+        for row in connection.execute(_QUERY, {"datasets": piece}).all()
     }
