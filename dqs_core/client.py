@@ -1,6 +1,8 @@
 """Asks `dqs serve` for states."""
 
+import threading
 import time
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from http import HTTPStatus
 from urllib.parse import quote
@@ -46,7 +48,7 @@ class Client:
         if not url.lower().startswith(("http://", "https://")):
             raise UsageError(f"{url!r} is no address of a server; write one like http://127.0.0.1:8400")
         self._url, self._timeout, self._session = url.rstrip("/"), timeout, requests.Session()
-        self._last: dict[str, _Answer] = {}
+        self._last, self._keeping = dict[str, _Answer](), threading.Lock()
         if token:
             self._session.headers["Authorization"] = f"Bearer {token.strip()}"
 
@@ -59,18 +61,20 @@ class Client:
         asked_at, address = _clocks(), f"{self._url}/api/v1/datasets/{quote(dataset, safe='')}/state"
         try:
             reply = self._session.get(address, timeout=self._timeout, allow_redirects=False)
-            document = reply.json()
-            if reply.status_code == HTTPStatus.OK:
-                answer = _Answer(_STATES.validate_python(document), float(document["valid_for_seconds"]), asked_at)
-                self._last[dataset] = answer
-                return answer.state
-            problem = str(document["error"])
-        except (requests.RequestException, ValueError, KeyError, TypeError) as error:
+        except requests.RequestException as error:
             return self._fall_back(dataset, type(error).__name__)
         if reply.status_code >= HTTPStatus.INTERNAL_SERVER_ERROR or reply.status_code in _TRY_LATER:
-            return self._fall_back(dataset, problem)
-        self._last.pop(dataset, None)
-        raise UsageError(problem)
+            return self._fall_back(dataset, _problem_in(reply))
+        self._keep(dataset, answer := _answer_in(reply, dataset, asked_at))
+        if reply.status_code != HTTPStatus.OK:
+            raise UsageError(_problem_in(reply))
+        return answer.state
+
+    def _keep(self, dataset: str, answer: _Answer) -> None:
+        """A slow reply to another thread must not replace a later one."""
+        with self._keeping:
+            if (last := self._last.get(dataset)) is None or last.asked_at[0] <= answer.asked_at[0]:
+                self._last[dataset] = answer
 
     def _fall_back(self, dataset: str, problem: str) -> DatasetState:
         silence = f"the server gave no state ({problem})"
@@ -89,3 +93,18 @@ class Client:
             staleness_seconds=age,
             staleness_bound_seconds=state.staleness_bound_seconds,
         )
+
+
+def _answer_in(reply: requests.Response, dataset: str, asked_at: tuple[float, float]) -> _Answer:
+    """One that is not understood ends the last answer too, since it may have said the opposite."""
+    with suppress(ValueError, KeyError, TypeError):
+        document = reply.json()
+        return _Answer(_STATES.validate_python(document), float(document["valid_for_seconds"]), asked_at)
+    reason = "the reply is no state that this release knows; check the address, or upgrade dagster-dqs"
+    return _Answer(DatasetState(dataset, State.UNKNOWN, reasons=(reason,)), 0, asked_at)
+
+
+def _problem_in(reply: requests.Response) -> str:
+    with suppress(ValueError, KeyError, TypeError):
+        return str(reply.json()["error"])
+    return f"HTTP status {reply.status_code}, from something other than DQS; check the address, and any proxy"

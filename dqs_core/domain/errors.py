@@ -37,6 +37,10 @@ class EvaluationError(DqsError):
     """One assertion cannot be evaluated. It becomes that assertion's `error` outcome."""
 
 
+class QuotingError(EvaluationError):
+    """An engine failed while it read the rows, so its message may quote a value."""
+
+
 class OutageError(EvaluationError):
     """Storage or the engine is at fault, and not the assertion."""
 

@@ -27,3 +27,4 @@ class Ticket:
     finished_at: datetime | None = None
     error: str | None = None
     report: dict[str, Any] | None = None
+    promotion: dict[str, Any] | None = None

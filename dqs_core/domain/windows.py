@@ -15,7 +15,7 @@ from dqs_core.domain.quarantine import breach, to_quarantine
 from dqs_core.domain.snapshot import Position, Version
 from dqs_core.domain.verdict import Outcome
 
-GapCause = Literal["not_judged", "unreadable", "error", "learning", "expired", "no_coverage"]
+GapCause = Literal["not_judged", "unreadable", "error", "learning", "expired", "no_coverage", "withheld"]
 Mark = Literal["sound", "failing", "predates_column", GapCause]
 _MARKS: dict[Outcome, Mark] = {Outcome.FAIL: "failing", Outcome.LEARNING: "learning"}
 

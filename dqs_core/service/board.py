@@ -10,10 +10,10 @@ from datetime import datetime
 
 from dqs_core.domain.gate import Standing
 from dqs_core.domain.outlook import DatasetState, Outlook, outlook_of
-from dqs_core.service.index import history_of, project_standing
+from dqs_core.service.index import project_standing
 from dqs_core.service.lookup import serving_workspace
 from dqs_core.service.ports import Ledger
-from dqs_core.service.scoring import score_points
+from dqs_core.service.scoring import score_points, scored_history
 from dqs_core.service.workspace import Workspace
 
 _AT_ONCE = 500
@@ -95,7 +95,7 @@ class Board:
         with self._workspace.store.reading() as ledger:
             for name, standing in ledger.standings([n for n, each in kept.items() if each.trend is None]).items():
                 first = standing.latest.version.number - _TREND_VERSIONS + 1 if standing.latest else 0
-                points = score_points(standing.policy, history_of(ledger, standing, max(first, 0)))
+                points = score_points(standing.policy, scored_history(ledger, standing, max(first, 0)))
                 kept[name].trend = tuple(point.score for point in points)
         return {name: each.trend or () for name, each in kept.items()}
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from dqs_core.domain.errors import (
     EvaluationError,
     GoneError,
+    QuotingError,
     TimeLimitError,
     UnreadableError,
 )
@@ -104,15 +105,17 @@ class Judge:
         try:
             case.rows = sum(states.of(ROW_COUNT).values())
         except EvaluationError as error:
-            case.errors[ROW_COUNT.key] = error
+            case.errors[ROW_COUNT.key] = _concealed(error, self.exposure)
         for key, plan in case.surveys.items():
             with suppress(EvaluationError):
                 self.surveyor.fresh[key] = plan.read(states)
         for key, inquiry in (each for each in case.asked().items() if each[0] in case.probes):
+            # A query may show the rows of any dataset that it reads.
+            exposure = strictest(self.exposure, *map(self.inquirer.counterparts.exposure, inquiry.compared))
             try:
                 probe, judgement = self._answer(session, case.snapshot.table, inquiry, states)
             except EvaluationError as error:
-                case.errors[key] = error
+                case.errors[key] = _concealed(error, exposure)
                 continue
             assert inquiry.question is not None
             verdict = Verdict(inquiry.question, judgement.finding)
@@ -122,10 +125,8 @@ class Judge:
             case.failing_groups[key] = judgement.failing_groups
             if judgement.failing_rows and self.exposure != "withheld":
                 blamed[key] = probe.columns, judgement.failing_rows
-            if judgement.sample:  # a query may show the rows of any dataset that it reads
-                exposure = strictest(self.exposure, *map(self.inquirer.counterparts.exposure, inquiry.compared))
-                if shown := judgement.sample.exposed_as(exposure):
-                    case.samples[key] = shown
+            if shown := judgement.sample and judgement.sample.exposed_as(exposure):
+                case.samples[key] = shown
         if blamed:
             case.samples |= take_samples(session, self.workspace.cache, case.snapshot.table, blamed, self.exposure)
 
@@ -137,3 +138,9 @@ class Judge:
         while isinstance(answer := probe.judge(states), Probe):
             probe, states = answer, measure_one(session, self.workspace.cache, table, answer.needs)
         return probe, answer
+
+
+def _concealed(error: EvaluationError, exposure: Exposure) -> EvaluationError:
+    if exposure == "clear" or not isinstance(error, QuotingError):
+        return error
+    return EvaluationError("the engine failed on a value, which is classified; run the query yourself to see which")

@@ -1,6 +1,6 @@
 """A table's past under today's assertions: the timeline, and the corruption windows."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -9,10 +9,12 @@ from dqs_core.domain.dossier import Dossier
 from dqs_core.domain.errors import UsageError
 from dqs_core.domain.gate import Standing
 from dqs_core.domain.iceberg import snapshot_id_of
+from dqs_core.domain.policy import Rule
 from dqs_core.domain.snapshot import Position, Version
 from dqs_core.domain.windows import (
     Exposure,
     Gap,
+    Mark,
     Window,
     exposures,
     find_windows,
@@ -134,7 +136,7 @@ def windows_of(ledger: Ledger, standing: Standing, assertion: str | None = None,
     first, last = max(among.start - 1, 0), min(among.stop, newest)
     while True:  # until a sound version, or the table's end, closes each side
         dossiers = history_of(ledger, standing, first, last)
-        marks = marks_by_rule(dossiers, rule) if rule else marks_by_state(dossiers, standing.policy)
+        marks = _marks(dossiers, standing, rule)
         sound, step = [number for number, mark in marks.items() if mark == "sound"], max(last - first, 1)
         earlier = first if sound and sound[0] <= among.start else max(first - step, 0)
         later = last if sound and sound[-1] >= among.stop - 1 else min(last + step, newest)
@@ -151,3 +153,16 @@ def windows_of(ledger: Ledger, standing: Standing, assertion: str | None = None,
         tuple(gap for gap in gaps_in(marks) if gap.first < among.stop and gap.last >= among.start),
         tuple(number for number, mark in marks.items() if mark == "predates_column" and number in among),
     )
+
+
+def _marks(dossiers: Sequence[Dossier], standing: Standing, rule: Rule | None) -> dict[int, Mark]:
+    """History's, but the newest version is never called sound while the gate, which compares with others, fails it."""
+
+    def marks_of(some: Sequence[Dossier]) -> dict[int, Mark]:
+        return marks_by_rule(some, rule) if rule else marks_by_state(some, standing.policy)
+
+    marks = marks_of(dossiers)
+    for number, by_gate in marks_of([standing.latest] if standing.latest else []).items():
+        if (marks.get(number), by_gate) == ("sound", "failing"):
+            marks[number] = "withheld"
+    return marks

@@ -17,7 +17,13 @@ def history_since(ledger: Ledger, standing: Standing, since: datetime) -> list[D
         return []
     held = ledger.version_at(standing.dataset, standing.latest.version.generation, since)
     first = held and ledger.last_change(standing.dataset, held.position)
-    return history_of(ledger, standing, first.number if first else 0)
+    return scored_history(ledger, standing, first.number if first else 0)
+
+
+def scored_history(ledger: Ledger, standing: Standing, first: int) -> list[Dossier]:
+    """With the newest version as the gate sees it, so that a series ends on the score that the state gives."""
+    newest = standing.latest
+    return [newest if newest and e.version == newest.version else e for e in history_of(ledger, standing, first)]
 
 
 def score_points(policy: Policy, dossiers: Iterable[Dossier], since: datetime | None = None) -> list[ScorePoint]:

@@ -3,7 +3,6 @@
 import uuid
 from dataclasses import replace
 from datetime import timedelta
-from typing import Any
 
 from dqs_core.domain.errors import BusyError, NotFoundError, UsageError
 from dqs_core.domain.tickets import Ticket
@@ -26,6 +25,8 @@ def submit(
     policy = coming_policy(workspace, dataset)
     if backfill and version is not None:
         raise UsageError("a backfill judges every version; leave out `version`")
+    if promote and version is not None:
+        raise UsageError("the gate promotes the newest eligible version, and not a given one; leave out `version`")
     if backfill or version is not None:
         require_a_past(dataset, policy, "replayed" if backfill else "judged at a given version")
     require_version(workspace, dataset, version)
@@ -62,7 +63,8 @@ def take(workspace: Workspace) -> Ticket | None:
                 ledger.tickets.put(taken)
                 return taken
             cause = f"its process ended {ticket.attempts} times before it had finished"
-            _close(ledger, ticket, None, f"{cause}; see the server's log, or run `dqs check {ticket.dataset}`")
+            remedy = f"see the server's log, or run `dqs check {ticket.dataset}`"
+            _close(ledger, replace(ticket, error=f"{cause}; {remedy}"))
     return None
 
 
@@ -72,10 +74,11 @@ def renew(workspace: Workspace, ticket: Ticket) -> None:
             ledger.tickets.put(replace(ticket, leased_until=ledger.now + LEASE))
 
 
-def finish(workspace: Workspace, ticket: Ticket, report: dict[str, Any] | None, error: str | None = None) -> None:
+def finish(workspace: Workspace, ticket: Ticket) -> None:
+    """The ticket holds what came of it."""
     with workspace.store.writing() as ledger:
         if _is_held(ledger, ticket):
-            _close(ledger, ticket, report, error)
+            _close(ledger, ticket)
 
 
 def _is_held(ledger: Ledger, ticket: Ticket) -> bool:
@@ -83,6 +86,6 @@ def _is_held(ledger: Ledger, ticket: Ticket) -> bool:
     return stored is not None and (stored.status, stored.attempts) == ("running", ticket.attempts)
 
 
-def _close(ledger: Ledger, ticket: Ticket, report: dict[str, Any] | None, error: str | None) -> None:
-    ended = replace(ticket, leased_until=None, finished_at=ledger.now, report=report, error=error)
-    ledger.tickets.put(replace(ended, status="done" if error is None else "failed"))
+def _close(ledger: Ledger, ticket: Ticket) -> None:
+    ended = replace(ticket, leased_until=None, finished_at=ledger.now)
+    ledger.tickets.put(replace(ended, status="done" if ticket.error is None else "failed"))

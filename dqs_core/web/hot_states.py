@@ -32,7 +32,7 @@ class HotStates:
         self._reading: asyncio.Task[None] | None = None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        asked = scope.get("method") == "GET" and _PATH.fullmatch(scope["path"])
+        asked = scope.get("method") == "GET" and not scope["query_string"] and _PATH.fullmatch(scope["path"])
         if not (asked and (line := await self._ask(asked[1])) and (body := _encoded(line))):
             await self._app(scope, receive, send)
             return

@@ -10,6 +10,7 @@ from fastapi import Depends, Request
 from fastapi import Path as InPath
 
 from dqs_core.adapters.definitions.confinement import Roots
+from dqs_core.domain.audit import DQS
 from dqs_core.domain.errors import DefinitionError, NotFoundError, UsageError
 from dqs_core.domain.gate import Standing
 from dqs_core.domain.outlook import never_checked
@@ -110,6 +111,8 @@ class Caller:
         """A token's own name always counts, whatever the request says."""
         if self.token is None and not (given and given.strip()):
             raise UsageError("say who is doing this in `by`, since this server has no tokens")
+        if self.token is None and str(given).strip() == DQS:
+            raise UsageError(f"{DQS!r} is the name that DQS itself acts under; give your own in `by`")
         return self.token.name if self.token else str(given).strip()
 
 

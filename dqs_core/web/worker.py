@@ -7,6 +7,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 
 from pydantic_core import to_jsonable_python
 
@@ -51,24 +52,25 @@ def drain(workspace: Workspace) -> None:
     while ticket := tickets.take(workspace):
         with _holding(workspace, ticket):
             try:
-                tickets.finish(workspace, ticket, _run(Project(workspace.pinned()), ticket))
+                ended = _run(Project(workspace.pinned()), ticket)
             except StoreError:  # the ticket is tried again
                 raise
             except DqsError as error:
-                tickets.finish(workspace, ticket, None, str(error))
+                ended = replace(ticket, error=str(error))
             except Exception as error:
                 logging.getLogger("dqs").exception("The evaluation %s failed.", ticket.id)
-                tickets.finish(workspace, ticket, None, f"DQS failed unexpectedly ({error!r}); see the server's log")
+                ended = replace(ticket, error=f"DQS failed unexpectedly ({error!r}); see the server's log")
+            tickets.finish(workspace, ended)
 
 
-def _run(project: Project, ticket: Ticket) -> dict[str, object]:
+def _run(project: Project, ticket: Ticket) -> Ticket:
     """Samples are left out, so that a stricter classification later leaves none behind."""
     if ticket.backfill:
         project.backfill(ticket.dataset)
     report = to_jsonable_python(project.check(ticket.dataset, ticket.version), inf_nan_mode="null")
-    if ticket.promote:
-        project.promote(ticket.dataset)
-    return {**report, "verdicts": [verdict | {"failing_rows": None} for verdict in report["verdicts"]]}
+    report["verdicts"] = [verdict | {"failing_rows": None} for verdict in report["verdicts"]]
+    promotion = to_jsonable_python(project.promote(ticket.dataset)) if ticket.promote else None
+    return replace(ticket, report=report, promotion=promotion)
 
 
 @contextmanager

@@ -126,6 +126,19 @@ def test_rows_of_a_classified_dataset_stay_masked_in_anothers_sample(lake):
     ]
 
 
+@pytest.mark.engines
+def test_an_engines_error_quotes_no_classified_value(lake):
+    lake.write({"who": ["Alice-1"]})
+    for classification in ("public", "confidential"):
+        queries = "SELECT * FROM this WHERE CAST(who AS int) > 0", "SELECT whom FROM this"
+        lake.define(
+            *(f"{{sql: {query}, name: q{n}}}" for n, query in enumerate(queries)), classification=classification
+        )
+        on_a_value, on_a_name = lake.project.check("t", draft=True).verdicts
+        assert (on_a_value.outcome, "Alice" in on_a_value.seen) == ("error", classification == "public")
+        assert "whom" in on_a_name.seen
+
+
 def test_the_gate_puts_a_query_to_the_promoted_version_of_what_it_uses(lake):
     lake.define("{range: id, max: 1}", name="p")
     lake.define(sql("FROM this ANTI JOIN p USING (id)", ", uses: p"))

@@ -1,6 +1,7 @@
 """Histories, evaluations and governance over HTTP."""
 
 import random
+from dataclasses import replace
 from itertools import combinations
 
 import pytest
@@ -105,7 +106,7 @@ def test_a_dead_worker_s_ticket_is_taken_again_but_not_for_ever(stored):
     for attempt in (2, 3):
         stored.advance(minutes=1)
         assert tickets.take(workspace).attempts == attempt
-    tickets.finish(workspace, first, {"from": "a worker that was given up"})
+    tickets.finish(workspace, replace(first, report={"from": "a worker that was given up"}))
     stored.advance(minutes=1)
     assert tickets.take(workspace) is None
     ended = tickets.find(workspace, id)
@@ -128,3 +129,35 @@ def test_a_bad_request_is_told_its_cause(blocked, http):
         ("POST", "datasets/t/overrides", override | {"reason": ""}, 422, "body.reason"),
     ]:
         assert cause in http.request(method, path, status, json=body).json()["error"]
+
+
+def test_a_version_that_only_the_gate_fails_is_not_shown_as_sound(lake, http):
+    lake.define("unique: id", name="p")
+    lake.define("{references: id, to: p.id}", name="c")
+    lake.ship({"id": [1]}, "p")
+    lake.write({"id": [2]}, "p")
+    lake.write({"id": [1, 2]}, "c")
+    lake.project.check("c")
+    lake.project.backfill("c")
+    state = http.ask("datasets/c/state")
+    assert (state["state"], lake.project.history("c").versions[0].state) == ("bad", "good")
+    for asked in ({}, {"assertion": "id_references"}):
+        assert http.ask("datasets/c/windows", **asked)["gaps"] == [{"first": 0, "last": 0, "cause": "withheld"}]
+    assert [point["score"] for point in http.ask("datasets/c/scores")["items"]] == [state["score"]] == [50]
+    assert "No version is bad" not in http.get("/datasets/c/windows").text
+
+
+@pytest.mark.slow
+def test_an_evaluation_says_what_the_gate_did(blocked, http):
+    assert "leave out" in http.tell("datasets/t/evaluations", 400, version=0, promote=True)["error"]
+    promotion = http.finished(http.tell("datasets/t/evaluations", promote=True)["id"])["promotion"]
+    assert (promotion["promoted_version"], promotion["moved"], promotion["withheld"]) == (0, False, True)
+
+
+def test_what_would_answer_another_question_is_refused(blocked, http):
+    assert "did you mean 'state'" in http.ask("datasets", 422, stat="bad")["error"]
+    assert "no parameter 'version'" in http.ask("datasets/t/state", 422, version=0)["error"]
+    blocked.write({"x": [1]})
+    assert "has not been seen" in http.ask("datasets/t/verdicts", 404, version=2)["error"]
+    assert "itself" in http.tell("datasets/t/overrides", 400, version=1, expires="1h", by="dqs", reason="so")["error"]
+    assert http.head("/health").ok

@@ -35,6 +35,17 @@ def test_a_version_that_only_a_waiver_lets_through_says_so(blocked, http):
     assert all("by waiver" in http.get(page).text for page in pages)
 
 
+def test_no_page_or_metric_looks_healthier_than_the_state(lake, http):
+    lake.define(POSITIVE, stale_after="1h")
+    lake.write({"x": [1]})
+    lake.project.check("t")
+    assert all("not safe to read" in http.get(page).text for page in ("/lineage", "/lineage?name=t"))
+    assert 'dqs_dataset_score{dataset="t"} 100' in http.get("/metrics").text
+    lake.advance(hours=2)
+    assert 'dqs_dataset_score{dataset="t"}' not in http.get("/metrics").text
+    assert re.findall("<dt>Score</dt><dd>(.*?)</dd>", http.get("/datasets/t").text) == ["-", "-"]
+
+
 def test_the_grid_goes_back_through_a_long_history(lake, http):
     lake.define(POSITIVE)
     for version in range(35):

@@ -170,3 +170,33 @@ def test_an_assertion_is_spliced_in_and_comments_survive(before, after):
 def test_an_assertion_of_a_group_is_not_shadowed():
     with pytest.raises(UsageError, match="whole file"):
         with_assertions("dataset: t\nassertions:\n  - include: keys\n", "t", [{"unique": "x"}], ["x_unique"])
+
+
+def test_an_assertion_replaces_none_of_several_that_share_its_default_name():
+    text = "dataset: t\nassertions:\n  - {range: x, min: 0}\n  - {range: x, max: 100}\n"
+    assert with_assertions(text, "t", [{"range": "x", "max": 100}], []) == text
+    with pytest.raises(UsageError, match="give this one a `name`"):
+        with_assertions(text, "t", [{"range": "x", "max": 200}], [])
+
+
+def test_no_link_inside_a_source_leads_out_of_the_roots(tmp_path):
+    for folder in ("outside", "lake/drop", "lake/files", "lake/inner"):
+        (tmp_path / folder).mkdir(parents=True)
+        (tmp_path / folder / "s.csv").touch()
+    (tmp_path / "lake/drop/link").symlink_to(tmp_path / "outside")
+    (tmp_path / "lake/files/t.csv").symlink_to(tmp_path / "outside/s.csv")
+    (tmp_path / "lake/inner/t.csv").symlink_to(tmp_path / "lake/drop/s.csv")
+    sources = "drop", "drop/*/s.csv", "**/s.csv", "files", "files/*.csv", "drop/*.csv", "inner"
+    roots = Roots.of([str(tmp_path / "lake")])
+    assert [each for each in sources if roots.allow(f"{tmp_path}/lake/{each}")] == ["drop/*.csv", "inner"]
+
+
+def test_a_view_cannot_be_named(file, http):
+    body = {"text": TEXT + "view: prod.orders\n", "base": http.ask(DEFINITION)["digest"], **SIGNED}
+    assert "a view cannot be added" in str(http.tell(DEFINITION, 422, "PUT", **body))
+
+
+def test_a_broken_neighbour_is_named_instead_of_a_blank_outline(lake, file, http):
+    file.rename(lake.quality / "money.yaml")
+    (lake.quality / "z.yaml").write_text("dataset: [")
+    assert "z.yaml" in http.get("/datasets/t/definition", status=422).text

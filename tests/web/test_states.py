@@ -3,8 +3,11 @@
 import json
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
@@ -156,3 +159,46 @@ def test_the_client_reports_what_waiting_cannot_mend(blocked, serve):
         dqs_core.Client(http.url, token=token).state("tt")
     with pytest.raises(dqs_core.UsageError, match="no address"):
         dqs_core.Client("localhost:8400")
+
+
+@contextmanager
+def replying(replies):
+    """Stands in for a proxy, or a later release. Each reply is a status, a body, and an event to wait for."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            status, body, *held = replies.pop(0)
+            assert all(each.wait(60) for each in held)
+            self.send_response(status)
+            self.end_headers()
+            self.wfile.write(body.encode())
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server, ThreadPoolExecutor(2) as pool:
+        pool.submit(server.serve_forever, 0.01)
+        try:
+            yield dqs_core.Client(f"http://127.0.0.1:{server.server_port}", timeout=60), pool
+        finally:
+            server.shutdown()
+
+
+def said(state):
+    return 200, json.dumps({"dataset": "t", "state": state, "safe_to_read": state == "good", "valid_for_seconds": 900})
+
+
+def test_the_client_lets_no_slow_answer_replace_a_later_one():
+    replies = [(*said("good"), late := threading.Event()), said("bad"), (503, "")]
+    with replying(replies) as (asker, pool):
+        slow = pool.submit(asker.state, "t")
+        while len(replies) == 3:
+            late.wait(0.01)
+        assert asker.state("t").state == "bad"
+        late.set()
+        assert (slow.result().state, asker.state("t").state) == ("good", "bad")
+
+
+def test_a_reply_that_the_client_does_not_understand_ends_its_last_answer():
+    with replying([said("good"), said("novel"), (503, ""), said("good"), (401, "<p>No"), (503, "")]) as (asker, _):
+        assert [asker.state("t").safe_to_read for _ in range(4)] == [True, False, False, True]
+        with pytest.raises(dqs_core.UsageError, match="status 401"):
+            asker.state("t")
+        assert not asker.state("t").safe_to_read

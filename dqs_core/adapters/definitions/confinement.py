@@ -1,5 +1,6 @@
 """Keeps a definition that came over HTTP from reading what its sender was not meant to."""
 
+import glob
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -33,7 +34,7 @@ class Roots:
         return cls(folders, tuple(uris), tuple(_resolved(str(each)) for each in private))
 
     def allow(self, location: str) -> bool:
-        """Links are followed, so one cannot lead out."""
+        """Links are followed, both on the way to it and inside it."""
         if location == FROM_ASSET:
             return True
         if _URI.match(place := place_of(location)):
@@ -43,8 +44,19 @@ class Roots:
         except ValueError:
             return False
         base = Path(re.split(r"/[^/]*[*?\[]", str(path))[0] or "/")  # all that a pattern may match is under this
-        is_private = any(base.is_relative_to(each) or each.is_relative_to(base) for each in self.private)
-        return any(map(base.is_relative_to, self.folders)) and not is_private
+        return self._hold(base) and all(map(self._hold, _reached_from(path)))
+
+    def _hold(self, path: Path) -> bool:
+        is_private = any(path.is_relative_to(each) or each.is_relative_to(path) for each in self.private)
+        return any(map(path.is_relative_to, self.folders)) and not is_private
+
+
+def _reached_from(source: Path) -> Iterator[Path]:
+    """Where each match of a pattern, and each link in a folder, really is."""
+    for match in [str(source)] if os.path.lexists(source) else glob.iglob(str(source), recursive=True):  # noqa: PTH207
+        yield _resolved(match)
+        for parent, folders, files in os.walk(match, followlinks=True):
+            yield from (_resolved(str(each)) for name in folders + files if (each := Path(parent, name)).is_symlink())
 
 
 def _resolved(place: str) -> Path:

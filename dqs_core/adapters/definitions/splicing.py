@@ -32,11 +32,13 @@ def with_assertions(text: str, dataset: str, entries: Sequence[Mapping[str, Any]
         if document is None:
             raise UsageError(f"{dataset} is defined by a contract, or by a variable; {_WHOLE_FILE}")
         listed = list(document.get("assertions") or [])
-        place = next((n for n, each in enumerate(listed) if own and _names_in(each) == own), len(listed))
+        if parsed in listed:
+            continue
+        place, *others = [n for n, each in enumerate(listed) if own and _names_in(each) == own] or [len(listed)]
+        if others:
+            raise UsageError(f"several assertions would be named {own[0]!r}; give this one a `name`, or {_WHOLE_FILE}")
         if place == len(listed) and (shared := set(own).intersection(names)):
             raise UsageError(f"{min(shared)} comes from a group, or from an entry that gives several; {_WHOLE_FILE}")
-        if listed[place : place + 1] == [parsed]:
-            continue
         listed[place : place + 1] = [parsed]
         expected = [each | {"assertions": listed} if each is document else each for each in documents]
         text = _spliced(text, dataset, place, line)

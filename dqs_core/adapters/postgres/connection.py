@@ -8,7 +8,7 @@ from typing import Any
 
 from dqs_core.adapters.relational.dialect import quote
 from dqs_core.domain.databases import Server
-from dqs_core.domain.errors import DqsError, EvaluationError, OutageError, TimeLimitError, UnreadableError
+from dqs_core.domain.errors import DqsError, EvaluationError, OutageError, QuotingError, TimeLimitError, UnreadableError
 
 try:
     import psycopg
@@ -122,7 +122,8 @@ class Transaction:
             return OutageError(f"PostgreSQL's disk is full ({self._message(error)}); make room there")
         if "cannot convert NaN" in str(error):
             return EvaluationError("a numeric column holds NaN, which is no decimal; find it with a `sql` assertion")
-        return EvaluationError(f"PostgreSQL could not run it: {self._message(error)}")
+        kind = EvaluationError if (error.sqlstate or "").startswith("42") else QuotingError  # syntax, names and rights
+        return kind(f"PostgreSQL could not run it: {self._message(error)}")
 
     def _message(self, error: psycopg.Error) -> str:
         message = " ".join((error.diag.message_primary or str(error)).split())

@@ -21,6 +21,7 @@ from dqs_core.domain.errors import (
     DqsError,
     EvaluationError,
     OutageError,
+    QuotingError,
     TimeLimitError,
     TransientError,
     UnreadableError,
@@ -159,7 +160,8 @@ class Connection:
                     return UnreadableError(
                         f"the data file {Path(file.path).name} is corrupt or gone, or a worker cannot reach it"
                     )
-        return EvaluationError(f"Spark could not run it: {summary}")
+        kind = EvaluationError if re.match(r"\[(UNRESOLVED|TABLE_OR|PARSE_SYNTAX|DATATYPE)", summary) else QuotingError
+        return kind(f"Spark could not run it: {summary}")
 
     def _out_of_time(self) -> TimeLimitError:
         return TimeLimitError(f"the evaluation ran out of time; raise {self._limit} `time_limit`")

@@ -30,5 +30,6 @@ tickets = Table(
     Column("finished_at", Moment),
     Column("error", Words),
     required("report", Document),
+    required("promotion", Document),
     Index("dqs_tickets_by_end", "finished_at", "requested_at"),
 )

@@ -8,7 +8,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from dqs_core.domain.decision import State
-from dqs_core.domain.errors import UsageError
+from dqs_core.domain.errors import NotFoundError, UsageError
 from dqs_core.domain.outlook import DatasetState
 from dqs_core.domain.score import ScorePoint
 from dqs_core.domain.scorecard import Card
@@ -70,7 +70,9 @@ def state(site: TheSite, dataset: str) -> StateReply:
 def verdicts(
     site: TheSite, dataset: KnownDataset, version: Annotated[int | None, Query(ge=0, le=LARGEST)] = None
 ) -> Report:
-    """One version's verdicts, by default the newest's, with samples of failing rows."""
+    """One version's verdicts, by default the newest's, with samples of failing rows. Only `state` says what is safe."""
+    if version is not None and version not in range((site.line(dataset).state.latest_version or 0) + 1):
+        raise NotFoundError(f"version {version} of {dataset} has not been seen; start an evaluation, if it exists")
     return site.project.verdicts(dataset, version)
 
 

@@ -8,18 +8,18 @@ from pydantic import Field, TypeAdapter
 
 from dqs_core.domain.tickets import Status, Ticket
 from dqs_core.service import tickets
+from dqs_core.service.gating import Promotion
 from dqs_core.service.reports import Report
 from dqs_core.web.api.common import Named, Number
 from dqs_core.web.site import KnownDataset, TheCaller, TheSite
 
 router = APIRouter()
-_REPORTS = TypeAdapter(Report)
 
 
 class Order(Named):
     version: Number | None = Field(None, description="By default, the newest when the work begins.")
     backfill: bool = Field(False, description="Judge every past version first.")
-    promote: bool = Field(False, description="Run the gate afterwards.")
+    promote: bool = Field(False, description="Run the gate afterwards. Not with `version`.")
 
 
 @dataclass(frozen=True)
@@ -34,11 +34,14 @@ class Progress:
     finished_at: datetime | None
     error: str | None
     report: Report | None
+    promotion: Promotion | None
 
 
-def _progress(t: Ticket) -> Progress:
-    report = _REPORTS.validate_python(t.report) if t.report else None
-    return Progress(t.id, t.dataset, t.status, t.requested_by, t.requested_at, t.finished_at, t.error, report)
+_PROGRESS = TypeAdapter(Progress)
+
+
+def _progress(ticket: Ticket) -> Progress:
+    return _PROGRESS.validate_python(vars(ticket))
 
 
 @router.post("/datasets/{dataset}/evaluations", status_code=202)

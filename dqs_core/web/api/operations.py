@@ -17,6 +17,7 @@ class Health:
     status: Literal["ok"]
 
 
+@router.head("/health", include_in_schema=False)
 @router.get("/health")
 def health(site: TheSite) -> Health:
     """Whether the store can be read. It needs no token, and says nothing of any dataset."""

@@ -18,7 +18,7 @@ from dqs_core.web.site import Site, TheSite
 router = APIRouter()
 _MOST_NODES, _LONGEST_LABEL = 2_000, 24
 _GRAVITY = {State.BAD: 5, State.UNKNOWN: 3, State.NO_COVERAGE: 3, State.DEGRADED: 3, State.WARN: 2, State.GOOD: 1}
-_SUSPECT = 4
+_UNSAFE, _SUSPECT = 3, 4
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,9 @@ class Stop:
 
 
 def _gravity(state: DatasetState | None) -> int:
-    return max(_GRAVITY[state.state], _SUSPECT * bool(state.suspect_versions)) if state else 0
+    if state is None:
+        return 0
+    return max(_GRAVITY[state.state], _SUSPECT * bool(state.suspect_versions), _UNSAFE * (not state.safe_to_read))
 
 
 @router.get("/lineage")

@@ -63,7 +63,8 @@ _REPLACEABLE = {
     "leased_until:time? problem:text?",
     "dqs_tokens": "name:text* role:text created_at:time hash:text",
     "dqs_tickets": "id:text* dataset:text version:bigint? backfill:bool promote:bool requested_by:text "
-    "requested_at:time status:text attempts:int leased_until:time? finished_at:time? error:text? report:text",
+    "requested_at:time status:text attempts:int leased_until:time? finished_at:time? error:text? report:text "
+    "promotion:text",
     "dqs_looks": "dataset:text* looked_at:time problem:text?",
     "dqs_state_index": "dataset:text* stamp:text standing:text",
     "dqs_parent_index": "parent:text* dataset:text*",
