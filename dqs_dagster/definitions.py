@@ -70,14 +70,16 @@ def build_definitions(
 
 
 def datasets_of(resource: DqsResource, translator: DqsTranslator) -> list[Guarded]:
-    datasets = [definition.dataset for definition in written_definitions(resource).values()]
+    definitions = written_definitions(resource)
+    datasets = [definition.dataset for definition in definitions.values()]
     _refuse_unknown(translator.asset_keys, [dataset.name for dataset in datasets])
     specs = [
         translator.published_spec(each).merge_attributes(metadata={DATASET_KEY: each.name, **console_link(each.name)})
         for each in datasets
     ]
+    are_many = len(datasets) > MOST_WITH_OWN_JOBS
     return [
-        Guarded(each, translator.candidate_key(each), spec, shares_jobs=len(datasets) > MOST_WITH_OWN_JOBS)
+        Guarded(each, definitions[each.name].location, translator.candidate_key(each), spec, shares_jobs=are_many)
         for each, spec in zip(datasets, specs, strict=True)
     ]
 

@@ -5,7 +5,9 @@ from typing import Any
 
 import dagster as dg
 from dagster._core.definitions.asset_checks.asset_check_evaluation import AssetCheckEvaluationTargetMaterializationData
+from dagster._core.definitions.resolved_asset_deps import resolve_assets_def_deps
 from dagster._record import replace
+from dagster._utils.warnings import disable_dagster_warnings
 
 
 def as_target(materialization: dg.EventLogRecord) -> AssetCheckEvaluationTargetMaterializationData:
@@ -75,6 +77,48 @@ def with_inputs_from(
     assets: dg.AssetsDefinition, replacements: Mapping[dg.AssetKey, dg.AssetKey]
 ) -> dg.AssetsDefinition:
     return assets.with_attributes(asset_key_replacements=replacements)
+
+
+def resolved_keys(specs: Sequence[dg.AssetSpec]) -> dict[tuple[dg.AssetKey, dg.AssetKey], dg.AssetKey]:
+    """What Dagster takes a dependency to mean if no asset has its key, by consumer and that key.
+
+    It looks for a short name in the consumer's group, or for a table's name. Each is put to it alone, and without an
+    input, so that one which is supplied by a later merge is no error.
+    """
+    known = {spec.key for spec in specs}
+    loose = [(spec, dep) for spec in specs for dep in spec.deps if dep.asset_key not in known]
+    probes = [
+        dg.AssetSpec(
+            f"dqs_probe_{n}", group_name=spec.group_name, deps=[dg.AssetDep(dep.asset_key, metadata=dep.metadata)]
+        )
+        for n, (spec, dep) in enumerate(loose)
+    ]
+    named = [dg.AssetSpec(spec.key, group_name=spec.group_name, metadata=spec.metadata) for spec in specs if loose]
+    with disable_dagster_warnings():
+        answers = resolve_assets_def_deps([dg.AssetsDefinition(specs=[spec]) for spec in (*probes, *named)])
+    return {
+        (spec.key, dep.asset_key): meant.asset_key
+        for (spec, dep), answer in zip(loose, answers, strict=False)
+        for meant in answer.get_asset_spec().deps
+        if meant.asset_key in known
+    }
+
+
+def has_input_manager(assets: dg.AssetsDefinition, key: dg.AssetKey) -> bool:
+    def has_one(node: Any, name: str) -> bool:
+        if isinstance(node, dg.GraphDefinition):
+            inner = (each for each in node.input_mappings if each.graph_input_name == name)
+            return any(has_one(node.node_named(e.mapped_node_name).definition, e.mapped_node_input_name) for e in inner)
+        return node.input_def_named(name).input_manager_key not in (None, "dqs_io_manager")
+
+    inputs = assets.keys_by_input_name if assets.is_executable else {}
+    return any(has_one(assets.node_def, name) for name, upstream in inputs.items() if upstream == key)
+
+
+def assets_loaded_by_ops(definitions: dg.Definitions) -> Iterator[tuple[str, dg.AssetKey]]:
+    """With the name of the job."""
+    for job in definitions.resolve_all_job_defs():
+        yield from ((job.name, key) for key in job.asset_layer.mapped_source_asset_keys_by_input_handle.values())
 
 
 def with_assets(definitions: dg.Definitions, assets: Sequence[Any]) -> dg.Definitions:

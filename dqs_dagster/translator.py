@@ -76,6 +76,7 @@ class Guarded:
     """A dataset under its Dagster names."""
 
     dataset: Dataset
+    location: str
     candidate: dg.AssetKey
     published: dg.AssetSpec
     backfill_policy: dg.BackfillPolicy | None = None
