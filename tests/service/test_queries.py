@@ -126,14 +126,12 @@ def test_rows_of_a_classified_dataset_stay_masked_in_anothers_sample(lake):
     ]
 
 
-@pytest.mark.engines
+@pytest.mark.engines(also=["postgres"])
 def test_an_engines_error_quotes_no_classified_value(lake):
     lake.write({"who": ["Alice-1"]})
     for classification in ("public", "confidential"):
-        queries = "SELECT * FROM this WHERE CAST(who AS int) > 0", "SELECT whom FROM this"
-        lake.define(
-            *(f"{{sql: {query}, name: q{n}}}" for n, query in enumerate(queries)), classification=classification
-        )
+        cast, misspelt = sql("SELECT * FROM this WHERE CAST(who AS int) > 0"), sql("SELECT whom FROM this")
+        lake.define(cast, misspelt, classification=classification)
         on_a_value, on_a_name = lake.project.check("t", draft=True).verdicts
         assert (on_a_value.outcome, "Alice" in on_a_value.seen) == ("error", classification == "public")
         assert "whom" in on_a_name.seen
