@@ -109,7 +109,7 @@ def has_input_manager(assets: dg.AssetsDefinition, key: dg.AssetKey) -> bool:
         if isinstance(node, dg.GraphDefinition):
             inner = (each for each in node.input_mappings if each.graph_input_name == name)
             return any(has_one(node.node_named(e.mapped_node_name).definition, e.mapped_node_input_name) for e in inner)
-        return node.input_def_named(name).input_manager_key not in (None, "dqs_io_manager")
+        return node.input_def_named(name).input_manager_key is not None
 
     inputs = assets.keys_by_input_name if assets.is_executable else {}
     return any(has_one(assets.node_def, name) for name, upstream in inputs.items() if upstream == key)
