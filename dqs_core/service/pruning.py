@@ -34,6 +34,8 @@ def prune(workspace: Workspace, older_than: str | timedelta, *, dry_run: bool) -
     sizes = workspace.cache.prune(age, dry_run=dry_run)  # first, since the store may be on a disk that is full
     with workspace.store.reading() as ledger:
         samples = _old_samples(ledger, ledger.now - age)
+        if not (ledger.datasets() or any(sizes.values())):  # a daily job in the wrong folder must not seem to work
+            raise UsageError(f"the store {workspace.store} has no records; check the folder, DQS_HOME and DQS_STORE")
     keys = [] if dry_run else list(samples)
     for start in range(0, len(keys), _SAMPLES_PER_WRITE):
         with workspace.store.writing() as ledger:

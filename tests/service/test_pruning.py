@@ -125,9 +125,10 @@ def test_the_cache_shrinks_and_loses_what_an_earlier_release_kept(lake):
 
 
 def test_the_command(lake, dqs):
-    assert dqs("prune --json")["items"][0] == {"kind": "entries", "count": 0, "bytes": 0}
+    assert "has no records" in dqs("prune", exits=2)
     assert not lake.home.exists()
     with_csv(lake)
+    assert dqs("prune --json")["items"][0] == {"kind": "entries", "count": 0, "bytes": 0}
     grow_old(lake, 8)
     assert "Would remove" in dqs("prune --older-than 7d --dry-run")
     assert dqs("prune --older-than 7d --json")["items"][2]["count"] == 1
