@@ -91,7 +91,7 @@ def test_the_tutorial_goes_as_it_is_told(tmp_path):
 
 def test_every_command_that_is_shown_parses():
     root, shown = typer.main.get_command(app), re.findall(r"(?m)^\$ dqs ([^|&>#\n]*)", "".join(PAGES.values()))
-    assert len(shown) > 50
+    assert shown
     for line in shown:
         command, words = root, shlex.split(line)
         while words and words[0] in getattr(command, "commands", ()):

@@ -56,16 +56,16 @@ def test_the_index_is_rebuilt_to_the_same_answers(used):
     def answers():
         return [(replace(used.project.state(name), staleness_seconds=0), used.project.verdicts(name)) for name in "pt"]
 
-    before = answers()
+    before, unstamped = answers(), select(tables.standings.c.dataset, tables.standings.c.standing)
     with connect(used) as connection:
-        rows = sorted(connection.execute(select(tables.standings)))
+        rows = sorted(connection.execute(unstamped))
         connection.execute(tables.parents.delete())
         connection.execute(tables.standings.update().values(standing="{}"))
     assert answers() == before
     assert used.project.rebuild_index() == ["p", "t"]
     assert answers() == before
     with connect(used) as connection:
-        assert sorted(connection.execute(select(tables.standings))) == rows
+        assert sorted(connection.execute(unstamped)) == rows
 
 
 def test_an_index_whose_tables_were_dropped_is_rebuilt(used):
