@@ -69,7 +69,7 @@ class Standing:
     """A dataset's row in the state index: the facts that its state is decided from.
 
     Among the most recent versions above the pointer, `promotable` is the newest that is judged and eligible, and
-    `to_judge_again` are the newer ones that were compared with a version that is no longer the promoted one.
+    `to_judge_again` are the newer ones that were compared with, or screened since, another than the promoted version.
     It is true until `valid_until`, when a waiver of its own or of a parent's expires. While the latest version is a
     visit to a database that has not ended, `visit_before` is the last that has.
     """

@@ -62,7 +62,7 @@ def project_standing(ledger: Ledger, dataset: str) -> Standing | None:
     return replace(
         standing,
         promotable=best.version if best else None,
-        to_judge_again=tuple(each.version for each in passed_over if each.outdated and not each.problem),
+        to_judge_again=tuple(e.version for e in passed_over if (e.outdated or e.unscreened) and not e.problem),
     )
 
 

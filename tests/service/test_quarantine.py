@@ -378,3 +378,15 @@ def test_the_rows_read_and_the_rows_quarantined_are_the_version(tmp_path_factory
 
 def contents(lake):
     return {path: hashlib.sha256(path.read_bytes()).digest() for path in lake.path().rglob("*") if path.is_file()}
+
+
+def test_a_backfilled_version_behind_a_bad_one_is_still_screened_for_the_gate(lake):
+    """A backfill counts only each commit's own rows, and the gate those of every commit since the promoted one."""
+    lake.define("{range: x, min: 0, action: quarantine}", "{range: x, max: 9, name: small}")
+    lake.ship(batch(200))
+    for last in (10, -1, 10):
+        lake.overwrite(batch(200, last))
+    lake.project.check("t")
+    lake.project.backfill("t")
+    assert lake.project.reconcile(promote=True)[0].promoted_version == 2
+    assert lake.project.reconcile(promote=True)[0].judged == ()
