@@ -4,6 +4,7 @@ import gc
 import os
 import shutil
 import tempfile
+from multiprocessing.util import Finalize
 from pathlib import Path
 
 import pytest
@@ -13,13 +14,13 @@ _ROOM_BYTES = 8 * 2**30
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_configure(config):
+def pytest_configure():
     gc.set_threshold(50_000)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the others spin in each process that imports NumPy
     if "TMPDIR" not in os.environ and _memory_has_room():
         os.environ["TMPDIR"] = tempfile.tempdir = folder = tempfile.mkdtemp(prefix="dqs-", dir=_MEMORY)
         Path(folder).chmod(0o711)  # PostgreSQL may run as another user
-        config.add_cleanup(lambda: shutil.rmtree(folder, ignore_errors=True))
+        Finalize(None, shutil.rmtree, (folder, True), exitpriority=-101)  # after multiprocessing's own folder in it
 
 
 def pytest_collection_finish():
