@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from datetime import timedelta
@@ -41,6 +42,9 @@ def orders(lake, monkeypatch):
 
 @pytest.mark.parametrize("code", blocks("python"))
 def test_python_examples_run(orders, code):
+    if "DeltaLakePandasIOManager" in code:
+        shutil.move(orders.path("orders"), orders.path("public/orders"))  # where that writes it
+        orders.define("not_null: order_id", name="orders", source="from_asset")
     if "dqs_core.Client" in code:
         orders.project.reconcile(promote=True)
         with serving(orders) as http:
