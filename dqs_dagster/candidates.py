@@ -76,7 +76,8 @@ def fitted(datasets: Sequence[Guarded], assets: Mapping[dg.AssetKey, Asset], cho
     for key in assets:
         by_last_part[dg.AssetKey(key.path[-1])].append(key)
         by_place[places.get(key)].append(key)
-    writers = {each.name: by_place[_comparable(each.location)] for each in datasets}
+    tables = {each.name: _comparable(each.location) for each in datasets}
+    writers = {name: by_place[table] for name, table in tables.items()}
     found = [_named(each, assets, by_last_part[each.candidate], writers[each.name]) for each in datasets]
     taken = {each.candidate for each in found}
     for each in found:
@@ -85,7 +86,7 @@ def fitted(datasets: Sequence[Guarded], assets: Mapping[dg.AssetKey, Asset], cho
                 f"the asset {writer.to_user_string()} writes the table of {each.name} under another name, so its "
                 f"consumers would not be gated; pass {_choice(each, writer)}"
             )
-        if each.name not in chosen and _differ(place := places.get(each.candidate), _comparable(each.location)):
+        if each.name not in chosen and _differ(place := places.get(each.candidate), tables[each.name]):
             raise UsageError(
                 f"{each.name} is at {each.location}, but the asset {each.candidate.to_user_string()} writes {place}; "
                 f"correct `source`, rename the dataset, or if it is one table pass {_choice(each, each.candidate)}"

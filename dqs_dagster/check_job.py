@@ -11,7 +11,7 @@ from dqs_dagster.gate import run_gate
 from dqs_dagster.resource import DqsResource
 from dqs_dagster.runs import dataset_of_run, max_runtime
 from dqs_dagster.showing import facts_of
-from dqs_dagster.translator import Guarded, identifier, label_of
+from dqs_dagster.translator import Guarded, identifier, version_tags
 
 
 def build_check_job(guarded: Guarded) -> Any:  # Dagster does not export the type of an asset job
@@ -50,10 +50,8 @@ def _job_of_one_op(
             if summary.severity == dg.AssetCheckSeverity.ERROR:
                 raise dg.Failure(summary.description, allow_retries=False)
         if (standing := run_gate(context, dqs, guarded)) and standing.pointer:
-            facts, version = facts_of(standing, whole=True), label_of(standing.pointer.position)
-            context.log_event(
-                dg.AssetMaterialization(guarded.published.key, metadata=facts, tags={"dagster/data_version": version})
-            )
+            facts, version = facts_of(standing, whole=True), version_tags(standing.pointer.position)
+            context.log_event(dg.AssetMaterialization(guarded.published.key, metadata=facts, tags=version))
 
     @dg.graph(name=options["name"])
     def check() -> None:

@@ -16,7 +16,7 @@ from dqs_dagster.materializations import Materializations
 from dqs_dagster.partitions import Partitioning
 from dqs_dagster.resource import IO_MANAGER_KEY, DqsResource, as_failure, workspace_of
 from dqs_dagster.showing import HELD_KEY, Shown, facts_of, last_shown
-from dqs_dagster.translator import Guarded, identifier, label_of
+from dqs_dagster.translator import Guarded, identifier, label_of, version_tags
 
 
 def build_published(guarded: Guarded) -> dg.AssetsDefinition:
@@ -128,7 +128,7 @@ def _publish_partitions(
     waiting = own if refusal(standing) else {partition for partition in own if not is_served(partition)}
     if waiting:
         context.log.warning(f"Withheld, or not yet written: {some_of(sorted(waiting))}.")
-    facts, tags = facts_of(standing, whole=False), {"dagster/data_version": label_of(pointer.position)}
+    facts, tags = facts_of(standing, whole=False), version_tags(pointer.position)
     for partition in sorted(brought if waiting else brought - own):
         last = instance.fetch_materializations(
             dg.AssetRecordsFilter(key, asset_partitions=[partition]), limit=1

@@ -11,7 +11,7 @@ from dqs_core.domain.partitions import Partitions
 from dqs_core.domain.snapshot import Version
 from dqs_core.service.changes import Changes
 from dqs_core.service.workspace import Workspace
-from dqs_dagster.translator import Guarded, label_of
+from dqs_dagster.translator import Guarded, version_tags
 
 VERSION_KEY = "table_version"
 _RECENT = 200
@@ -117,7 +117,7 @@ class Materializations:
                     "operation": version.operation or "",
                     "committed_at": dg.MetadataValue.timestamp(version.committed_at),
                 },
-                tags={"dagster/data_version": label_of(version.position)},
+                tags=version_tags(version.position),
             )
             for partition in partitions or [None]
         ]

@@ -126,6 +126,11 @@ def label_of(position: Position) -> str:
     return str(position.number) + ("" if position.generation == 1 else f"-g{position.generation}")
 
 
+def version_tags(position: Position) -> dict[str, str]:
+    """For an event that a step reports by hand."""
+    return {"dagster/data_version": label_of(position)}
+
+
 def position_of(label: str) -> Position:
     if not (found := re.fullmatch(r"([0-9]+)(?:-g([0-9]+))?", label)):
         raise dg.Failure(f"{label!r} is no table version; give its number", allow_retries=False)

@@ -5,9 +5,7 @@ import re
 import shlex
 import shutil
 import subprocess
-import sys
 from datetime import timedelta
-from pathlib import Path
 
 import dagster as dg
 import pytest
@@ -17,6 +15,7 @@ from dqs_core.cli import app
 from dqs_core.domain.functions import ARITY
 from tests import reference
 from tests.conftest import ROOT
+from tests.dagster_integration.processes import ON_PATH
 from tests.web.serving import serving
 
 PAGES = {path: path.read_text() for path in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])}
@@ -82,7 +81,7 @@ def test_contract_examples_pass(orders, text):
 
 @pytest.mark.slow
 def test_the_tutorial_goes_as_it_is_told(tmp_path):
-    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    environment = os.environ | ON_PATH
     for file, block in re.findall(r"(?:`([\w/.]+)`:\n\n)?```\w+\n(.*?)```", PAGES[TUTORIAL], re.DOTALL):
         if file:
             (tmp_path / file).write_text(block)

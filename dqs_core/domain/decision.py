@@ -31,6 +31,8 @@ class State(StrEnum):
         return self in (State.GOOD, State.WARN)
 
 
+#: Beside these a score is not shown, since it would look like health.
+UNSCORED = (State.UNKNOWN, State.NO_COVERAGE)
 #: The strictest tier on which a readable version in each state is promoted.
 _PROMOTED_FROM_TIER = {State.GOOD: 1, State.WARN: 1, State.NO_COVERAGE: 2, State.UNKNOWN: 3, State.DEGRADED: 3}
 

@@ -7,12 +7,11 @@ from functools import cache
 from prometheus_client import CollectorRegistry, Histogram, ProcessCollector, generate_latest
 from prometheus_client.core import GaugeMetricFamily
 
-from dqs_core.domain.decision import State
+from dqs_core.domain.decision import UNSCORED, State
 from dqs_core.domain.errors import StoreError
 from dqs_core.web.site import Site
 
 _BUCKETS = (0.001, 0.005, 0.02, 0.1, 0.5, 2.5, 10, 60)
-_UNSCORED = (State.UNKNOWN, State.NO_COVERAGE)  # whose last score would look like health
 _OF_DATASETS = {
     "safe_to_read": "1 if the promoted version is safe to read.",
     "score": "The newest version's score, from 0 to 100.",
@@ -54,7 +53,7 @@ class Metrics:
 
     def _of_store(self) -> Iterator[GaugeMetricFamily]:
         states = [line.state for line in self._site.lines()]
-        states = [replace(each, score=None) if each.state in _UNSCORED else each for each in states]
+        states = [replace(each, score=None) if each.state in UNSCORED else each for each in states]
         with self._site.workspace.store.reading() as ledger:
             debts, tickets = ledger.audit.debts(None), ledger.tickets.unfinished()
         yield GaugeMetricFamily("dqs_open_debts", "Waivers in force, or whose cause is not gone.", len(debts))

@@ -3,7 +3,6 @@
 import json
 import os
 import signal
-import socket
 import sqlite3
 import subprocess
 import sys
@@ -14,6 +13,7 @@ from pathlib import Path
 import pytest
 
 from tests.jvm import SHORT_LIVED
+from tests.postgres import free_port
 from tests.support import digests
 
 pytestmark = pytest.mark.slow
@@ -37,12 +37,6 @@ SETTINGS = {
     "spark.cores.max": "2",
     **{f"spark.{role}.extraJavaOptions": " ".join(SHORT_LIVED) for role in ("driver", "executor")},
 }
-
-
-def free_port():
-    with socket.socket() as listener:
-        listener.bind(("127.0.0.1", 0))
-        return listener.getsockname()[1]
 
 
 def eventually(condition):

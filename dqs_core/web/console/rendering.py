@@ -14,6 +14,7 @@ from markupsafe import Markup
 from starlette.responses import HTMLResponse
 
 from dqs_core.domain.cost import show_bytes
+from dqs_core.domain.decision import UNSCORED
 from dqs_core.domain.quantities import count_of, show_duration
 from dqs_core.domain.score import score_text
 from dqs_core.domain.wording import GAP_CAUSES
@@ -75,6 +76,7 @@ _TEMPLATES = Environment(
     loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
 )
 _TEMPLATES.globals |= {"link": link, "signs": SIGNS, "gap_causes": GAP_CAUSES, "sparkline": charts.sparkline}
+_TEMPLATES.tests["unscored"] = UNSCORED.__contains__
 _TEMPLATES.filters |= {
     "when": _when,
     "prose": _prose,
